@@ -38,7 +38,7 @@ CREATE OR REPLACE MACRO _maxent_stop_phrases(words) AS
 list_transform(
     list_reverse_sort(list_transform(
         words, lambda _maxent_word: {
-            'size': length(_maxent_word), 'phrase': _maxent_spaced(maxent_tokens(_maxent_word))
+            'size': length(_maxent_word), 'phrase': _maxent_spaced(_maxent_any_tokens(_maxent_word))
         }
     )),
     lambda _maxent_stop: _maxent_stop.phrase
@@ -108,9 +108,9 @@ flatten(list_transform(
     )
 ));
 
-CREATE OR REPLACE MACRO _maxent_feature_list(token_list, options) AS
+-- The features that are made of several tokens.
+CREATE OR REPLACE MACRO _maxent_compounds(token_list, options) AS
 list_concat(
-    token_list,
     _maxent_if(options.ngrams > 1, _maxent_bigrams(token_list), []),
     _maxent_if(options.ngrams > 2, _maxent_longer_phrases(token_list, options.ngrams), []),
     _maxent_if(
@@ -135,28 +135,46 @@ WITH _maxent_padded_rows AS (
 
 SELECT * EXCLUDE (_maxent_padding) FROM _maxent_padded_rows WHERE _maxent_padding = 0;
 
--- The rows of `row_table`, with the column `content` turned into `features`: a list with repeats.
+-- The rows of `row_table`, with the column `content` turned into `tokens`, and the options.
 -- One step a projection, because a macro works out its argument again at every mention.
-CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table) AS TABLE
 WITH _maxent_tokenised AS (
     SELECT * EXCLUDE (content), _maxent_document_tokens(content) AS tokens
     FROM _maxent_paced(row_table)
-),
+)
 
-_maxent_stopped AS (
-    SELECT * REPLACE (_maxent_without_stop_words(tokens, _maxent_options) AS tokens)
-    FROM _maxent_tokenised
-    CROSS JOIN _maxent_feature_options(settings_table)
+SELECT * REPLACE (_maxent_without_stop_words(tokens, _maxent_options) AS tokens)
+FROM _maxent_tokenised
+CROSS JOIN _maxent_feature_options(settings_table);
+
+-- The same rows with `features` instead: a list with repeats.
+CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table) AS TABLE
+SELECT
+    * EXCLUDE (tokens, _maxent_options),
+    list_concat(tokens, _maxent_compounds(tokens, _maxent_options)) AS features
+FROM _maxent_with_tokens(row_table, settings_table);
+
+-- Without repeats, which are dear to look for. A phrase can come twice only if two tokens are
+-- repeats, and only the user's own tokens can be spelt like a phrase.
+CREATE OR REPLACE MACRO _maxent_with_distinct_features(row_table, settings_table) AS TABLE
+WITH _maxent_two_kinds AS (
+    SELECT
+        *,
+        _maxent_distinct(tokens) AS words,
+        _maxent_compounds(tokens, _maxent_options) AS compounds
+    FROM _maxent_with_tokens(row_table, settings_table)
 )
 
 SELECT
-    * EXCLUDE (tokens, _maxent_options),
-    _maxent_feature_list(tokens, _maxent_options) AS features
-FROM _maxent_stopped;
-
-CREATE OR REPLACE MACRO _maxent_with_distinct_features(row_table, settings_table) AS TABLE
-SELECT * REPLACE (_maxent_distinct(features) AS features)
-FROM _maxent_with_features(row_table, settings_table);
+    * EXCLUDE (tokens, words, compounds, _maxent_options),
+    CASE
+        WHEN len(compounds) = 0 THEN words
+        WHEN _maxent_options.own_tokens THEN list_distinct(list_concat(words, compounds))
+        WHEN len(tokens) - len(words) < 2 AND _maxent_options.cooccurrence = 0
+            THEN list_concat(words, compounds)
+        ELSE list_concat(words, _maxent_distinct(compounds))
+    END AS features
+FROM _maxent_two_kinds;
 
 -- The user's table with a row key and the text, under names that theirs cannot clash with.
 -- The key is only stable inside a MATERIALIZED step.

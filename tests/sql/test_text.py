@@ -64,6 +64,41 @@ def test_folding_widths_agrees_with_nfkc(database, text):
     assert tokens(database, text) == tokens(database, unicodedata.normalize("NFKC", text))
 
 
+@given(st.text("東京のカー한ไ่👍🏽❤\ufe0f、。！?$€aé1हि \n", max_size=30))
+def test_tokens_do_not_depend_on_the_main_script(database, text):
+    among_han = tokens(database, f"{text} {'語' * 90}")[:-90]
+    among_latin = tokens(database, f"{text} {'é' * 90}")[:-1]
+    assert among_han == among_latin
+
+
+def test_every_character_gives_the_same_tokens_among_han(con):
+    query = """SELECT count(*), count(*) FILTER (maxent_tokens(text) != _maxent_any_tokens(text))
+        FROM (
+            SELECT concat('語語', repeat(chr(code::INTEGER), 2), '語語') AS text
+            FROM range(1, 55296) AS codes (code)
+        )"""
+    assert fetch(con, query) == [(55295, 0)]
+
+
+def test_the_characters_that_skip_nfc_do_not_need_it(con):
+    skipping = column(
+        con,
+        """SELECT _maxent_fold_case_and_width(chr(code::INTEGER))
+        FROM range(131072) AS codes (code)
+        WHERE CASE WHEN code NOT BETWEEN 55296 AND 57343 THEN
+            regexp_matches(chr(code::INTEGER), '[' || _maxent_composed_characters() || ']')
+        END""",
+    )
+    everything = map(chr, range(0x20000))
+    decomposed = (unicodedata.normalize("NFD", character) for character in everything)
+    attaching = {part for parts in decomposed for part in parts[1:]}
+    assert {"a", "é", "東", "한"} <= set(skipping)
+    for folded in filter(None, skipping):
+        assert unicodedata.is_normalized("NFC", folded)
+        assert folded not in attaching
+        assert not unicodedata.combining(folded)
+
+
 def by_hand(words, ngrams, reach):
     found = [
         " ".join(words[start : start + size])
@@ -87,6 +122,25 @@ def test_features_match_a_plain_loop(database, words, ngrams, reach, stop):
     kept = [word for word in words if not (stop and word == "the")]
     with database.cursor() as con:
         assert features(con, " ".join(words), options) == by_hand(kept, ngrams, reach)
+
+
+@given(
+    st.lists(st.sampled_from(["a", "b", "c", "a b", "&"]), max_size=7),
+    st.integers(1, 3),
+    st.integers(0, 1),
+    st.booleans(),
+)
+def test_distinct_features_are_each_listed_once(database, words, ngrams, reach, own_tokens):
+    document = words if own_tokens else " ".join(words)
+    found = words if own_tokens else re.findall("[abc]", document)
+    with database.cursor() as con:
+        [(distinct,)] = con.execute(
+            f"""WITH docs AS (SELECT ?::VARCHAR{"[]" * own_tokens} AS content),
+            settings AS (FROM _maxent_feature_settings({own_tokens}, {ngrams}, {reach}, [], 1))
+            SELECT features FROM _maxent_with_distinct_features('docs', 'settings')""",
+            [document],
+        ).fetchall()
+    assert sorted(distinct) == sorted(by_hand(found, ngrams, reach))
 
 
 def test_a_stop_word_may_be_several_tokens(con):

@@ -23,9 +23,30 @@ SELECT feature, label_id, count(*) AS documents, sum(mass)::BIGINT AS mass
 FROM _maxent_sightings(featured_table, (SELECT multi_label FROM query_table(settings_table)))
 GROUP BY feature, label_id;
 
+-- The same rows, a few labels at a time, so that the counts in hand are fewer and are added up
+-- before they spill. ORDER BY would do it too, but it runs out of memory on long texts.
+CREATE OR REPLACE MACRO _maxent_in_label_turns(row_table) AS TABLE
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 0
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 1
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 2
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 3
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 4
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 5
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 6
+UNION ALL
+FROM query_table(row_table) WHERE hash(label_keys) % 8 = 7;
+
 CREATE OR REPLACE MACRO _maxent_count_pairs(row_table, label_table, settings_table) AS TABLE
-WITH _maxent_labelled AS (
-    SELECT content, label_ids FROM _maxent_with_label_ids(row_table, label_table)
+WITH _maxent_in_turns AS (FROM _maxent_in_label_turns(row_table)),
+
+_maxent_labelled AS (
+    SELECT content, label_ids FROM _maxent_with_label_ids('_maxent_in_turns', label_table)
 ),
 
 _maxent_featured AS (FROM _maxent_with_distinct_features('_maxent_labelled', settings_table))
@@ -40,15 +61,28 @@ WITH _maxent_totals AS MATERIALIZED (
         feature,
         sum(documents)::BIGINT AS total_documents,
         sum(mass)::BIGINT AS total_mass,
-        sum(documents) >= (SELECT min_count FROM query_table(settings_table)) AS known
+        sum(documents) >= (SELECT min_count FROM query_table(settings_table)) AS known,
+        _maxent_if(min(label_id) = max(label_id), min(label_id), 0) AS only_label_id
     FROM query_table(pair_table)
     WHERE label_id = 0 OR NOT (SELECT multi_label FROM query_table(settings_table))
     GROUP BY feature
+),
+
+-- Most features have one label, whose counts are the totals. Only the others need a join.
+_maxent_both AS (
+    SELECT
+        *,
+        unnest(_maxent_if(only_label_id = 0, [0], [0, only_label_id])) AS label_id,
+        total_documents AS documents,
+        total_mass AS mass
+    FROM _maxent_totals
+    UNION ALL BY NAME
+    FROM query_table(pair_table)
+    INNER JOIN _maxent_totals USING (feature)
+    WHERE label_id > 0 AND only_label_id = 0
 )
 
-SELECT *, 0 AS label_id, total_documents AS documents, total_mass AS mass FROM _maxent_totals
-UNION ALL BY NAME
-FROM query_table(pair_table) INNER JOIN _maxent_totals USING (feature) WHERE label_id > 0;
+SELECT * EXCLUDE (only_label_id) FROM _maxent_both;
 
 -- How many known features have each count under each label. Sums over the whole vocabulary
 -- are taken from this short table.

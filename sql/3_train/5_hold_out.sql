@@ -131,8 +131,12 @@ _maxent_fold_weights AS (
     FROM _maxent_fold_pairs
 ),
 
+-- A sample is too few rows to share among threads; sorted, its features are shared out afresh.
 _maxent_judged_features AS (
-    SELECT id, fold, unnest(features) AS feature FROM query_table(held_table) WHERE judged
+    SELECT id, fold, unnest(features) AS feature
+    FROM query_table(held_table)
+    WHERE judged
+    ORDER BY fold, id
 ),
 
 _maxent_part_sums AS MATERIALIZED (
@@ -178,7 +182,11 @@ _maxent_cells AS (
             'shared': _maxent_pick_parts(form, shared_sums[level]),
             'length': _maxent_if(form = 'analytic', 1, sqrt(total_features))
         } AS document
-    FROM _maxent_judged
+    FROM (
+        FROM _maxent_judged
+        UNION ALL BY NAME
+        FROM _maxent_ballast()
+    )
     INNER JOIN (SELECT fold, label_id FROM _maxent_fold_sizes) USING (fold)
     LEFT JOIN (SELECT id, label_id, sums FROM _maxent_part_sums) USING (id, label_id)
     INNER JOIN _maxent_fold_terms USING (fold, label_id)

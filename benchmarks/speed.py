@@ -2,7 +2,8 @@
 
 Each contender runs in a process of its own, from raw text in Parquet to a saved model or scored
 rows. CORPORA holds 20newsgroups, banking77 and livedoor, which are grown to each size. Scoring
-uses each contender's own bigram model of the smallest size.
+uses each contender's own bigram model of the smallest size. The whole race takes hours, so the
+results file keeps its rows for the corpora and sizes that a run leaves out.
 """
 
 import argparse
@@ -33,8 +34,20 @@ RACES = [
 ]
 
 
+def earlier_results(given: argparse.Namespace) -> list[dict]:
+    rows = json.loads(given.results.read_text()) if given.results.exists() else []
+    return [r for r in rows if r["corpus"] not in given.names or r["size"] not in given.sizes]
+
+
+def is_hopeless(smaller: dict | None, size: int, most_seconds: float) -> bool:
+    """Whether a contender's run on less text shows that this one would be stopped."""
+    if smaller is None:
+        return False
+    return bool(smaller["stopped"]) or smaller["seconds"] * size / smaller["size"] > most_seconds
+
+
 def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
-    results, smallest = [], min(given.sizes)
+    results, smallest = earlier_results(given), min(given.sizes)
     for corpus in given.names:
         last: dict[tuple[str, str], dict] = {}
         for size in sorted(given.sizes):
@@ -44,17 +57,15 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
                 row = {"corpus": corpus, "size": size, "work": work, "contender": name}
                 is_ours = name.startswith(("Ours", "Floor"))
                 most_seconds = 3600 if is_ours else given.patience
-                before = last.get((work, name))
-                if before and before["seconds"] * size / before["size"] > most_seconds:
-                    results.append(row | {"stopped": "not run"})
+                if is_hopeless(last.get((work, name)), size, most_seconds):
                     continue
                 path = scratch / (model if size == smallest or work == "Score" else "discarded")
                 run = measure(function, docs, path, most_seconds=most_seconds)
-                row |= {"seconds": run.seconds, "GB": run.gigabytes, "stopped": run.stopped}
-                last[work, name] = row
-                results.append(row)
-                given.results.write_text(json.dumps(results, indent=1))
-    return results
+                row |= {"seconds": round(run.seconds, 2), "GB": round(run.gigabytes, 2)}
+                last[work, name] = row | {"stopped": run.stopped}
+                results.append(last[work, name])
+                given.results.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
+    return sorted(results, key=lambda row: row["size"])
 
 
 def print_table(results: list[dict]) -> None:
@@ -67,7 +78,7 @@ def print_table(results: list[dict]) -> None:
         row = cells.get((corpus, work, name, size), {"stopped": "not run"})
         if row["stopped"]:
             return row["stopped"]
-        own = ours[corpus, work, size]
+        own = ours.get((corpus, work, size), row)
         ratio = "" if row is own or own["stopped"] else f", {row['seconds'] / own['seconds']:.1f}×"
         return f"{row['seconds']:.1f} s, {row['GB']:.1f} GB{ratio}"
 
@@ -105,7 +116,7 @@ def plot(results: list[dict], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--names", nargs="+", default=CORPORA)
+    parser.add_argument("--names", nargs="*", default=CORPORA, help="none: only print and plot")
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200, 2000], help="in MB")
     parser.add_argument(
         "--patience", type=float, default=3600, help="skip or stop a peer past these seconds"

@@ -1,13 +1,14 @@
 """Time and peak memory beside scikit-learn, fastText, BornSQL and a floor, on every core.
 
 Each contender runs in a process of its own, from raw text in Parquet to a saved model or scored
-rows. CORPORA holds 20newsgroups, banking77 and livedoor, which are grown to each size. Scoring
-uses each contender's own bigram model of the smallest size. The whole race takes hours, so the
-results file keeps its rows for the corpora and sizes that a run leaves out.
+rows. CORPORA holds NAME.parquet, with columns text and label, for each name; it is grown to each
+size. Scoring uses each contender's own bigram model of the smallest size. The whole race takes
+hours, so the results file keeps its rows for the corpora and sizes that a run leaves out.
 """
 
 import argparse
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -64,12 +65,13 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
                 row |= {"seconds": round(run.seconds, 2), "GB": round(run.gigabytes, 2)}
                 last[work, name] = row | {"stopped": run.stopped}
                 results.append(last[work, name])
+                print(*results[-1].values(), sep="\t", file=sys.stderr)
                 given.results.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
     return sorted(results, key=lambda row: row["size"])
 
 
 def print_table(results: list[dict]) -> None:
-    """Seconds, peak GB and, for a peer, its time over ours."""
+    print("Each cell has seconds, peak memory and, for a peer, its time over ours.")
     sizes = sorted({row["size"] for row in results})
     cells = {(r["corpus"], r["work"], r["contender"], r["size"]): r for r in results}
     ours = {(*key[:2], key[3]): row for key, row in cells.items() if key[2].startswith("Ours")}
@@ -113,17 +115,26 @@ def plot(results: list[dict], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def main() -> None:
+def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--names", nargs="*", default=CORPORA, help="none: only print and plot")
+    parser.add_argument("--names", nargs="*", default=CORPORA, help="leave empty to only plot")
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200, 2000], help="in MB")
     parser.add_argument(
         "--patience", type=float, default=3600, help="skip or stop a peer past these seconds"
     )
-    parser.add_argument("--results", type=Path, default=Path("speed.json"))
-    parser.add_argument("--plot", type=Path, default=Path("speed.png"))
+    parser.add_argument("--results", type=Path, default="speed.json", help="JSON file to update")
+    parser.add_argument("--plot", type=Path, default="speed.png", help="image to write")
     given = parser.parse_args()
+    inputs = [given.corpora / f"{name}.parquet" for name in given.names] or [given.results]
+    for path in (*inputs, given.results.parent, given.plot.parent):
+        if not path.exists():
+            parser.error(f"{path} does not exist; check the folder and the name")
+    return given
+
+
+def main() -> None:
+    given = read_arguments()
     with tempfile.TemporaryDirectory() as scratch:
         results = race(given, Path(scratch))
     print_table(results)

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import TWO_TEAMS, command, error_of, run
@@ -50,6 +52,17 @@ def test_explain_gives_a_texts_own_words(folder):
     (folder / "inbox.csv").write_text("body\nplease refund it\n")
     [reason] = rows("explain", "model.parquet", "inbox.csv", "--top", 1)
     assert (reason["feature"], reason["runner_up"]) == ("refund", "tech")
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, format):
+    (folder / "inbox.csv").write_text("body\n" + "please refund it\n" * 20_000)
+    program = Path(sys.executable).with_name("maxent-duckdb")
+    arguments = [program, "predict", "model.parquet", "inbox.csv", "--format", format]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == b""
 
 
 def test_a_formula_stays_text_in_csv(folder):

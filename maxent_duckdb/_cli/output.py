@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -70,22 +71,25 @@ def _write(rows: "DuckDBPyRelation", format: Format, stream: TextIO, title: str 
         _write_json(rows, stream)
 
 
-def _fetch(rows: "DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
+@contextmanager
+def _fetching(rows: "DuckDBPyRelation") -> Iterator[Iterator[tuple[Any, ...]]]:
+    """Closed even if writing fails, because DuckDB runs no clean-up while a result is open."""
     import pyarrow as pa
 
-    for batch in pa.RecordBatchReader.from_stream(rows):
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    with pa.RecordBatchReader.from_stream(rows) as batches:
+        columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
+        yield (row for batch in columns for row in zip(*batch, strict=True))
 
 
 def _write_csv(rows: "DuckDBPyRelation", stream: TextIO) -> None:
     import csv
     from itertools import chain, islice
 
-    fetched = _fetch(rows)
-    # The first row comes before the header, so that a failed query prints nothing.
-    first = list(islice(fetched, 1))
-    lines = chain([rows.columns], first, fetched)
-    csv.writer(stream).writerows(map(_csv_cell, line) for line in lines)
+    with _fetching(rows) as fetched:
+        # The first row comes before the header, so that a failed query prints nothing.
+        first = list(islice(fetched, 1))
+        lines = chain([rows.columns], first, fetched)
+        csv.writer(stream).writerows(map(_csv_cell, line) for line in lines)
 
 
 def _csv_cell(value: Any) -> Any:
@@ -105,11 +109,12 @@ def _write_json(rows: "DuckDBPyRelation", stream: TextIO) -> None:
     import math
 
     separator = "["
-    for row in _fetch(rows):
-        finite = (None if isinstance(v, float) and not math.isfinite(v) else v for v in row)
-        record = dict(zip(rows.columns, finite, strict=True))
-        stream.write(f"{separator}\n{json.dumps(record, ensure_ascii=False, default=str)}")
-        separator = ","
+    with _fetching(rows) as fetched:
+        for row in fetched:
+            finite = (None if isinstance(v, float) and not math.isfinite(v) else v for v in row)
+            record = dict(zip(rows.columns, finite, strict=True))
+            stream.write(f"{separator}\n{json.dumps(record, ensure_ascii=False, default=str)}")
+            separator = ","
     stream.write("[]\n" if separator == "[" else "\n]\n")
 
 
@@ -121,7 +126,8 @@ def _write_table(rows: "DuckDBPyRelation", stream: TextIO, title: str | None) ->
 
     # Off a terminal nothing needs wrapping, and no row is held back.
     on_screen = stream.isatty()
-    shown = list(_fetch(rows.limit(_TABLE_ROWS + 1) if on_screen else rows))
+    with _fetching(rows.limit(_TABLE_ROWS + 1) if on_screen else rows) as fetched:
+        shown = list(fetched)
     cut = on_screen and len(shown) > _TABLE_ROWS
     table = Table(title=title and Text(title), title_justify="left", box=box.SIMPLE_HEAD)
     for name, kind in zip(rows.columns, rows.types, strict=True):

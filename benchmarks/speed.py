@@ -10,29 +10,35 @@ import argparse
 import json
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-import contenders
 from grown import grow
-from matplotlib.figure import Figure
-from measuring import measure, print_header, print_row
+from measuring import measure
 
 CORPORA = ("20newsgroups", "banking77", "livedoor")
-# Work, contender, function, and the name of the model that it writes or reads.
-RACES = [
-    ("Train, unigrams", "Ours, analytic", contenders.train_analytic, "analytic"),
-    ("Train, unigrams", "Floor", contenders.floor, "floor"),
-    ("Train, unigrams", "CountVectorizer", contenders.train_unigram_counts, "unigrams"),
-    ("Train, bigrams", "Ours, default", contenders.train_default, "ours"),
-    ("Train, bigrams", "CountVectorizer", contenders.train_bigram_counts, "counts"),
-    ("Train, bigrams", "HashingVectorizer", contenders.train_hashing, "hashing"),
-    ("Train, bigrams", "fastText", contenders.train_fasttext, "fasttext"),
-    ("Train, unigrams", "BornSQL", contenders.train_born, "born"),
-    ("Score", "Ours", contenders.score_ours, "ours"),
-    ("Score", "CountVectorizer", contenders.score_counts, "counts"),
-    ("Score", "HashingVectorizer", contenders.score_hashing, "hashing"),
-    ("Score", "fastText", contenders.score_fasttext, "fasttext"),
-]
+
+
+def races() -> list[tuple[str, str, Callable[[Path, Path], None], str]]:
+    """Work, contender, function, and the name of the model that it writes or reads."""
+    # Each measured process imports this file again, and must not be charged for these.
+    import ours
+    import peers
+
+    return [
+        ("Train, unigrams", "Ours, analytic", ours.train_analytic, "analytic"),
+        ("Train, unigrams", "Floor", ours.floor, "floor"),
+        ("Train, unigrams", "CountVectorizer", peers.train_unigram_counts, "unigrams"),
+        ("Train, unigrams", "BornSQL", peers.train_born, "born"),
+        ("Train, bigrams", "Ours, default", ours.train_default, "ours"),
+        ("Train, bigrams", "CountVectorizer", peers.train_bigram_counts, "counts"),
+        ("Train, bigrams", "HashingVectorizer", peers.train_hashing, "hashing"),
+        ("Train, bigrams", "fastText", peers.train_fasttext, "fasttext"),
+        ("Score", "Ours", ours.score, "ours"),
+        ("Score", "CountVectorizer", peers.score_counts, "counts"),
+        ("Score", "HashingVectorizer", peers.score_hashing, "hashing"),
+        ("Score", "fastText", peers.score_fasttext, "fasttext"),
+    ]
 
 
 def earlier_results(given: argparse.Namespace) -> list[dict]:
@@ -54,7 +60,7 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
         for size in sorted(given.sizes):
             docs = scratch / "docs.parquet"
             grow(given.corpora / f"{corpus}.parquet", size, docs)
-            for work, name, function, model in RACES:
+            for work, name, function, model in races():
                 row = {"corpus": corpus, "size": size, "work": work, "contender": name}
                 is_ours = name.startswith(("Ours", "Floor"))
                 most_seconds = 3600 if is_ours else given.patience
@@ -68,51 +74,6 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
                 print(*results[-1].values(), sep="\t", file=sys.stderr)
                 given.results.write_text("[\n" + ",\n".join(map(json.dumps, results)) + "\n]\n")
     return sorted(results, key=lambda row: row["size"])
-
-
-def print_table(results: list[dict]) -> None:
-    print("Each cell has seconds, peak memory and, for a peer, its time over ours.")
-    sizes = sorted({row["size"] for row in results})
-    cells = {(r["corpus"], r["work"], r["contender"], r["size"]): r for r in results}
-    ours = {(*key[:2], key[3]): row for key, row in cells.items() if key[2].startswith("Ours")}
-
-    def cell(corpus: str, work: str, name: str, size: int) -> str:
-        row = cells.get((corpus, work, name, size), {"stopped": "not run"})
-        if row["stopped"]:
-            return row["stopped"]
-        own = ours.get((corpus, work, size), row)
-        ratio = "" if row is own or own["stopped"] else f", {row['seconds'] / own['seconds']:.1f}×"
-        return f"{row['seconds']:.1f} s, {row['GB']:.1f} GB{ratio}"
-
-    for corpus in dict.fromkeys(row["corpus"] for row in results):
-        print_header(corpus, "Contender", *(f"{size:,} MB" for size in sizes))
-        for work in dict.fromkeys(race[0] for race in RACES):
-            for name in (race[1] for race in RACES if race[0] == work):
-                print_row(work, name, *(cell(corpus, work, name, size) for size in sizes))
-
-
-def plot(results: list[dict], path: Path) -> None:
-    corpora, works = (list(dict.fromkeys(r[key] for r in results)) for key in ("corpus", "work"))
-    figure = Figure(figsize=(11, 2.9 * len(corpora)), layout="constrained")
-    grid = figure.subplots(len(corpora), len(works), sharex=True, sharey=True, squeeze=False)
-    names = list(dict.fromkeys(race[1].split(",")[0] for race in RACES))
-    for corpus, panels in zip(corpora, grid, strict=True):
-        for work, axes in zip(works, panels, strict=True):
-            for colour, name in enumerate(names):
-                points = [
-                    (row["size"], row["seconds"])
-                    for row in results
-                    if (row["corpus"], row["work"], row["stopped"]) == (corpus, work, None)
-                    and row["contender"].startswith(name)
-                ]
-                if points:
-                    style = {"color": f"C{colour}", "linewidth": 3 if name == "Ours" else 1}
-                    axes.loglog(*zip(*points, strict=True), "o-", label=name, **style)
-            axes.set(title=f"{corpus}: {work.lower()}")
-            axes.legend(fontsize=8)
-    figure.supxlabel("Megabytes of text")
-    figure.supylabel("Seconds")
-    figure.savefig(path, dpi=90)
 
 
 def read_arguments() -> argparse.Namespace:
@@ -134,6 +95,8 @@ def read_arguments() -> argparse.Namespace:
 
 
 def main() -> None:
+    from standings import plot, print_table
+
     given = read_arguments()
     with tempfile.TemporaryDirectory() as scratch:
         results = race(given, Path(scratch))

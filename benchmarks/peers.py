@@ -1,7 +1,7 @@
-"""Each way to train or score, as a function of the documents' file and the model's.
+"""Each peer's way to train or score, as a function of the documents' file and the model's.
 
 The peers get what they need to be useful: Japanese text is cut into characters, as ours is.
-Imports are not timed, so every contender's memory includes scikit-learn's.
+Imports are not timed, so every peer's memory includes scikit-learn's.
 """
 
 import os
@@ -15,7 +15,6 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import fasttext
 import numpy as np
 import pyarrow as pa
@@ -24,46 +23,9 @@ from scipy.sparse import vstack
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
-from maxent_duckdb._connection import connect
-
-MEMORY_LIMIT = "4GB"
 CORES = os.cpu_count() or 1
 _CJK = "\u3040-\u30ff\u4e00-\u9fff"
 _TOKEN = f"[{_CJK}]|[^\\W{_CJK}]+"
-_ZSTD = "(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"
-
-
-def _in_duckdb(query: str, output: Path) -> None:
-    with connect(MEMORY_LIMIT) as con:
-        con.execute(f"COPY ({query}) TO '{output}.parquet' {_ZSTD}")
-
-
-def train_analytic(docs: Path, model: Path) -> None:
-    options = "method := 'analytic', delta := 0.5, epsilon := 0.5, calibrate := false"
-    _in_duckdb(f"FROM maxent_train('{docs}', ngrams := 1, {options})", model)
-
-
-def train_default(docs: Path, model: Path) -> None:
-    _in_duckdb(f"FROM maxent_train('{docs}')", model)
-
-
-def score_ours(docs: Path, model: Path) -> None:
-    scored = f"maxent_predict('{model}.parquet', '{docs}')"
-    _in_duckdb(f"SELECT id, predicted_label, probability FROM {scored}", docs.with_name("scores"))
-
-
-def floor(docs: Path, model: Path) -> None:
-    con = duckdb.connect(config={"memory_limit": MEMORY_LIMIT, "temp_directory": f"{model}.tmp"})
-    con.execute("SET enable_progress_bar = false")
-    con.execute(f"""
-        COPY (
-            SELECT label, word, count(*)
-            FROM (
-                SELECT label, unnest(list_distinct(string_split(text, ' '))) AS word FROM '{docs}'
-            )
-            GROUP BY ALL
-        ) TO '{model}.parquet' {_ZSTD}
-    """)
 
 
 def _pool() -> ProcessPoolExecutor:

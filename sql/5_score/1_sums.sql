@@ -85,15 +85,16 @@ SELECT
 FROM _maxent_slotted
 GROUP BY feature, block;
 
--- A row for each document and block. Block 0 has the document's totals.
-CREATE OR REPLACE MACRO _maxent_block_sums(
+CREATE OR REPLACE MACRO _maxent_model_blocks(
     model_table, label_table, input_table, settings_table
 ) AS TABLE
-WITH _maxent_terms AS (FROM _maxent_wanted_terms(model_table, input_table, settings_table)),
+WITH _maxent_terms AS (FROM _maxent_wanted_terms(model_table, input_table, settings_table))
 
-_maxent_blocks AS MATERIALIZED (FROM _maxent_weight_blocks('_maxent_terms', label_table)),
+FROM _maxent_weight_blocks('_maxent_terms', label_table);
 
-_maxent_present AS (
+-- A row for each document and block. Block 0 has the document's totals.
+CREATE OR REPLACE MACRO _maxent_block_sums(block_table, input_table, settings_table) AS TABLE
+WITH _maxent_present AS (
     FROM _maxent_presences(input_table, settings_table)
     UNION ALL BY NAME
     FROM _maxent_ballast()
@@ -102,12 +103,12 @@ _maxent_present AS (
 -- Without frequencies, weights are put on the grid once, and not at every sighting.
 _maxent_plain_blocks AS (
     SELECT feature, block, _maxent_on_grid(COLUMNS('^(scale|weight_.)$')) AS "\1"
-    FROM _maxent_blocks
+    FROM query_table(block_table)
     WHERE (SELECT NOT _maxent_counts_repeats(feature_values) FROM query_table(settings_table))
 ),
 
 _maxent_counted_blocks AS (
-    FROM _maxent_blocks
+    FROM query_table(block_table)
     WHERE (SELECT _maxent_counts_repeats(feature_values) FROM query_table(settings_table))
 ),
 

@@ -2,10 +2,10 @@
 
 -- A row for each document and block, with eight scores: minus infinity in a slot with no label.
 CREATE OR REPLACE MACRO _maxent_block_scores(
-    model_table, label_table, input_table, settings_table
+    block_table, label_table, input_table, settings_table
 ) AS TABLE
 WITH _maxent_sums AS MATERIALIZED (
-    FROM _maxent_block_sums(model_table, label_table, input_table, settings_table)
+    FROM _maxent_block_sums(block_table, input_table, settings_table)
 ),
 
 _maxent_documents AS (
@@ -58,11 +58,11 @@ INNER JOIN _maxent_documents USING (id)
 INNER JOIN _maxent_label_blocks USING (block);
 
 -- A row for each document: its best label and score, and the `total` of exp(score - best).
-CREATE OR REPLACE MACRO _maxent_best_scores(block_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_best_scores(score_table) AS TABLE
 WITH _maxent_topped AS (
     SELECT
         *, greatest(score_0, score_1, score_2, score_3, score_4, score_5, score_6, score_7) AS top
-    FROM query_table(block_table)
+    FROM query_table(score_table)
 ),
 
 _maxent_block_bests AS MATERIALIZED (
@@ -93,10 +93,10 @@ GROUP BY id;
 
 -- A row for each document and label.
 CREATE OR REPLACE MACRO _maxent_label_scores(
-    model_table, label_table, input_table, settings_table
+    block_table, label_table, input_table, settings_table
 ) AS TABLE
 WITH _maxent_in_blocks AS MATERIALIZED (
-    FROM _maxent_block_scores(model_table, label_table, input_table, settings_table)
+    FROM _maxent_block_scores(block_table, label_table, input_table, settings_table)
 ),
 
 _maxent_one_by_one AS (

@@ -64,6 +64,63 @@ ORDER BY truth, prediction;
 -- model never saw is taken to have had.
 CREATE OR REPLACE MACRO _maxent_surprise(probability) AS -ln(greatest(probability, 1e-15));
 
+-- A row for each document of `input_table`, which has its `true_keys`.
+CREATE OR REPLACE MACRO _maxent_judge(
+    block_table, label_table, input_table, settings_table
+) AS TABLE
+WITH _maxent_cells AS (
+    SELECT
+        _maxent_id, true_keys, multi_label, score, probability,
+        label::VARCHAR AS label_key,
+        list_contains(true_keys, label::VARCHAR) AS is_true,
+        is_best OR multi_label AND probability >= 0.5 AS is_chosen
+    FROM _maxent_label_scores(block_table, label_table, input_table, settings_table)
+    INNER JOIN query_table(input_table) USING (_maxent_id)
+    CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
+)
+
+SELECT
+    _maxent_id,
+    any_value(true_keys) AS true_keys,
+    list_sort(list(label_key) FILTER (is_chosen)) AS chosen_keys,
+    list({'probability': probability, 'is_true': is_true}) FILTER (is_chosen) AS claims,
+    count(*) FILTER (is_true) AS known_truths,
+    _maxent_if(any_value(multi_label), count(*), 1) AS decisions,
+    _maxent_grid_sum(CASE
+        WHEN is_true THEN _maxent_surprise(probability)
+        WHEN multi_label THEN _maxent_surprise(_maxent_sigmoid(-score))
+        ELSE 0
+    END) AS known_loss
+FROM _maxent_cells
+GROUP BY _maxent_id;
+
+-- The same, in turns (5_score/3_turns.sql).
+CREATE OR REPLACE MACRO _maxent_judge_all(
+    model_table, label_table, input_table, settings_table
+) AS TABLE
+WITH RECURSIVE _maxent_weights AS MATERIALIZED (
+    FROM _maxent_model_blocks(model_table, label_table, input_table, settings_table)
+),
+
+_maxent_turns AS MATERIALIZED (FROM _maxent_turn_size(input_table, '_maxent_weights')),
+
+_maxent_done AS (
+    SELECT
+        _maxent_id, [''] AS true_keys, [''] AS chosen_keys,
+        [{'probability': 0e0, 'is_true': false}] AS claims,
+        0::BIGINT AS known_truths, 0::BIGINT AS decisions, 0e0 AS known_loss
+    FROM _maxent_blank_turn()
+    UNION ALL (
+        WITH _maxent_turn AS MATERIALIZED (
+            FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_turns')
+        )
+
+        FROM _maxent_judge('_maxent_weights', label_table, '_maxent_turn', settings_table)
+    )
+)
+
+FROM _maxent_done WHERE _maxent_id > 0;
+
 CREATE OR REPLACE MACRO maxent_evaluate(
     model, docs, text_column := 'text', label_column := 'label'
 ) AS TABLE
@@ -88,33 +145,8 @@ _maxent_input AS MATERIALIZED (
     WHERE struct_extract(_maxent_row, label_column) IS NOT null
 ),
 
-_maxent_cells AS (
-    SELECT
-        _maxent_id, true_keys, multi_label, score, probability,
-        label::VARCHAR AS label_key,
-        list_contains(true_keys, label::VARCHAR) AS is_true,
-        is_best OR multi_label AND probability >= 0.5 AS is_chosen
-    FROM _maxent_label_scores(
-        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
-    )
-    INNER JOIN _maxent_input USING (_maxent_id)
-    CROSS JOIN (SELECT multi_label FROM _maxent_settings)
-),
-
 _maxent_documents AS MATERIALIZED (
-    SELECT
-        any_value(true_keys) AS true_keys,
-        list_sort(list(label_key) FILTER (is_chosen)) AS chosen_keys,
-        list({'probability': probability, 'is_true': is_true}) FILTER (is_chosen) AS claims,
-        count(*) FILTER (is_true) AS known_truths,
-        _maxent_if(any_value(multi_label), count(*), 1) AS decisions,
-        _maxent_grid_sum(CASE
-            WHEN is_true THEN _maxent_surprise(probability)
-            WHEN multi_label THEN _maxent_surprise(_maxent_sigmoid(-score))
-            ELSE 0
-        END) AS known_loss
-    FROM _maxent_cells
-    GROUP BY _maxent_id
+    FROM _maxent_judge_all('_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings')
 ),
 
 _maxent_overall AS (

@@ -13,8 +13,8 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 
 _maxent_ranked AS MATERIALIZED (
     SELECT _maxent_id AS id, label_id, rank, multi_label
-    FROM _maxent_ranked_labels(
-        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
+    FROM _maxent_leading_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings', 2, 0.5
     )
     CROSS JOIN (SELECT multi_label FROM _maxent_settings)
     WHERE _maxent_if(multi_label, rank = 1 OR probability >= 0.5, rank <= 2)

@@ -16,21 +16,17 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 
 _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
 
-_maxent_in_blocks AS (
-    FROM _maxent_block_scores(
-        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
-    )
-),
-
 _maxent_best AS (
     SELECT *, _maxent_probability(best, best, total, multi_label) AS probability
-    FROM _maxent_best_scores('_maxent_in_blocks')
+    FROM _maxent_best_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
+    )
     CROSS JOIN (SELECT multi_label FROM _maxent_settings)
 ),
 
 _maxent_answers AS (
     SELECT
-        id AS _maxent_id,
+        _maxent_id,
         CASE
             WHEN _maxent_is_sure_enough(probability, known_features, min_probability) THEN label
         END AS predicted_label,
@@ -44,15 +40,6 @@ _maxent_answers AS (
 SELECT * EXCLUDE (_maxent_id)
 FROM _maxent_carried('_maxent_input', _maxent_prediction_columns())
 INNER JOIN _maxent_answers USING (_maxent_id);
-
--- A row for each document and label, with its `rank`.
-CREATE OR REPLACE MACRO _maxent_ranked_labels(
-    model_table, label_table, input_table, settings_table
-) AS TABLE
-SELECT
-    *,
-    row_number() OVER (PARTITION BY _maxent_id ORDER BY score DESC, label_id ASC) AS rank
-FROM _maxent_label_scores(model_table, label_table, input_table, settings_table);
 
 CREATE OR REPLACE MACRO maxent_probabilities(
     model, docs, top := null, text_column := 'text'
@@ -69,10 +56,9 @@ _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
 
 _maxent_answers AS (
     SELECT _maxent_id, label AS candidate_label, probability, rank
-    FROM _maxent_ranked_labels(
-        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
+    FROM _maxent_leading_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings', top, null
     )
-    WHERE top IS null OR rank <= top
 )
 
 SELECT * EXCLUDE (_maxent_id)
@@ -98,23 +84,15 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 
 _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
 
--- Ranking is dear, so labels that cannot be chosen go first.
-_maxent_contenders AS (
-    SELECT
-        *,
-        row_number() OVER (PARTITION BY _maxent_id ORDER BY score DESC, label_id ASC) AS rank
-    FROM _maxent_label_scores(
-        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
-    )
-    WHERE is_best OR probability >= min_probability OR min_labels > 1
-),
-
 _maxent_chosen AS (
     SELECT
         _maxent_id,
         list(label ORDER BY rank) AS _maxent_labels,
         list(probability ORDER BY rank) AS _maxent_probabilities
-    FROM _maxent_contenders
+    FROM _maxent_leading_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings',
+        min_labels, min_probability
+    )
     WHERE probability >= min_probability OR rank <= min_labels
     GROUP BY _maxent_id
 )

@@ -3,7 +3,7 @@
 Each contender runs in a process of its own, from raw text in Parquet to a saved model or scored
 rows. CORPORA holds NAME.parquet, with columns text and label, for each name; it is grown to each
 size. Scoring uses each contender's own bigram model of the smallest size. The whole race takes
-hours, so the results file keeps its rows for the corpora and sizes that a run leaves out.
+hours, so the results file keeps the rows that a run leaves out.
 """
 
 import argparse
@@ -41,9 +41,14 @@ def races() -> list[tuple[str, str, Callable[[Path, Path], None], str]]:
     ]
 
 
+def is_entered(row: dict, given: argparse.Namespace) -> bool:
+    is_wanted_work = row["work"] == "Score" or not given.scoring_only
+    return is_wanted_work and row["corpus"] in given.names and row["size"] in given.sizes
+
+
 def earlier_results(given: argparse.Namespace) -> list[dict]:
     rows = json.loads(given.results.read_text()) if given.results.exists() else []
-    return [r for r in rows if r["corpus"] not in given.names or r["size"] not in given.sizes]
+    return [row for row in rows if not is_entered(row, given)]
 
 
 def is_hopeless(smaller: dict | None, size: int, most_seconds: float) -> bool:
@@ -62,6 +67,10 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
             grow(given.corpora / f"{corpus}.parquet", size, docs)
             for work, name, function, model in races():
                 row = {"corpus": corpus, "size": size, "work": work, "contender": name}
+                if not is_entered(row, given):
+                    if (work, size) == ("Train, bigrams", smallest):  # Scoring needs its model.
+                        measure(function, docs, scratch / model)
+                    continue
                 is_ours = name.startswith(("Ours", "Floor"))
                 most_seconds = 3600 if is_ours else given.patience
                 if is_hopeless(last.get((work, name)), size, most_seconds):
@@ -81,6 +90,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--names", nargs="*", default=CORPORA, help="leave empty to only plot")
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200, 2000], help="in MB")
+    parser.add_argument("--scoring-only", action="store_true", help="do not time training")
     parser.add_argument(
         "--patience", type=float, default=3600, help="skip or stop a peer past these seconds"
     )

@@ -40,7 +40,8 @@ _maxent_done AS (
         _maxent_id, 0e0 AS best, 0 AS best_id, 0e0 AS total,
         0::BIGINT AS known_features, 0::BIGINT AS total_features
     FROM _maxent_blank_turn()
-    UNION ALL (
+    UNION ALL
+    (
         WITH _maxent_turn AS MATERIALIZED (
             SELECT _maxent_id, _maxent_content
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_turns')
@@ -71,7 +72,8 @@ _maxent_turns AS MATERIALIZED (FROM _maxent_turn_size(input_table, '_maxent_weig
 _maxent_done AS (
     SELECT _maxent_id, 0 AS label_id, 0e0 AS probability, 0::BIGINT AS rank
     FROM _maxent_blank_turn()
-    UNION ALL (
+    UNION ALL
+    (
         WITH _maxent_turn AS MATERIALIZED (
             SELECT _maxent_id, _maxent_content
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_turns')

@@ -110,7 +110,8 @@ _maxent_done AS (
         [{'probability': 0e0, 'is_true': false}] AS claims,
         0::BIGINT AS known_truths, 0::BIGINT AS decisions, 0e0 AS known_loss
     FROM _maxent_blank_turn()
-    UNION ALL (
+    UNION ALL
+    (
         WITH _maxent_turn AS MATERIALIZED (
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_turns')
         )

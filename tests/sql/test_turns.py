@@ -26,7 +26,7 @@ def turns(request):
         mx.train(con, "docs", "model", **options)
         create(con, "short", [*rows[:22], ("", rows[0][1]), (None, rows[1][1])])
         store(con, "long", f"(SELECT text, label FROM short, range({COPIES}))")
-        assert 24 * COPIES > 2 * scalar(con, "SELECT _maxent_rows_for_all_threads()")
+        assert 2 * scalar(con, "SELECT _maxent_rows_for_all_threads()") < 24 * COPIES
         yield con
 
 

@@ -26,6 +26,7 @@ def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:
     With `temporary`, they last as long as this connection, which may be read-only.
     """
     with user_errors():
+        end_open_result(con)
         if not temporary and _is_read_only(con):
             raise MaxentError("The database is read-only; use install(con, temporary=True).")
         with _transaction(con):
@@ -35,9 +36,15 @@ def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:
 def ensure_installed(con: "DuckDBPyConnection") -> None:
     """Give a connection that has no macros temporary ones."""
     with user_errors():
+        end_open_result(con)
         found = con.sql("FROM duckdb_functions() WHERE function_name = 'maxent_version'").fetchall()
     if not found:
         install(con, temporary=True)
+
+
+def end_open_result(con: "DuckDBPyConnection") -> None:
+    """After `fetchone()`, DuckDB 2.0 runs no relation until the next `execute`."""
+    con.execute("SELECT 1").fetchall()
 
 
 def _is_read_only(con: "DuckDBPyConnection") -> bool:

@@ -15,10 +15,10 @@ def predict(
     model: Any,
     docs: Any,
     *,
-    text_column: str = "text",
+    text_column: str | None = None,
     min_probability: float | None = None,
 ) -> duckdb.DuckDBPyRelation:
-    """The rows of `maxent_predict`, as a relation that runs when it is read.
+    """The rows of `maxent_predict`, in the order of `docs`, as a relation that runs when read.
 
     `model` and `docs` are each the name of a table, view or Parquet file, a DataFrame, an Arrow
     table or a relation. A wrong model, column or option is refused here, not at that time.
@@ -29,28 +29,36 @@ def predict(
         check_scorable(con, model_name, docs_name, text_column)
         con.execute(f"SELECT _maxent_is_sure_enough(1, 1, {literal(min_probability)})").fetchall()
         options = {"text_column": text_column, "min_probability": min_probability}
-        return con.sql(f"FROM {call('maxent_predict', model_name, docs_name, **options)}")
+        return con.sql(in_order("maxent_predict", model_name, docs_name, **options))
 
 
-def check_scorable(con: duckdb.DuckDBPyConnection, model: str, docs: str, text_column: str) -> None:
+def in_order(macro: str, model: str, docs: str, **options: object) -> str:
+    """A query for a scoring macro's rows, in the order of the documents."""
+    return f"""
+        WITH _maxent_placed AS (
+            SELECT *, row_number() OVER () AS _maxent_place FROM {call("_maxent_table", docs)}
+        )
+        SELECT * EXCLUDE (_maxent_place) FROM {call(macro, model, "_maxent_placed", **options)}
+        ORDER BY _maxent_place ASC
+    """
+
+
+def check_scorable(
+    con: duckdb.DuckDBPyConnection, model: str, docs: str, text_column: str | None
+) -> None:
     """Fail unless `model` is a model that can read that column, without scoring anything."""
-    check = call("_maxent_settings_for", "_maxent_model", model, docs, text_column)
-    con.execute(_over_model(model, f"FROM {check}")).fetchall()
+    con.execute(f"FROM {call('_maxent_settings_for', model, docs, text_column)}").fetchall()
 
 
 def model_settings(
     con: duckdb.DuckDBPyConnection, model: str, shown_as: str = ""
 ) -> dict[str, Any]:
-    """A few settings of a model, far quicker than `maxent_info`, which reads all of it."""
+    """A few settings of a whole model, far quicker than `maxent_info`."""
     query = f"""
         SELECT multi_label, own_tokens, stored['text_columns']::VARCHAR[], stored['label_column']
-        FROM {call("_maxent_model_settings", "_maxent_model", shown_as or model)}
+        FROM {call("_maxent_model_settings", model, shown_as or model)}
     """
-    [row] = con.execute(_over_model(model, query)).fetchall()
+    [row] = con.execute(query).fetchall()
     return dict(
         zip(("multi_label", "own_tokens", "text_columns", "label_column"), row, strict=True)
     )
-
-
-def _over_model(model: str, query: str) -> str:
-    return f"WITH _maxent_model AS (FROM {call('_maxent_model_rows', model)}) {query}"

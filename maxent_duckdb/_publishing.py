@@ -113,11 +113,7 @@ def _check_whole(con: DuckDBPyConnection, path: Path, shown_as: Path) -> None:
     """Read every row, so that a damaged file fails here and not in the dashboard."""
     view = _show(con, path, "_maxent_new")
     model_settings(con, view, str(shown_as))
-    [(labels, features)] = con.execute(
-        f"SELECT labels, features FROM {call('maxent_info', view)} WHERE fingerprint != ''"
-    ).fetchall()
-    if not labels or not features:
-        raise MaxentError(f"{shown_as} is only part of a model; give a file written by train.")
+    con.execute(f"FROM {call('maxent_info', view)}").fetchall()
 
 
 def _check_same_kind(con: DuckDBPyConnection, path: Path, live: Path) -> None:

@@ -1,5 +1,7 @@
 """Whatever the user passes as documents or a model, as a name that the macros can read."""
 
+import glob
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike, fspath
@@ -25,7 +27,8 @@ def drop(con: duckdb.DuckDBPyConnection, kind: str, name: str) -> None:
 def name_of(con: duckdb.DuckDBPyConnection, data: Any) -> str:
     """A name or path as it is; a DataFrame, Arrow table or relation as a temporary view."""
     if isinstance(data, str | PathLike):
-        return fspath(data)
+        # A file that is there is no pattern, whatever its name holds.
+        return glob.escape(fspath(data)) if os.path.isfile(data) else fspath(data)
     if hasattr(data, "read_all"):
         # An Arrow stream can be read only once, and a query may scan its input again.
         data = data.read_all()

@@ -31,8 +31,8 @@ def test_swapped_arguments_cost_no_documents(con):
     ("options", "message"),
     [
         ({"method": "svm"}, "must be one of auto"),
-        ({"text_column": ["text", "label"]}, "Give one name each"),
-        ({"text_column": "body"}, 'no column "body"; check text_column'),
+        ({"text_column": ["text", "label"]}, "give one name as text_column"),
+        ({"text_column": "body"}, 'no column "body"; give one name as text_column'),
         ({"width": 1}, "has no option width"),
         ({"label_column": "tea"}, 'no column "tea"'),
         ({"epsilon": 0}, "above 0 and below 1"),
@@ -52,3 +52,36 @@ def test_a_read_only_database_takes_temporary_macros(tmp_path):
             mx.install(con)
         mx.install(con, temporary=True)
         assert fetch(con, "SELECT maxent_tokens('Hi there')") == [(["hi", "there"],)]
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_predictions_keep_the_order_of_the_rows(ordered):
+    frame = pd.concat([FRAME] * 9000, ignore_index=True).reset_index()
+    with duckdb.connect(config={"preserve_insertion_order": ordered}) as con:
+        mx.train(con, FRAME, "model")
+        con.execute("SET default_order = 'desc'")
+        predicted = mx.predict(con, "model", frame).df()
+    assert predicted["index"].equals(frame["index"])
+    assert predicted["predicted_label"].tolist() == frame["label"].tolist()
+
+
+def test_a_result_left_open_is_no_obstacle():
+    with duckdb.connect() as con:
+        for step in (
+            lambda: mx.load_corpus(con, FRAME, "docs"),
+            lambda: mx.train(con, "docs", "model"),
+            lambda: mx.install(con),
+        ):
+            con.execute("SELECT 1").fetchone()
+            step()
+        con.execute("SELECT 1").fetchone()
+        assert len(mx.predict(con, "model", "docs").fetchall()) == 6
+
+
+def test_a_models_file_is_no_pattern_and_its_folder_no_column(con, tmp_path):
+    folder = tmp_path / "label=team"
+    folder.mkdir()
+    FRAME.to_parquet(folder / "m1.parquet")
+    mx.train(con, FRAME, "temp.model").write_parquet(str(folder / "m[1].parquet"))
+    predicted = mx.predict(con, folder / "m[1].parquet", FRAME).df()
+    assert predicted["predicted_label"].tolist() == FRAME["label"].tolist()

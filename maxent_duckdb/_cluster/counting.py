@@ -71,15 +71,15 @@ def counted_on_cluster(
 
 def _piece_bounds(con: duckdb.DuckDBPyConnection, engine: Engine, rows: str) -> list[Any]:
     """The first and last id of each piece."""
-    sized = f"SELECT id, 32 + coalesce(strlen(content::VARCHAR), 0) AS bytes FROM {rows}"
+    sized = f"SELECT id, 32 + coalesce(strlen(content), 0) AS bytes FROM {rows}"
     [(total,)] = con.sql(f"SELECT sum(bytes) FROM ({sized})").fetchall()
     # A piece's counts come back in one table, some ten times the size of its text.
     size = max(piece_bytes(engine, 2 * total) // 2, 1)
     return con.sql(f"""
         SELECT min(id), max(id)
-        FROM (SELECT id, (sum(bytes) OVER (ORDER BY id) - 1) // {size} AS piece FROM ({sized}))
+        FROM (SELECT id, (sum(bytes) OVER (ORDER BY id ASC) - 1) // {size} AS piece FROM ({sized}))
         GROUP BY piece
-        ORDER BY piece
+        ORDER BY piece ASC
     """).fetchall()
 
 
@@ -97,12 +97,7 @@ def _started_counts(
         "labels": con.sql(f"{spelt} FROM {labels}").to_arrow_table(),
         "settings": con.sql(f"FROM {settings}").to_arrow_table(),
     }
-    [(own_tokens,)] = con.sql(f"SELECT own_tokens FROM {settings}").fetchall()
-    content = f"content::VARCHAR{'[]' if own_tokens else ''} AS content"
     query = f"FROM {call('_maxent_count_pairs', 'piece', 'labels', 'settings')}"
     for first, last in bounds:
-        piece = con.sql(
-            f"SELECT * REPLACE ({content}) FROM ({spelt} FROM {rows}) "
-            f"WHERE id BETWEEN {first} AND {last}"
-        )
+        piece = con.sql(f"{spelt} FROM {rows} WHERE id BETWEEN {first} AND {last}")
         yield engine.submit(query, common | {"piece": piece.to_arrow_table()})

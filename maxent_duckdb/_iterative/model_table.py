@@ -40,8 +40,8 @@ def model_view(
             SELECT 'setting' AS kind, * FROM {setting_rows}
             UNION ALL BY NAME (
                 SELECT 'label' AS kind, * FROM {rows.label_table}
-                INNER JOIN {scratch.arrow(_label_rows(model))} USING (label_id)
-                ORDER BY label_id
+                INNER JOIN {scratch.arrow(_label_rows(rows, model))} USING (label_id)
+                ORDER BY label_id ASC
             )
             UNION ALL BY NAME
             SELECT if(label_id = 0, 'feature', 'pair') AS kind, *
@@ -61,17 +61,18 @@ def _results(model: Model, method: str, options: Options) -> dict[str, object]:
         "held_out_accuracy": model.held_out_accuracy,
         "converged": model.converged,
         "iterations": model.steps,
+        "count_rows": len(model.shared) + model.pairs.nnz,
     }
     left_out = ["calibrate", "min_count", *UNUSED[method]]
     left_out += ISFS_OPTIONS if options.selection != "isfs" else ()
     return {name: value for name, value in results.items() if name not in left_out}
 
 
-def _label_rows(model: Model) -> pa.Table:
+def _label_rows(rows: TrainingRows, model: Model) -> pa.Table:
     label_count = len(model.constants)
     return pa.table(
         {
-            "label_id": np.arange(1, label_count + 1, dtype=np.int32),
+            "label_id": rows.label_ids,
             "weight": model.constants.astype(np.float64),
             "unseen": model.unseen,
             "slope": np.full(label_count, model.slope),
@@ -91,7 +92,7 @@ def _weight_rows(rows: TrainingRows, model: Model) -> pa.Table:
     return pa.table(
         {
             "feature": rows.features.take(features),
-            "label_id": np.insert(pairs.indices.astype(np.int32) + 1, starts, 0),
+            "label_id": np.insert(rows.label_ids[pairs.indices], starts, 0),
             "documents": np.insert(together.astype(np.int64), starts, np.diff(counts.indptr)),
             "weight": np.insert(pairs.data.astype(np.float64), starts, model.shared),
             "scale": model.scales[features],

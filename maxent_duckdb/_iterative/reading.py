@@ -1,6 +1,7 @@
 """Documents to a sparse matrix, by way of SQL's features and Arrow.
 
-Documents and features are put in an order of their own, so the input's order cannot show.
+Documents, features and labels are put in an order of their own, so that neither the input's order
+nor the labels' names can show in the rounding.
 """
 
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ _BYTES_A_SPELLING = 100
 class TrainingRows:
     corpus: Corpus
     features: pa.Array  # the spelling of each row of the counts
+    label_ids: Array  # of each row of the targets
     label_table: str
     min_count: int
 
@@ -40,18 +42,27 @@ def read_rows(scratch: Scratch, source: str, settings: str, budget: MemoryBudget
     ).fetchall()
     used = scratch.view(f"FROM _maxent_with_units('{rows}') WHERE label_keys IS NOT null")
     texts = scratch.view(f"SELECT id, content FROM {rows} WHERE label_keys IS NOT null")
-    documents = pa.table(
-        con.sql(f"""
-            SELECT id, fold, label_ids
-            FROM _maxent_with_label_ids('{used}', '{labels}')
-            INNER JOIN _maxent_deal_folds('{used}', {FOLDS}) USING (unit)
-            ORDER BY text_hash, unit, list_sort(label_ids)
-        """)
-    )
+    labelled = scratch.table(f"""
+        SELECT id, fold, text_hash, unit, label_ids
+        FROM _maxent_with_label_ids('{used}', '{labels}')
+        INNER JOIN _maxent_deal_folds('{used}', {FOLDS}) USING (unit)
+    """)
+    [(in_order,)] = con.sql(f"""
+        SELECT list(label_id ORDER BY signature ASC) FROM (
+            SELECT label_id, (sum(text_hash), sum(unit)) AS signature
+            FROM (SELECT text_hash, unit, unnest(label_ids) AS label_id FROM {labelled})
+            GROUP BY label_id
+        )
+    """).fetchall()
+    places = f"list_transform(label_ids, lambda one: list_position({in_order}, one))"
+    documents = con.sql(f"""
+        SELECT id, fold, list_sort({places}, 'ASC') AS places FROM {labelled}
+        ORDER BY text_hash ASC, unit ASC, places ASC
+    """).to_arrow_table()
     budget.require(label_count * len(documents), f"{label_count:,} labels")
     targets = np.zeros((label_count, len(documents)), bool)
-    label_ids = documents["label_ids"].combine_chunks()
-    targets[label_ids.flatten().to_numpy() - 1, label_ids.value_parent_indices().to_numpy()] = True
+    marked = documents["places"].combine_chunks()
+    targets[marked.flatten().to_numpy() - 1, marked.value_parent_indices().to_numpy()] = True
 
     query = f"SELECT id, features FROM _maxent_with_features('{texts}', '{settings}')"
     ids, by_document, features = _count(con.sql(query).arrow(_BATCH_ROWS), budget)
@@ -71,7 +82,7 @@ def read_rows(scratch: Scratch, source: str, settings: str, budget: MemoryBudget
         folds=documents["fold"].to_numpy() - 1,
         copies=np.ones(len(known), np.int64),
     )
-    return TrainingRows(corpus, features.take(known), labels, min_count)
+    return TrainingRows(corpus, features.take(known), np.array(in_order, np.int32), labels, min_count)
 
 
 def _count(

@@ -45,7 +45,7 @@ def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> 
     """In label order, each with its markers and their `contexts`."""
     text, label = (identifier(options[name]) for name in ("text_column", "label_column"))
     settings = (
-        f"_maxent_feature_settings({call('_maxent_holds_lists', docs, options['text_column'])}, "
+        f"_maxent_feature_settings({call('_maxent_has_tokens', docs, options['text_column'])}, "
         f"{literal(options['ngrams'])}, {literal(options['cooccurrence'] or 0)}, "
         f"{literal(options['stop_words'] or [])}, 1)"
     )
@@ -56,9 +56,9 @@ def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> 
         WHERE rank <= {MARKERS_DRAWN};
         CREATE TEMP TABLE _maxent_page_rows AS
         SELECT row_number() OVER () AS id, * FROM (
-            SELECT {text} AS content, _maxent_label_keys(source.{label}) AS labels
+            SELECT _maxent_as_text({text}) AS content, _maxent_label_keys(source.{label}) AS labels
             FROM {call("query_table", docs)} AS source
-            WHERE source.{text} IS NOT NULL AND source.{label} IS NOT NULL
+            WHERE source.{text} IS NOT NULL AND _maxent_label_keys(source.{label}) IS NOT NULL
         );
     """)
     [whole] = records(
@@ -83,7 +83,7 @@ def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> 
 # The examples are different texts, picked by hash so that neither order nor length favours any.
 _IN_CONTEXT = f"""
     WITH hashed AS (
-        SELECT id, content, labels, md5_number_lower(content::VARCHAR) AS text_hash
+        SELECT id, content, labels, md5_number_lower(content) AS text_hash
         FROM _maxent_page_rows
     ),
     by_label AS (
@@ -103,7 +103,9 @@ _IN_CONTEXT = f"""
         FROM holders QUALIFY example <= {_CONTEXTS}
     ),
     _maxent_texts AS MATERIALIZED (FROM _maxent_page_rows SEMI JOIN examples USING (id)),
-    _maxent_spans AS MATERIALIZED (FROM _maxent_token_spans('_maxent_texts')),
+    _maxent_spans AS MATERIALIZED (
+        FROM _maxent_token_spans('_maxent_texts', '_maxent_page_settings')
+    ),
     _maxent_read AS MATERIALIZED (FROM _maxent_readings('_maxent_drawn', '_maxent_page_settings')),
     _maxent_firsts AS (
         SELECT id, feature, min(span_start) AS span_start, min(span_end) AS span_end
@@ -112,7 +114,8 @@ _IN_CONTEXT = f"""
     )
     SELECT label, feature, left_context, keyword, right_context
     FROM examples
-    INNER JOIN _maxent_in_context('_maxent_firsts', '_maxent_texts', {_CONTEXT_CHARACTERS})
-        USING (id, feature)
+    INNER JOIN _maxent_in_context(
+        '_maxent_firsts', '_maxent_texts', '_maxent_page_settings', {_CONTEXT_CHARACTERS}
+    ) USING (id, feature)
     ORDER BY example
 """

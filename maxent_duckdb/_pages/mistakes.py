@@ -44,11 +44,11 @@ class Mistake:
 
 def confident_mistakes(con: DuckDBPyConnection, model: str, own_tokens: bool) -> list[Mistake]:
     """From the tables that `report_data.judge` makes. Each text is shown once."""
-    explained = call("maxent_explain", model, "_maxent_wrong", top=NULL, text_column="content")
+    explained = call("maxent_explain", model, "_maxent_wrong", top=NULL)
     con.execute(f"""
         CREATE TEMP TABLE _maxent_wrong AS
         SELECT
-            id, text AS content, _maxent_label_keys(claim.label) AS truths, probability,
+            id, _maxent_as_text(text) AS content, text, _maxent_label_keys(claim.label) AS truths, probability,
             predicted_label::VARCHAR AS claimed
         FROM _maxent_claims AS claim INNER JOIN _maxent_labelled_rows USING (id)
         WHERE NOT is_right
@@ -64,7 +64,10 @@ def confident_mistakes(con: DuckDBPyConnection, model: str, own_tokens: bool) ->
     for row in records(con, "FROM _maxent_reasons ORDER BY abs(contribution) DESC, feature"):
         reasons[row["id"]].append(row)
     words = _words(con, model)
-    rows = "SELECT *, coalesce(_maxent_readable(content), '') AS text FROM _maxent_wrong"
+    rows = (
+        f"SELECT * REPLACE (coalesce(_maxent_readable(content, {own_tokens}), '') AS text) "
+        "FROM _maxent_wrong"
+    )
     return [
         Mistake(
             truths=row["truths"],
@@ -86,10 +89,10 @@ def _strongest(reasons: list[Row], own_tokens: bool) -> list[tuple[str, float]]:
 def _words(con: DuckDBPyConnection, model: str) -> dict[int, list[Word]]:
     """A feature's contribution is shared equally among the tokens of all its occurrences."""
     query = f"""
-        WITH _maxent_model AS (FROM {call("_maxent_model_rows", model)}),
-        _maxent_settings AS MATERIALIZED (FROM _maxent_model_settings('_maxent_model', 'model')),
+        WITH _maxent_settings AS MATERIALIZED (FROM {call("_maxent_model_settings", model, model)}),
         _maxent_spans AS MATERIALIZED (
-            FROM _maxent_token_spans('_maxent_wrong') WHERE place <= {_SEARCHED_TOKENS}
+            FROM _maxent_token_spans('_maxent_wrong', '_maxent_settings')
+            WHERE place <= {_SEARCHED_TOKENS}
         ),
         _maxent_sought AS MATERIALIZED (
             FROM _maxent_reasons

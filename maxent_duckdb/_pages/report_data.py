@@ -40,7 +40,7 @@ def judge(
         CREATE TEMP TABLE _maxent_labelled_rows AS
         SELECT row_number() OVER () AS id, {identifier(text)} AS text, {identifier(label)} AS label
         FROM {call("query_table", docs)} AS source
-        WHERE source.{identifier(label)} IS NOT NULL
+        WHERE _maxent_label_keys(source.{identifier(label)}) IS NOT NULL
     """)
     scored = f"({literal(model)}, '_maxent_labelled_rows')"
     if multi_label:

@@ -66,6 +66,20 @@ def calibrate(parts: Array, targets: Array, multi_label: bool) -> Calibration:
     return Calibration(float(slope), np.array(shares), biases, objective(point)[0])
 
 
+def harmless_biases(biases: Array, scores: Array, targets: Array, multi_label: bool) -> Array:
+    """If the (K, n) scores get every training row right, each keeps a tenth of its margin."""
+    if multi_label:
+        signs = np.where(targets, 1, -1)
+        margins, lifts = signs * scores, signs * biases[:, None]
+    else:
+        truths = targets.argmax(axis=0)
+        margins = (scores[truths, np.arange(len(truths))] - scores)[~targets]
+        lifts = (biases[truths] - biases[:, None])[~targets]
+    if margins.min() <= 0:
+        return biases
+    return biases * np.min(0.9 * margins[lifts < 0] / -lifts[lifts < 0], initial=1)
+
+
 def _softened(targets: Array, multi_label: bool) -> Array:
     """Platt's targets: n right answers are evidence of one error in about n + 2, not of none."""
     label_count, document_count = targets.shape

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .arrays import Array, Sparse
-from .calibration import Calibration
+from .calibration import Calibration, harmless_biases
 from .closed_form import FORMS, Terms
 from .corpus import Corpus, merge_copies
 from .held_out import HeldOut
@@ -74,14 +74,17 @@ def train(corpus: Corpus, options: Options, workers: Workers) -> Model:
     for form, share in zip(FORMS, calibration.shares.tolist(), strict=False):
         if share > 0:
             terms = terms.plus(share / calibration.slope, sample.closed_form.terms(*form))
+    constants = np.concatenate([solution.constants for solution in solutions])
+    weights = terms.table().astype(sample.values.dtype) * sample.copies[:, None]
+    scores = calibration.slope * (sample.values.T @ weights + constants).T
     return Model(
         unseen=terms.unseen,
         shared=terms.shared[rows],
         pairs=csr_array(terms.pairs)[rows],
-        constants=np.concatenate([solution.constants for solution in solutions]),
+        constants=constants,
         scales=sample.scales[rows],
         slope=calibration.slope,
-        biases=calibration.biases,
+        biases=harmless_biases(calibration.biases, scores, corpus.targets, corpus.multi_label),
         setting=choice.setting,
         guided=choice.setting.guidance > 0 or bool(calibration.shares.any()),
         held_out_accuracy=choice.accuracy,

@@ -1,6 +1,12 @@
 -- maxent-duckdb: a maximum entropy text classifier in plain SQL. MIT licence.
 -- Names that start with _maxent_ are private, and may change in any release.
 
+-- These releases cannot store a lambda inside a macro. This gives no row on any other.
+SELECT error(concat(
+    'maxent: DuckDB ', version(), ' cannot run these macros; use 1.4.2 or later, but not 2.0.0.'
+)) AS maxent
+WHERE regexp_matches(version(), '^v(0\.|1\.[0-3]\.|1\.4\.[01]$|2\.0\.0$)');
+
 CREATE OR REPLACE MACRO maxent_version() AS '0.1.0';
 
 CREATE OR REPLACE MACRO _maxent_fail(message) AS error(concat('maxent: ', message));
@@ -32,14 +38,6 @@ CREATE OR REPLACE MACRO _maxent_clip(number, low, high) AS least(greatest(number
 
 CREATE OR REPLACE MACRO _maxent_is_whole(number, low, high) AS
 try_cast(number AS DOUBLE) BETWEEN low AND high AND try_cast(number AS DOUBLE) % 1 = 0;
-
--- A label or a list of labels, as a list of texts to compare by.
-CREATE OR REPLACE MACRO _maxent_label_keys(labelling) AS
-CASE
-    WHEN labelling IS null THEN null
-    WHEN _maxent_is_list(labelling) THEN list_sort(list_distinct(try_cast(labelling AS VARCHAR[])))
-    ELSE [labelling::VARCHAR]
-END;
 
 -- No rows, which the planner takes for very many. A join streams the side that carries them, and
 -- hashes the other. The planner cannot tell how many features a text has, and left to itself it

@@ -81,11 +81,12 @@ string_split(
     ' '
 )[2:-2];
 
-CREATE OR REPLACE MACRO maxent_tokens(text) AS
+CREATE OR REPLACE MACRO _maxent_tokens(original) AS
 CASE
-    WHEN strlen(text::VARCHAR) = length(text::VARCHAR)
-        THEN _maxent_ascii_tokens(lower(text::VARCHAR))
-    WHEN strlen(text::VARCHAR) > 2 * length(text::VARCHAR)
-        THEN _maxent_unspaced_tokens(text::VARCHAR)
-    ELSE _maxent_any_tokens(text::VARCHAR)
+    WHEN strlen(original) = length(original) THEN _maxent_ascii_tokens(lower(original))
+    WHEN strlen(original) > 2 * length(original) THEN _maxent_unspaced_tokens(original)
+    ELSE _maxent_any_tokens(original)
 END;
+
+CREATE OR REPLACE MACRO maxent_tokens(text) AS
+list_transform([_maxent_as_text(text)], lambda _maxent_text: _maxent_tokens(_maxent_text))[1];

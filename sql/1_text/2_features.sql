@@ -8,7 +8,8 @@ SELECT
     given_tokens AS own_tokens,
     coalesce(try_cast(given_ngrams AS INTEGER), _maxent_if(given_tokens, 1, 2)) AS ngrams,
     try_cast(given_cooccurrence AS INTEGER) AS cooccurrence,
-    list_sort(list_distinct(try_cast(given_stop_words AS VARCHAR[])))::VARCHAR[] AS stop_words,
+    list_sort(list_distinct(try_cast(given_stop_words AS VARCHAR[])), 'ASC')::VARCHAR[]
+        AS stop_words,
     try_cast(given_min_count AS BIGINT) AS min_count
 WHERE
     _maxent_require(
@@ -36,11 +37,11 @@ concat(' ', list_aggregate(token_list, 'string_agg', '  '), ' ');
 -- The longest go first.
 CREATE OR REPLACE MACRO _maxent_stop_phrases(words) AS
 list_transform(
-    list_reverse_sort(list_transform(
+    list_sort(list_transform(
         words, lambda _maxent_word: {
             'size': length(_maxent_word), 'phrase': _maxent_spaced(_maxent_any_tokens(_maxent_word))
         }
-    )),
+    ), 'DESC'),
     lambda _maxent_stop: _maxent_stop.phrase
 );
 
@@ -53,16 +54,14 @@ regexp_extract_all(
     '[^ ]+'
 );
 
--- A document's tokens. A list is taken as it is; anything else is text.
-CREATE OR REPLACE MACRO _maxent_document_tokens(document) AS
+-- A document's tokens. The user's own come spelt as a list, and are taken as they are.
+CREATE OR REPLACE MACRO _maxent_document_tokens(document, own_tokens) AS
 CASE
-    WHEN strlen(document::VARCHAR) > 20000000
+    WHEN strlen(document) > 20000000
         THEN _maxent_fail('a document is over the limit of 20 MB; split it into parts.')
-    WHEN _maxent_is_list(document)
-        THEN list_filter(
-            try_cast(document AS VARCHAR[]), lambda _maxent_token: _maxent_token IS NOT null
-        )
-    ELSE maxent_tokens(document)
+    WHEN own_tokens
+        THEN list_filter(document::VARCHAR[], lambda _maxent_token: _maxent_token IS NOT null)
+    ELSE _maxent_tokens(document)
 END;
 
 CREATE OR REPLACE MACRO _maxent_without_stop_words(token_list, options) AS
@@ -82,31 +81,38 @@ list_transform(
     lambda _maxent_at: concat(token_list[_maxent_at], ' ', token_list[_maxent_at + 1])
 );
 
+-- A slice inside a lambda would copy the whole list for each phrase.
 CREATE OR REPLACE MACRO _maxent_longer_phrases(token_list, longest) AS
 flatten(list_transform(
     range(3, longest + 1),
     lambda _maxent_size: list_transform(
         range(1, len(token_list) - _maxent_size + 2),
-        lambda _maxent_at: list_aggregate(
-            list_slice(token_list, _maxent_at, _maxent_at + _maxent_size - 1), 'string_agg', ' '
-        )
+        lambda _maxent_at: list_aggregate(list_transform(
+            range(_maxent_at, _maxent_at + _maxent_size), lambda _maxent_i: token_list[_maxent_i]
+        ), 'string_agg', ' ')
     )
 ));
 
+CREATE OR REPLACE MACRO _maxent_cooccurrence(one, other) AS
+CASE
+    WHEN one < other THEN concat(one, ' & ', other)
+    WHEN one > other THEN concat(other, ' & ', one)
+END;
+
 -- Two different tokens at most `reach` places apart, in sorted order.
 CREATE OR REPLACE MACRO _maxent_cooccurrences(token_list, reach) AS
-flatten(list_transform(
-    range(1, reach + 1),
-    lambda _maxent_gap: list_transform(
-        list_filter(
-            list_zip(token_list, list_slice(token_list, _maxent_gap + 1, len(token_list)), true),
-            lambda _maxent_two: _maxent_two[1] != _maxent_two[2]
-        ),
-        lambda _maxent_two: concat(
-            least(_maxent_two[1], _maxent_two[2]), ' & ', greatest(_maxent_two[1], _maxent_two[2])
+list_filter(
+    flatten(list_transform(
+        range(1, reach + 1),
+        lambda _maxent_gap: list_transform(
+            range(1, len(token_list) - _maxent_gap + 1),
+            lambda _maxent_at: _maxent_cooccurrence(
+                token_list[_maxent_at], token_list[_maxent_at + _maxent_gap]
+            )
         )
-    )
-));
+    )),
+    lambda _maxent_pair: _maxent_pair IS NOT null
+);
 
 -- The features that are made of several tokens.
 CREATE OR REPLACE MACRO _maxent_compounds(token_list, options) AS
@@ -118,19 +124,44 @@ list_concat(
     )
 );
 
+CREATE OR REPLACE MACRO _maxent_memory_limit() AS
+coalesce(try_cast(split_part(current_setting('memory_limit'), ' ', 1) AS DOUBLE), 1e18)
+* 1024 ** coalesce(list_position(
+    ['KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'], split_part(current_setting('memory_limit'), ' ', 2)
+), 0);
+
+-- DuckDB neither counts nor spills one document's features, so we keep them within its limit.
 CREATE OR REPLACE MACRO _maxent_feature_options(settings_table) AS TABLE
 SELECT {
     'own_tokens': own_tokens, 'ngrams': ngrams, 'cooccurrence': cooccurrence,
-    'stop_words': stop_words, 'stop_phrases': _maxent_stop_phrases(stop_words)
+    'stop_words': stop_words, 'stop_phrases': _maxent_stop_phrases(stop_words),
+    'token_bytes': 50 * ngrams * (ngrams + 1) + 400 * cooccurrence
 } AS _maxent_options
 FROM query_table(settings_table);
 
+CREATE OR REPLACE MACRO _maxent_fitting_memory(token_list, options) AS
+CASE
+    WHEN len(token_list) * options.token_bytes > _maxent_memory_limit()
+        THEN _maxent_fail(concat(
+            'a document has ', len(token_list), ' tokens, over the limit of ',
+            floor(_maxent_memory_limit() / options.token_bytes)::BIGINT,
+            ' for this memory_limit with ngrams ', options.ngrams, ' and cooccurrence ',
+            options.cooccurrence, '; split it into parts, or raise the memory limit.'
+        ))
+    ELSE token_list
+END;
+
 -- The same rows, fewer at a time. DuckDB works on 2,048 rows at once, and the features of that
 -- many long texts fit in no cache. A long text is therefore padded with rows that are dropped.
-CREATE OR REPLACE MACRO _maxent_paced(row_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_paced(row_table, settings_table) AS TABLE
 WITH _maxent_padded_rows AS (
-    SELECT *, unnest(range(coalesce(strlen(content::VARCHAR), 0) // 128 + 1)) AS _maxent_padding
+    SELECT
+        *,
+        unnest(range(least(
+            coalesce(strlen(content), 0) * greatest(_maxent_options.token_bytes, 300) // 38400, 2047
+        ) + 1)) AS _maxent_padding
     FROM query_table(row_table)
+    CROSS JOIN _maxent_feature_options(settings_table)
 )
 
 SELECT * EXCLUDE (_maxent_padding) FROM _maxent_padded_rows WHERE _maxent_padding = 0;
@@ -139,13 +170,16 @@ SELECT * EXCLUDE (_maxent_padding) FROM _maxent_padded_rows WHERE _maxent_paddin
 -- One step a projection, because a macro works out its argument again at every mention.
 CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table) AS TABLE
 WITH _maxent_tokenised AS (
-    SELECT * EXCLUDE (content), _maxent_document_tokens(content) AS tokens
-    FROM _maxent_paced(row_table)
+    SELECT
+        * EXCLUDE (content), _maxent_document_tokens(content, _maxent_options.own_tokens) AS tokens
+    FROM _maxent_paced(row_table, settings_table)
 )
 
-SELECT * REPLACE (_maxent_without_stop_words(tokens, _maxent_options) AS tokens)
-FROM _maxent_tokenised
-CROSS JOIN _maxent_feature_options(settings_table);
+SELECT * REPLACE (
+    _maxent_without_stop_words(_maxent_fitting_memory(tokens, _maxent_options), _maxent_options)
+        AS tokens
+)
+FROM _maxent_tokenised;
 
 -- The same rows with `features` instead: a list with repeats.
 CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table) AS TABLE
@@ -176,14 +210,39 @@ SELECT
     END AS features
 FROM _maxent_two_kinds;
 
+-- Whether values of this type are lists of tokens. Numbers and nested values are no text.
+CREATE OR REPLACE MACRO _maxent_is_tokens(type_name) AS
+CASE
+    WHEN regexp_matches(type_name, '^(FLOAT|DOUBLE|DECIMAL).*\]$')
+        THEN _maxent_fail(concat(
+            'the text is of type ', type_name,
+            ', like a vector_column of embeddings; give words as text_column.'
+        ))
+    WHEN _maxent_is_nested(type_name)
+        THEN _maxent_fail(concat(
+            'the text holds nested values (', left(type_name, 60),
+            '); select the part with the words into a column of its own.'
+        ))
+    ELSE suffix(type_name, ']')
+END;
+
+CREATE OR REPLACE MACRO _maxent_column_is_tokens(table_schema, name) AS
+_maxent_is_tokens(_maxent_column_type(table_schema, name, 'give one name as text_column'));
+
+-- Whether the text column holds lists. It must be there.
+CREATE OR REPLACE MACRO _maxent_has_tokens(docs, text_column) AS (
+    SELECT _maxent_column_is_tokens(_maxent_schema, text_column::VARCHAR) FROM _maxent_columns(docs, true)
+);
+
 -- The user's table with a row key and the text, under names that theirs cannot clash with.
 -- The key is only stable inside a MATERIALIZED step.
 CREATE OR REPLACE MACRO _maxent_keyed(docs, text_column) AS TABLE
 SELECT
-    _maxent_row.*,
+    * EXCLUDE (_maxent_value),
     row_number() OVER () AS _maxent_id,
-    struct_extract(_maxent_row, text_column) AS _maxent_content
-FROM query_table(docs) AS _maxent_row;
+    _maxent_as_text(_maxent_value) AS _maxent_content
+FROM _maxent_with_value(docs, [lower(text_column::VARCHAR)])
+WHERE _maxent_has_tokens(docs, text_column) IS NOT null;
 
 -- The keyed table's own columns, less those that an output column of the same name replaces.
 CREATE OR REPLACE MACRO _maxent_carried(input_table, replaced) AS TABLE
@@ -191,13 +250,6 @@ SELECT COLUMNS(lambda _maxent_name: NOT list_contains(
     list_append(replaced, '_maxent_content'), lower(_maxent_name)
 ))
 FROM query_table(input_table);
-
--- Whether a column holds lists. The aggregate has a type even when the table has no rows.
-CREATE OR REPLACE MACRO _maxent_holds_lists(docs, column_name) AS (
-    SELECT _maxent_is_list(any_value(struct_extract(_maxent_row, column_name)))
-    FROM query_table(docs) AS _maxent_row
-    WHERE false
-);
 
 CREATE OR REPLACE MACRO maxent_features(
     docs, text_column := 'text',
@@ -207,7 +259,7 @@ WITH _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
 
 _maxent_settings AS MATERIALIZED (
     FROM _maxent_feature_settings(
-        _maxent_holds_lists(docs, text_column), ngrams, cooccurrence, stop_words, min_count
+        _maxent_has_tokens(docs, text_column), ngrams, cooccurrence, stop_words, min_count
     )
 ),
 

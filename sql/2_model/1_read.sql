@@ -3,7 +3,7 @@
 -- Any table in the model's shape, so that the wrong table meets our error and not the binder's.
 CREATE OR REPLACE MACRO _maxent_model_rows(model) AS TABLE
 WITH _maxent_padded AS (
-    FROM query_table(model)
+    FROM _maxent_open(model, false)
     UNION ALL BY NAME
     SELECT
         null AS kind, null AS format_version, null AS setting, null AS value, null AS label,
@@ -29,44 +29,196 @@ SELECT
     try_cast(bias AS DOUBLE) AS bias
 FROM _maxent_padded;
 
--- The model's settings as one checked row. `stored` holds them all, as text.
-CREATE OR REPLACE MACRO _maxent_model_settings(model_table, model_name) AS TABLE
-WITH _maxent_gathered AS (
+-- The first setting that affects a score and is missing, or has a value that we do not know.
+CREATE OR REPLACE MACRO _maxent_unknown_setting(stored) AS
+list_filter([
+    {'name': 'own_tokens', 'known': stored['own_tokens'] IN ('true', 'false')},
+    {'name': 'multi_label', 'known': stored['multi_label'] IN ('true', 'false')},
+    {'name': 'ngrams', 'known': _maxent_is_whole(stored['ngrams'], 1, 32)},
+    {'name': 'cooccurrence', 'known': _maxent_is_whole(stored['cooccurrence'], 0, 100)},
+    {'name': 'stop_words', 'known': try_cast(stored['stop_words'] AS VARCHAR[]) IS NOT null},
+    {'name': 'min_count', 'known': _maxent_is_whole(stored['min_count'], 1, 1e15)},
+    {'name': 'documents', 'known': _maxent_is_whole(stored['documents'], 1, 1e18)},
+    {'name': 'method', 'known': stored['method'] IN (
+        'analytic', 'multinomial', 'inequality', 'gaussian', 'standard'
+    )},
+    {'name': 'values', 'known': CASE stored['method']
+        WHEN 'analytic' THEN stored['values'] = 'binary'
+        WHEN 'multinomial' THEN stored['values'] = 'unit'
+        ELSE stored['values'] IN ('binary', 'relative', 'tfidf')
+    END},
+    {'name': 'count_rows', 'known': coalesce(
+        _maxent_is_whole(stored['count_rows'], 1, 1e18),
+        stored['count_rows'] IS null AND stored['method'] NOT IN ('analytic', 'multinomial')
+    )}
+], lambda _maxent_check: _maxent_check['known'] IS NOT true)[1]['name'];
+
+-- One row of totals, in which a loss or a repeat of rows shows.
+CREATE OR REPLACE MACRO _maxent_model_totals(model_table) AS TABLE
+WITH _maxent_by_kind AS (
     SELECT
-        count(format_version) AS headers,
-        max(format_version) AS format_version,
-        list(setting) FILTER (setting IS NOT null) AS names,
-        list(value) FILTER (setting IS NOT null) AS texts
+        kind,
+        count(*) AS all_rows,
+        count(*) FILTER (
+            label_id >= 0 AND documents >= 0 AND isfinite(weight) AND isfinite(scale)
+        ) AS whole_rows,
+        count(mass) AS masses,
+        sum(documents) AS documents,
+        max(label_id) AS last_id
     FROM query_table(model_table)
+    GROUP BY kind
+),
+
+-- Without counts, nothing else can tell a repeated row.
+_maxent_repeats AS (
+    SELECT count(*) - count(DISTINCT (feature, label_id)) AS repeats
+    FROM query_table(model_table)
+    WHERE kind IN ('feature', 'pair') AND mass IS null
+)
+
+SELECT
+    count(*) FILTER (
+        coalesce(kind, '') NOT IN ('header', 'setting', 'label', 'feature', 'pair', 'rare')
+    ) AS unknown_kinds,
+    coalesce(sum(all_rows) FILTER (kind = 'feature'), 0) AS features,
+    coalesce(sum(all_rows) FILTER (kind = 'pair'), 0) AS pairs,
+    coalesce(sum(all_rows) FILTER (kind = 'rare'), 0) AS rare,
+    sum(all_rows - whole_rows) FILTER (kind IN ('feature', 'pair')) AS broken_rows,
+    sum(masses) AS masses,
+    sum(documents) FILTER (kind = 'feature') AS feature_documents,
+    sum(documents) FILTER (kind = 'pair') AS pair_documents,
+    max(last_id) AS last_id,
+    (FROM _maxent_repeats) AS repeats
+FROM _maxent_by_kind;
+
+CREATE OR REPLACE MACRO _maxent_label_totals(model_table) AS TABLE
+SELECT
+    count(*) AS labels,
+    count(DISTINCT _maxent_key(label)) = labels
+    AND count(DISTINCT label_id) FILTER (
+        label_id > 0 AND documents > 0 AND isfinite(weight + unseen + slope + bias)
+    ) = labels AS labels_are_whole,
+    sum(documents) AS label_documents,
+    list({'documents': documents, 'odds': exp(least(weight, 700))}) AS constants,
+    sum(exp(least(weight, 700))) AS all_odds
+FROM query_table(model_table)
+WHERE kind = 'label';
+
+-- Why this table is not a whole model that we understand (docs/model-format.md), or NULL.
+CREATE OR REPLACE MACRO _maxent_model_fault(model, head_table) AS TABLE
+WITH _maxent_checked_rows AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_facts AS (
+    SELECT
+        *,
+        list_filter(
+            [
+                'kind', 'format_version', 'setting', 'value', 'label', 'label_id', 'feature',
+                'documents', 'mass', 'weight', 'scale', 'unseen', 'slope', 'bias'
+            ],
+            lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
+        )[1] AS lost_column,
+        _maxent_unknown_setting(stored) AS unknown_setting,
+        stored['multi_label'] = 'true' AS multi_label,
+        stored['method'] IN ('analytic', 'multinomial') AS has_counts,
+        try_cast(stored['documents'] AS DOUBLE) AS documents,
+        try_cast(stored['count_rows'] AS BIGINT) - features - pairs - rare AS lost_rows,
+        -- The `rare` rows may be left out, all together.
+        has_counts AND rare = 0 AND stored['min_count'] != '1' AS may_lack_rare
+    FROM query_table(head_table)
+    CROSS JOIN _maxent_columns(model, false)
+    CROSS JOIN _maxent_model_totals('_maxent_checked_rows')
+    CROSS JOIN _maxent_label_totals('_maxent_checked_rows')
+),
+
+_maxent_damage AS (
+    SELECT
+        *,
+        CASE
+            WHEN lost_column IS NOT null THEN concat('it lacks the column ', lost_column)
+            WHEN repeated_settings > 0 THEN 'it has a setting twice'
+            WHEN unknown_kinds > 0 THEN 'it has rows of an unknown kind'
+            WHEN unknown_setting IS NOT null AND stored[unknown_setting] IS null
+                THEN concat('it lacks the setting ', unknown_setting)
+            WHEN unknown_setting IS NOT null
+                THEN concat(
+                    'these macros do not know ', unknown_setting, ' = ', stored[unknown_setting],
+                    ' in this kind of model'
+                )
+            WHEN
+                labels < 2 OR NOT labels_are_whole OR last_id != labels
+                OR NOT multi_label AND label_documents != documents
+                THEN 'a label is missing, repeated or changed'
+            WHEN lost_rows < 0 OR repeats > 0 THEN 'some of its rows are repeated'
+            WHEN
+                features = 0 OR lost_rows > 0 AND NOT may_lack_rare
+                OR has_counts AND (pairs = 0 OR NOT multi_label AND pair_documents != feature_documents)
+                THEN 'some of its rows are missing'
+            -- With no weight at all, a fit gives each label its share.
+            WHEN pairs = 0 AND lost_rows IS null AND list_max(list_transform(
+                constants,
+                lambda _maxent_label: abs(
+                    _maxent_label['documents'] / documents - _maxent_label['odds']
+                    / _maxent_if(multi_label, 1 + _maxent_label['odds'], all_odds)
+                )
+            )) > 1e-3 THEN 'its weights are missing'
+            WHEN broken_rows > 0 OR has_counts AND masses != features + pairs + rare
+                THEN 'some of its numbers are missing'
+        END AS damage
+    FROM _maxent_facts
+)
+
+SELECT
+    CASE
+        WHEN format_version > 1
+            THEN concat(
+                'has model format ', format_version,
+                ', newer than these macros read (1); upgrade maxent-duckdb and install again.'
+            )
+        WHEN headers > 1 THEN concat('holds ', headers, ' models; name a table or file with one.')
+        WHEN headers = 0 OR format_version < 1 OR stored IS null
+            THEN 'is not a model; give a whole table made by maxent_train, before the documents.'
+        WHEN damage IS NOT null
+            THEN concat(
+                'is not a whole model that can be read: ', damage,
+                '; use the table as training wrote it, or train again.'
+            )
+    END AS fault,
+    lost_rows
+FROM _maxent_damage;
+
+-- The settings of a whole model as one row. `stored` holds them all, as text.
+CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as) AS TABLE
+WITH _maxent_entries AS (
+    SELECT setting, min(value) AS value, count(*) AS copies, max(format_version) AS format_version
+    FROM _maxent_model_rows(model)
     WHERE kind >= 'header' AND kind IN ('header', 'setting')
+    GROUP BY setting
+),
+
+_maxent_head AS MATERIALIZED (
+    SELECT
+        coalesce(max(copies) FILTER (format_version IS NOT null), 0) AS headers,
+        max(format_version) AS format_version,
+        count(*) FILTER (copies > 1) AS repeated_settings,
+        map_from_entries(list({'key': setting, 'value': value}) FILTER (setting IS NOT null))
+            AS stored
+    FROM _maxent_entries
 ),
 
 _maxent_checked AS (
     SELECT
         format_version,
-        CASE
-            WHEN format_version > 1
-                THEN _maxent_fail(concat(
-                    model_name, ' has model format ', format_version,
-                    ', newer than these macros read (1); upgrade maxent-duckdb and install again.'
-                ))
-            WHEN headers > 1
-                THEN _maxent_fail(concat(
-                    model_name, ' holds ', headers, ' models; name a table or file with one.'
-                ))
-            WHEN headers = 0 OR names IS null
-                THEN _maxent_fail(concat(
-                    model_name, ' is not a model; give a whole table made by maxent_train, ',
-                    'before the documents.'
-                ))
-            ELSE map(names, texts)
-        END AS stored
-    FROM _maxent_gathered
+        lost_rows,
+        _maxent_if(fault IS null, stored, _maxent_fail(concat(shown_as, ' ', fault))) AS stored
+    FROM _maxent_head
+    CROSS JOIN _maxent_model_fault(model, '_maxent_head')
 )
 
 SELECT
     format_version,
     stored,
+    lost_rows,
     stored['own_tokens']::BOOLEAN AS own_tokens,
     stored['ngrams']::INTEGER AS ngrams,
     stored['cooccurrence']::INTEGER AS cooccurrence,
@@ -86,10 +238,71 @@ _maxent_require(own_tokens = given_tokens, _maxent_if(
     'this model was trained on text; give it a text column, not a list.'
 ));
 
--- The settings, for a model that is about to read the column `text_column` of `docs`.
-CREATE OR REPLACE MACRO _maxent_settings_for(model_table, model_name, docs, text_column) AS TABLE
-FROM _maxent_model_settings(model_table, model_name)
-WHERE _maxent_same_input(own_tokens, _maxent_holds_lists(docs, text_column));
+-- The settings, with the `text_places` of the columns of `docs` that hold the text:
+-- the one named, or else `text`, or else the model's own.
+CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column) AS TABLE
+WITH _maxent_named AS (
+    SELECT
+        *,
+        CASE
+            WHEN text_column IS NOT null THEN [text_column::VARCHAR]
+            WHEN _maxent_find_column(_maxent_schema, 'text') IS NOT null THEN ['text']
+            ELSE coalesce(try_cast(stored['text_columns'] AS VARCHAR[]), ['text'])
+        END AS _maxent_names
+    FROM _maxent_model_settings(model, model)
+    CROSS JOIN _maxent_columns(docs, true)
+)
+
+SELECT
+    * EXCLUDE (_maxent_schema, _maxent_names),
+    list_transform(
+        _maxent_names,
+        lambda _maxent_text: _maxent_find_column(_maxent_schema, _maxent_text)
+    ) AS text_places
+FROM _maxent_named
+WHERE list_bool_and(list_transform(
+    _maxent_names,
+    lambda _maxent_text: _maxent_same_input(
+        own_tokens, _maxent_column_is_tokens(_maxent_schema, _maxent_text)
+    )
+));
+
+-- As _maxent_keyed, for the columns that _maxent_settings_for chose. Several give a line each.
+CREATE OR REPLACE MACRO _maxent_keyed_for(docs, settings_table) AS TABLE
+WITH _maxent_numbered_rows AS (
+    SELECT *, row_number() OVER () AS _maxent_id FROM _maxent_table(docs)
+),
+
+_maxent_wanted AS (
+    SELECT {
+        'places': text_places,
+        'own_tokens': own_tokens,
+        'names': list_select(_maxent_schema.names, text_places)
+    } AS _maxent_reading
+    FROM query_table(settings_table)
+    CROSS JOIN _maxent_columns(docs, true)
+),
+
+_maxent_with_cells AS (
+    SELECT
+        *,
+        list_select([unpack(CASE
+            WHEN list_contains(_maxent_reading.names, alias(COLUMNS(_maxent_row.*)))
+                THEN _maxent_as_text(COLUMNS(_maxent_row.*))
+        END)], _maxent_reading.places) AS _maxent_cells
+    FROM _maxent_numbered_rows AS _maxent_row
+    CROSS JOIN _maxent_wanted
+)
+
+SELECT
+    * EXCLUDE (_maxent_reading, _maxent_cells),
+    CASE
+        WHEN len(_maxent_cells) = 1 THEN _maxent_cells[1]
+        WHEN _maxent_reading.own_tokens AND list_count(_maxent_cells) > 0
+            THEN flatten(_maxent_cells::VARCHAR[][])::VARCHAR
+        ELSE list_aggregate(_maxent_cells, 'string_agg', chr(10))
+    END AS _maxent_content
+FROM _maxent_with_cells;
 
 -- The weights that a feature brings. Label 0 is the part that all labels share.
 CREATE OR REPLACE MACRO _maxent_model_terms(model_table) AS TABLE

@@ -61,7 +61,7 @@ SELECT
     weights,
     stored['held_out_accuracy']::DOUBLE AS held_out_accuracy,
     fingerprint
-FROM _maxent_model_settings('_maxent_model', model)
+FROM _maxent_model_settings(model, model)
 CROSS JOIN _maxent_sizes
 CROSS JOIN _maxent_fingerprint('_maxent_model')
 WHERE stored IS NOT null;
@@ -70,7 +70,7 @@ CREATE OR REPLACE MACRO maxent_weights(model, top := null) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_model_settings('_maxent_model', model) WHERE _maxent_is_top(top)
+    FROM _maxent_model_settings(model, model) WHERE _maxent_is_top(top)
 ),
 
 _maxent_labels AS MATERIALIZED (

@@ -54,18 +54,30 @@ WHERE
         || 'leave out the others.'
     );
 
+-- Whether rows have several labels, once the columns that training names are found, in this order.
+CREATE OR REPLACE MACRO _maxent_is_multi_label(docs, text_column, label_column, group_column) AS (
+    SELECT CASE
+        WHEN _maxent_column_is_tokens(_maxent_schema, text_column::VARCHAR) IS null THEN null
+        WHEN _maxent_column_is_labels(_maxent_schema, label_column::VARCHAR) IS null THEN null
+        WHEN group_column IS null OR _maxent_column_type(
+            _maxent_schema, group_column::VARCHAR, 'give one name as group_column'
+        ) IS NOT null THEN _maxent_column_is_labels(_maxent_schema, label_column::VARCHAR)
+    END
+    FROM _maxent_columns(docs, true)
+);
+
 CREATE OR REPLACE MACRO _maxent_training_settings(
     docs, text_column, label_column, group_column,
     ngrams, cooccurrence, stop_words, min_count, method, form, alpha, delta, epsilon, calibrate
 ) AS TABLE
 SELECT
     *,
-    _maxent_holds_lists(docs, label_column) AS multi_label,
+    _maxent_is_multi_label(docs, text_column, label_column, group_column) AS multi_label,
     [text_column] AS text_columns,
     label_column::VARCHAR AS label_column,
     group_column::VARCHAR AS group_column
 FROM _maxent_feature_settings(
-    _maxent_holds_lists(docs, text_column), ngrams, cooccurrence, stop_words, min_count
+    _maxent_has_tokens(docs, text_column), ngrams, cooccurrence, stop_words, min_count
 )
 CROSS JOIN _maxent_method_settings(method, form, alpha, delta, epsilon, calibrate);
 
@@ -73,56 +85,72 @@ CROSS JOIN _maxent_method_settings(method, form, alpha, delta, epsilon, calibrat
 CREATE OR REPLACE MACRO _maxent_keyed_training_rows(
     input_table, label_column, group_column
 ) AS TABLE
+WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, label_column))
+
 SELECT
     _maxent_id AS id,
     _maxent_content AS content,
-    struct_extract(_maxent_row, label_column) AS label,
+    _maxent_label AS label,
+    _maxent_if(_maxent_content IS null, null, _maxent_keys) AS label_keys,
     _maxent_if(
-        _maxent_content IS null, null, _maxent_label_keys(struct_extract(_maxent_row, label_column))
-    ) AS label_keys,
-    _maxent_if(
-        group_column IS null,
-        null,
-        struct_extract(_maxent_row, coalesce(group_column, label_column))::VARCHAR
+        typeof(_maxent_value) = 'BLOB', _maxent_value::VARCHAR, _maxent_as_text(_maxent_value)
     ) AS group_key
-FROM query_table(input_table) AS _maxent_row;
+FROM _maxent_with_value('_maxent_with_labels', [lower(group_column::VARCHAR)]);
 
 CREATE OR REPLACE MACRO _maxent_training_rows(
     docs, text_column, label_column, group_column
 ) AS TABLE
 WITH _maxent_numbered_input AS (FROM _maxent_keyed(docs, text_column))
 
-FROM _maxent_keyed_training_rows('_maxent_numbered_input', label_column, group_column);
+FROM _maxent_keyed_training_rows('_maxent_numbered_input', label_column, group_column)
+WHERE _maxent_is_multi_label(docs, text_column, label_column, group_column) IS NOT null;
 
 -- The labels in their own type, numbered in order, with f_i as `documents`.
 -- Row 0 stands for all rows: its `documents` is m.
 CREATE OR REPLACE MACRO _maxent_count_labels(row_table) AS TABLE
 WITH _maxent_labellings AS MATERIALIZED (
-    SELECT label, label_keys IS NOT null AS used, count(*) AS documents
-    FROM query_table(row_table)
-    GROUP BY ALL
+    SELECT label, label_keys, count(*) AS documents FROM query_table(row_table) GROUP BY ALL
+),
+
+-- Lists of one length that hold only 0 and 1 mark labels by place. They are not the labels 0 and 1.
+_maxent_not_flags AS (
+    SELECT _maxent_require(
+        NOT coalesce(
+            bool_and(regexp_full_match(label::VARCHAR, '\[(([01](\.0+)?|true|false)(, |\]))+'))
+            AND min(len(try_cast(label AS VARCHAR[]))) > 1
+            AND count(DISTINCT len(try_cast(label AS VARCHAR[]))) = 1,
+            false
+        ),
+        'every label is a list of 0 and 1, which names no label; give a list of names, as in '
+        || 'list_where([''billing'', ''tech''], label::BOOLEAN[]), or load it with label_names.'
+    )
+    FROM _maxent_labellings
+    WHERE label_keys IS NOT null AND _maxent_is_list(label)
 ),
 
 _maxent_mentions AS (
-    SELECT DISTINCT label AS labelling, documents, unnest([label], recursive := true) AS one_label
-    FROM _maxent_labellings
-    WHERE used
+    SELECT DISTINCT labelling, label_keys, documents, one_label, _maxent_key(one_label) AS label_key
+    FROM (
+        SELECT label, label_keys, documents, unnest([label], recursive := true)
+        FROM _maxent_labellings
+    ) AS _maxent_mention (labelling, label_keys, documents, one_label)
+    WHERE list_contains(label_keys, _maxent_key(one_label))
 )
 
 SELECT
     one_label AS label,
-    (row_number() OVER (ORDER BY one_label))::INTEGER AS label_id,
+    (row_number() OVER (ORDER BY one_label ASC, label_key ASC))::INTEGER AS label_id,
     sum(documents)::BIGINT AS documents,
     0::BIGINT AS skipped
 FROM _maxent_mentions
-WHERE one_label IS NOT null
-GROUP BY one_label
+WHERE (FROM _maxent_not_flags)
+GROUP BY one_label, label_key
 UNION ALL
 SELECT
     null,
     0,
-    coalesce(sum(documents) FILTER (used), 0)::BIGINT,
-    coalesce(sum(documents) FILTER (NOT used), 0)::BIGINT
+    coalesce(sum(documents) FILTER (label_keys IS NOT null), 0)::BIGINT,
+    coalesce(sum(documents) FILTER (label_keys IS null), 0)::BIGINT
 FROM _maxent_labellings;
 
 CREATE OR REPLACE MACRO _maxent_enough_labels(label_table) AS TABLE
@@ -162,7 +190,7 @@ FROM _maxent_enough_labels('_maxent_found_labels');
 -- cannot tempt the planner to build a hash table of the texts.
 CREATE OR REPLACE MACRO _maxent_with_label_ids(row_table, label_table) AS TABLE
 WITH _maxent_ordered AS (
-    SELECT list(label::VARCHAR ORDER BY label_id) AS every_key
+    SELECT list(_maxent_key(label) ORDER BY label_id ASC) AS every_key
     FROM query_table(label_table)
     WHERE label_id > 0
 )

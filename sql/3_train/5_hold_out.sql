@@ -136,7 +136,7 @@ _maxent_judged_features AS (
     SELECT id, fold, unnest(features) AS feature
     FROM query_table(held_table)
     WHERE judged
-    ORDER BY fold, id
+    ORDER BY fold ASC, id ASC
 ),
 
 _maxent_part_sums AS MATERIALIZED (

@@ -10,11 +10,19 @@ WITH RECURSIVE _maxent_documents AS (
         candidate,
         id,
         max(score) AS best,
-        arg_min(label_id, (-score, label_id)) FILTER (NOT is_true) AS rival,
+        max(score) FILTER (NOT is_true) - 1e-9 AS rival_score,
         -- Laplace's rule: n examples of a label justify no more than (n + 1) / (n + 2).
         1 / (max(in_label) FILTER (is_true) + 2) AS doubt,
         max(score) - coalesce(max(score, 2)[2], 0) AS lead
     FROM query_table(cell_table)
+    GROUP BY candidate, id
+),
+
+_maxent_ties AS (
+    SELECT candidate, id, count(*) AS rivals
+    FROM query_table(cell_table)
+    INNER JOIN _maxent_documents USING (candidate, id)
+    WHERE score >= rival_score AND NOT is_true
     GROUP BY candidate, id
 ),
 
@@ -39,11 +47,13 @@ _maxent_centred AS MATERIALIZED (
             WHEN multi_label
                 THEN _maxent_if(is_true, 1 - 1 / (in_label + 2), 1 / (in_all - in_label + 2))
             WHEN is_true THEN 1 - doubt
-            WHEN label_id = rival THEN doubt
+            -- The doubt goes to the best wrong label, and is shared if several tie.
+            WHEN score >= rival_score THEN doubt / rivals
             ELSE 0
         END AS target
     FROM query_table(cell_table)
     INNER JOIN _maxent_documents USING (candidate, id)
+    LEFT JOIN _maxent_ties USING (candidate, id)
     INNER JOIN _maxent_centres USING (candidate, label_id, multi_label)
 ),
 
@@ -163,6 +173,23 @@ FROM _maxent_newton
 INNER JOIN _maxent_centres USING (candidate, label_id)
 INNER JOIN _maxent_units USING (candidate)
 WHERE step = 12;
+
+-- By how much each training row's true label leads each other, or with several labels, by how much
+-- each score is on the right side of 0. `lift` is what the biases add to that `margin`.
+CREATE OR REPLACE MACRO _maxent_training_margins(cell_table) AS TABLE
+SELECT
+    candidate,
+    CASE
+        WHEN multi_label THEN _maxent_if(is_true, score, -score)
+        ELSE max(score) FILTER (is_true) OVER own_row - score
+    END AS margin,
+    CASE
+        WHEN multi_label THEN _maxent_if(is_true, bias, -bias)
+        ELSE max(bias) FILTER (is_true) OVER own_row - bias
+    END AS lift
+FROM query_table(cell_table)
+WINDOW own_row AS (PARTITION BY candidate, id)
+QUALIFY multi_label OR NOT is_true;
 
 -- A slope and a bias for every label. One that has none takes the middle one of the others.
 CREATE OR REPLACE MACRO _maxent_fill_calibration(label_table, calibration_table) AS TABLE

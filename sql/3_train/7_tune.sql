@@ -1,9 +1,10 @@
 -- Training, stage 7: choose the form, its smoothing and its calibration on held-out rows.
 
--- Every combination that the given options leave open. The first wins a tie, and is the mildest.
+-- Every combination that the given options leave open. The first wins a tie. Heavier smoothing
+-- would drown the words of a small label, which held-out rows cannot show.
 CREATE OR REPLACE MACRO _maxent_candidates(settings_table) AS TABLE
 WITH _maxent_grid (level, grid_alpha, grid_epsilon) AS (
-    VALUES (1, 0.5e0, 0.5e0), (2, 0.1e0, 0.15e0), (3, 0.02e0, 0.03e0), (4, 0.003e0, 0.002e0)
+    VALUES (1, 0.02e0, 0.03e0), (2, 0.1e0, 0.15e0), (3, 0.5e0, 0.5e0), (4, 0.003e0, 0.002e0)
 ),
 
 _maxent_forms (place, grid_form) AS (
@@ -32,12 +33,12 @@ WHERE _maxent_if(
     AND (level = 1 OR alpha IS null)
 );
 
--- The sample with its folds, and all other rows of its units. The first rows of each small label
--- come once more as fold 0, to be scored by counts that have seen them.
-CREATE OR REPLACE MACRO _maxent_tuning_rows(row_table, label_table) AS TABLE
-WITH _maxent_sampled AS MATERIALIZED (
-    FROM _maxent_sample(row_table, label_table)
-),
+-- The sample with its folds, and all other rows of its units. A smaller sample, with each label's
+-- first rows, comes as fold 0 under negative ids, to be scored by counts that have seen it.
+CREATE OR REPLACE MACRO _maxent_tuning_rows(row_table, distinct_table, label_table) AS TABLE
+WITH _maxent_originals AS NOT MATERIALIZED (SELECT *, 0 AS priority FROM query_table(distinct_table)),
+
+_maxent_sampled AS MATERIALIZED (FROM _maxent_sample('_maxent_originals', label_table, 1)),
 
 _maxent_held AS MATERIALIZED (
     SELECT id, fold, content, label, label_keys, id IN (SELECT id FROM _maxent_sampled) AS judged
@@ -49,21 +50,36 @@ _maxent_held AS MATERIALIZED (
 _maxent_wholly_held AS (
     SELECT label_key
     FROM (SELECT unnest(label_keys) AS label_key FROM _maxent_held)
-    INNER JOIN query_table(label_table) ON label_key = label::VARCHAR
+    INNER JOIN query_table(label_table) ON label_key = _maxent_key(label)
     GROUP BY label_key
     HAVING count(*) = max(documents)
 ),
 
-_maxent_firsts AS (
-    SELECT id
-    FROM (SELECT id, place, unnest(label_keys) AS label_key FROM _maxent_sampled)
-    SEMI JOIN _maxent_wholly_held USING (label_key)
-    QUALIFY row_number() OVER (PARTITION BY label_key ORDER BY place) <= 3
+_maxent_firsts AS MATERIALIZED (
+    SELECT label_key, unnest(arg_min(id, (text_hash, unit), 3)) AS id
+    FROM (SELECT id, text_hash, unit, unnest(label_keys) AS label_key FROM _maxent_originals)
+    GROUP BY label_key
+),
+
+_maxent_firsts_first AS (
+    SELECT * REPLACE (id NOT IN (SELECT id FROM _maxent_firsts) AS priority) FROM _maxent_originals
+),
+
+_maxent_stand_ins AS MATERIALIZED (
+    SELECT id FROM _maxent_firsts SEMI JOIN _maxent_wholly_held USING (label_key)
 )
 
 FROM _maxent_held
-UNION ALL
-SELECT * REPLACE (-id AS id, 0 AS fold) FROM _maxent_held SEMI JOIN _maxent_firsts USING (id);
+UNION ALL BY NAME
+SELECT
+    -id AS id, 0 AS fold, content, label, label_keys, true AS judged,
+    id IN (FROM _maxent_stand_ins) AS stands_in
+FROM query_table(row_table)
+WHERE id IN (
+    SELECT id FROM _maxent_sample('_maxent_firsts_first', label_table, 0.2)
+    UNION ALL
+    FROM _maxent_stand_ins
+);
 
 -- Per candidate, its mistakes, and to break ties a smooth count of them.
 CREATE OR REPLACE MACRO _maxent_candidate_results(cell_table) AS TABLE
@@ -71,7 +87,6 @@ WITH _maxent_outcomes AS (
     SELECT
         candidate,
         id,
-        arg_min(is_true, (-score, label_id)) AS best_is_true,
         count(*) FILTER (is_true != (score >= 0)) AS wrong_signs,
         max(score) FILTER (is_true) - max(score) FILTER (NOT is_true) AS margin
     FROM query_table(cell_table)
@@ -80,7 +95,7 @@ WITH _maxent_outcomes AS (
 
 SELECT
     candidate,
-    count(*) FILTER (NOT best_is_true) AS wrong_documents,
+    count(*) FILTER (margin <= 0) AS wrong_documents,
     sum(wrong_signs) AS wrong_labels,
     _maxent_exact_sum(_maxent_sigmoid(-margin)) AS soft_mistakes
 FROM _maxent_outcomes
@@ -103,7 +118,17 @@ _maxent_available AS NOT MATERIALIZED (
     FROM query_table(row_table) WHERE (SELECT needed FROM _maxent_plan)
 ),
 
-_maxent_picked AS (FROM _maxent_tuning_rows('_maxent_available', label_table)),
+_maxent_distinct AS MATERIALIZED (FROM _maxent_distinct_rows('_maxent_available')),
+
+_maxent_picked AS (FROM _maxent_tuning_rows('_maxent_available', '_maxent_distinct', label_table)),
+
+-- Copies of a row are no further evidence of how sure to be.
+_maxent_examples AS (
+    SELECT label_id, count(*) AS in_label, (SELECT count(*) FROM _maxent_distinct) AS in_all
+    FROM (SELECT unnest(label_keys) AS label_key FROM _maxent_distinct)
+    INNER JOIN query_table(label_table) ON label_key = _maxent_key(label)
+    GROUP BY label_id
+),
 
 _maxent_numbered AS (FROM _maxent_with_label_ids('_maxent_picked', label_table)),
 
@@ -144,38 +169,92 @@ _maxent_teachers AS MATERIALIZED (
     SELECT id FROM _maxent_informative WHERE id > 0
     UNION
     SELECT id
-    FROM (SELECT id, unnest(true_ids) AS label_id FROM _maxent_informative WHERE id < 0)
+    FROM (SELECT id, unnest(true_ids) AS label_id FROM _maxent_informative)
+    SEMI JOIN (FROM _maxent_trial WHERE stands_in) USING (id)
     ANTI JOIN _maxent_well_tested USING (label_id)
 ),
 
 _maxent_evidence AS NOT MATERIALIZED (FROM _maxent_scores SEMI JOIN _maxent_teachers USING (id)),
 
+_maxent_own_scores AS MATERIALIZED (
+    SELECT _maxent_scores.*, multi_label, 0 AS bias
+    FROM _maxent_scores
+    CROSS JOIN _maxent_plan
+    WHERE id < 0 AND has_evidence
+),
+
+_maxent_raw_results AS MATERIALIZED (
+    FROM _maxent_candidate_results('_maxent_evidence')
+    LEFT JOIN (
+        SELECT candidate, min(margin) > 0 AS separates
+        FROM _maxent_training_margins('_maxent_own_scores')
+        GROUP BY candidate
+    ) USING (candidate)
+    CROSS JOIN _maxent_plan
+),
+
+-- If the winner without calibration gets all its training rows right, so must the winner with it.
+_maxent_eligible AS (
+    FROM _maxent_raw_results
+    QUALIFY separates OR first_value(separates) OVER (
+        ORDER BY
+            _maxent_if(multi_label, wrong_labels, wrong_documents) ASC,
+            round(soft_mistakes) ASC NULLS LAST,
+            candidate ASC
+    ) IS NOT true
+),
+
 -- Calibration changes the ranking, so as many candidates are calibrated as a fixed budget allows.
 _maxent_shortlist AS MATERIALIZED (
-    SELECT candidate
-    FROM _maxent_candidate_results('_maxent_evidence')
-    CROSS JOIN _maxent_plan
+    SELECT candidate, separates
+    FROM _maxent_eligible
     QUALIFY
         NOT calibrate
-        OR (row_number() OVER (ORDER BY wrong_documents, candidate) - 1)
+        OR (row_number() OVER (ORDER BY wrong_documents ASC, candidate ASC) - 1)
         * (SELECT count(*) FROM _maxent_teachers)
         * (SELECT max(label_id) FROM query_table(label_table)) < _maxent_if(multi_label, 1.5e6, 3e5)
 ),
 
 _maxent_to_calibrate AS MATERIALIZED (
-    SELECT
-        _maxent_evidence.*,
-        multi_label,
-        documents AS in_label,
-        (SELECT max(documents) FROM query_table(label_table)) AS in_all
+    SELECT _maxent_evidence.*, multi_label, in_label, in_all
     FROM _maxent_evidence
     SEMI JOIN _maxent_shortlist USING (candidate)
-    INNER JOIN query_table(label_table) USING (label_id)
+    INNER JOIN _maxent_examples USING (label_id)
     CROSS JOIN _maxent_plan
     WHERE calibrate
 ),
 
-_maxent_calibrations AS MATERIALIZED (FROM _maxent_calibrate('_maxent_to_calibrate')),
+-- Nothing shows that an untested label is chosen too often, so it gets the others' mean bias.
+_maxent_fitted AS MATERIALIZED (
+    SELECT candidate, label_id, slope, _maxent_if(is_tested, bias, coalesce(round(
+        sum(_maxent_on_grid(bias)) FILTER (is_tested) OVER (PARTITION BY candidate)
+        / nullif(count(*) FILTER (is_tested) OVER (PARTITION BY candidate), 0), 6
+    ), 0)) AS bias
+    FROM (
+        SELECT *, multi_label OR label_id IN (FROM _maxent_well_tested) AS is_tested
+        FROM _maxent_calibrate('_maxent_to_calibrate')
+        CROSS JOIN _maxent_plan
+    )
+),
+
+_maxent_separated AS (
+    SELECT _maxent_own_scores.* REPLACE (slope * score AS score, _maxent_fitted.bias AS bias)
+    FROM _maxent_own_scores
+    INNER JOIN _maxent_fitted USING (candidate, label_id)
+    SEMI JOIN (FROM _maxent_shortlist WHERE separates) USING (candidate)
+),
+
+-- Biases are scaled down until every such row keeps a tenth of its margin.
+_maxent_calibrations AS MATERIALIZED (
+    SELECT candidate, label_id, slope, bias * least(room, 1) AS bias
+    FROM _maxent_fitted
+    LEFT JOIN (
+        SELECT candidate, round(min(0.9 * margin / -lift), 6) AS room
+        FROM _maxent_training_margins('_maxent_separated')
+        WHERE lift < 0
+        GROUP BY candidate
+    ) USING (candidate)
+),
 
 _maxent_finalists AS MATERIALIZED (
     SELECT _maxent_scores.* REPLACE (
@@ -193,31 +272,40 @@ _maxent_winner AS MATERIALIZED (
     FROM _maxent_entrants
     LEFT JOIN _maxent_candidate_results('_maxent_final_evidence') USING (candidate)
     ORDER BY
-        _maxent_if(multi_label, wrong_labels, wrong_documents) NULLS LAST,
-        round(soft_mistakes),
-        candidate
+        _maxent_if(multi_label, wrong_labels, wrong_documents) ASC NULLS LAST,
+        round(soft_mistakes) ASC NULLS LAST,
+        candidate ASC
     LIMIT 1
 ),
 
 -- As maxent_evaluate would judge each held-out row: with several labels, by the whole set.
+-- Labels that tie for the best share the credit.
 _maxent_verdicts AS (
     SELECT
         id,
-        arg_min(label_id, (-score, label_id)) AS best_id,
-        list(label_id) FILTER (score >= 0 AND (SELECT multi_label FROM _maxent_plan)) AS likely_ids
-    FROM _maxent_finalists
-    SEMI JOIN _maxent_winner USING (candidate)
+        CASE
+            WHEN any_value(multi_label AND best >= 0) THEN bool_and(is_true = (score >= 0))::INTEGER
+            WHEN count(*) FILTER (is_true) != 1 THEN 0
+            ELSE count(*) FILTER (is_true AND score = best) / count(*) FILTER (score = best)
+        END AS credit,
+        count(*) FILTER (is_true) AS known_truths
+    FROM (
+        SELECT *, max(score) OVER (PARTITION BY id) AS best
+        FROM _maxent_finalists
+        SEMI JOIN _maxent_winner USING (candidate)
+        WHERE id > 0
+    )
+    CROSS JOIN _maxent_plan
     GROUP BY id
 ),
 
 _maxent_accuracy AS (
     SELECT
-        count(*) FILTER (list_sort(coalesce(likely_ids, [best_id])) = list_sort(label_ids))
-        / nullif(count(*), 0) AS held_out_accuracy
+        _maxent_exact_sum(credit * (known_truths = len(label_ids))::INTEGER) / nullif(count(*), 0)
+            AS held_out_accuracy
     FROM _maxent_verdicts
     INNER JOIN _maxent_trial USING (id)
     SEMI JOIN (FROM _maxent_informative WHERE id > 0) ON true
-    WHERE id > 0
 ),
 
 _maxent_calibration AS (FROM _maxent_calibrations SEMI JOIN _maxent_winner USING (candidate))

@@ -48,7 +48,7 @@ _maxent_label_rows AS (
     FROM _maxent_label_terms(histogram_table, '_maxent_label_sizes', '_maxent_chosen')
     INNER JOIN query_table(label_table) USING (label_id)
     INNER JOIN query_table(choice_table) USING (label_id)
-    ORDER BY label_id
+    ORDER BY label_id ASC
 ),
 
 _maxent_sized_pairs AS (

@@ -1,25 +1,36 @@
 -- Add counts to a model or take them away, and make the weights again.
 
 -- A model's settings in the shape that training has them.
-CREATE OR REPLACE MACRO _maxent_counted_settings(model_table, model_name) AS TABLE
+CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
 SELECT
     *,
     stored['calibrate']::BOOLEAN AS calibrate,
     stored['text_columns'] AS text_columns,
     stored['label_column'] AS label_column,
     stored['group_column'] AS group_column
-FROM _maxent_model_settings(model_table, model_name)
-WHERE
-    _maxent_require(method IN ('analytic', 'multinomial'), concat(
-        model_name, ' was fitted by the method ''', method,
-        ''', which keeps no counts; train it again on all the rows.'
-    ))
-    AND _maxent_require(
-        coalesce(stored['count_rows']::BIGINT = (
-            SELECT count(*) FROM query_table(model_table) WHERE kind IN ('feature', 'pair', 'rare')
-        ), true),
-        concat(model_name, ' has lost some of its counts; use the whole model, or train again.')
-    );
+FROM query_table(settings_table)
+WHERE CASE
+    WHEN method NOT IN ('analytic', 'multinomial')
+        THEN _maxent_fail(concat(
+            model_name, ' was fitted by the method ''', method,
+            ''', which keeps no counts; train it again on all the rows.'
+        ))
+    WHEN lost_rows > 0
+        THEN _maxent_fail(concat(
+            model_name, ' has lost some of its counts; use the whole model, or train again.'
+        ))
+    ELSE _maxent_require(
+        _maxent_if(
+            method = 'analytic',
+            stored['form'] IS null
+            AND try_cast(stored['delta'] AS DOUBLE) BETWEEN 1e-12 AND 1
+            AND try_cast(stored['epsilon'] AS DOUBLE) BETWEEN 1e-12 AND 1,
+            stored['form'] IN ('own', 'complement', 'ratio')
+            AND try_cast(stored['alpha'] AS DOUBLE) BETWEEN 1e-12 AND 1e12
+        ),
+        concat(model_name, ' has a form or smoothing that these macros do not know; train again.')
+    )
+END;
 
 -- A model's labels and pairs as _maxent_count_labels and _maxent_count_pairs gave them.
 CREATE OR REPLACE MACRO _maxent_stored_labels(model_table, settings_table) AS TABLE
@@ -73,11 +84,12 @@ _maxent_both_labels AS MATERIALIZED (
 _maxent_new_labels AS MATERIALIZED (
     SELECT
         label,
-        (row_number() OVER (ORDER BY label NULLS FIRST) - 1)::INTEGER AS label_id,
+        (row_number() OVER (ORDER BY label ASC NULLS FIRST, _maxent_key(label) ASC) - 1)::INTEGER
+            AS label_id,
         sum(documents)::BIGINT AS documents,
         greatest(sum(skipped), 0)::BIGINT AS skipped
     FROM _maxent_both_labels
-    GROUP BY label
+    GROUP BY label, _maxent_key(label)
     HAVING label IS null OR sum(documents) != 0
 ),
 
@@ -86,11 +98,12 @@ _maxent_renumbering AS MATERIALIZED (
         side,
         _maxent_old.label_id,
         -- A label that is gone keeps a number, so that counts left under it are noticed.
-        coalesce(_maxent_new.label_id, -dense_rank() OVER (ORDER BY _maxent_old.label))::INTEGER
-            AS new_id
+        coalesce(
+            _maxent_new.label_id, -dense_rank() OVER (ORDER BY _maxent_key(_maxent_old.label) ASC)
+        )::INTEGER AS new_id
     FROM _maxent_both_labels AS _maxent_old
     LEFT JOIN _maxent_new_labels AS _maxent_new
-        ON _maxent_old.label IS NOT DISTINCT FROM _maxent_new.label
+        ON _maxent_key(_maxent_old.label) IS NOT DISTINCT FROM _maxent_key(_maxent_new.label)
 ),
 
 _maxent_both_pairs AS (

@@ -1,24 +1,55 @@
 -- Updating, forgetting and merging.
 
 CREATE OR REPLACE MACRO _maxent_with_documents(
-    model, docs, text_column, label_column, sign
+    model, docs, text_column, label_column, sign, new_labels
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
+_maxent_stored AS (FROM _maxent_settings_for(model, docs, text_column)),
+
+_maxent_given_lists AS (SELECT _maxent_has_label_lists(docs, label_column)),
+
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_counted_settings('_maxent_model', model)
-    WHERE
-        _maxent_same_input(own_tokens, _maxent_holds_lists(docs, text_column))
-        AND _maxent_require(multi_label = _maxent_holds_lists(docs, label_column), _maxent_if(
-            multi_label,
-            'this model was trained on lists of labels; give it a list column.',
-            'this model was trained on one label a document; give it no list.'
-        ))
+    FROM _maxent_counted_settings('_maxent_stored', model)
+    WHERE _maxent_require(multi_label = (FROM _maxent_given_lists), _maxent_if(
+        multi_label,
+        'this model was trained on lists of labels; give it a list column.',
+        'this model was trained on one label a document; give it no list.'
+    ))
 ),
 
-_maxent_rows AS MATERIALIZED (FROM _maxent_training_rows(docs, text_column, label_column, null)),
+_maxent_input AS (FROM _maxent_keyed_for(docs, '_maxent_settings')),
 
-_maxent_their_labels AS MATERIALIZED (FROM _maxent_count_labels('_maxent_rows')),
+_maxent_rows AS MATERIALIZED (
+    FROM _maxent_keyed_training_rows('_maxent_input', label_column, null)
+),
+
+_maxent_found_labels AS MATERIALIZED (FROM _maxent_count_labels('_maxent_rows')),
+
+_maxent_strangers AS (
+    SELECT list(concat('''', label, '''') ORDER BY label_id ASC) AS names
+    FROM _maxent_found_labels
+    WHERE
+        label_id > 0
+        AND _maxent_key(label) NOT IN (
+            SELECT _maxent_key(label) FROM _maxent_model_labels('_maxent_model', '_maxent_settings')
+        )
+),
+
+_maxent_their_labels AS MATERIALIZED (
+    FROM _maxent_found_labels
+    WHERE (
+        SELECT CASE try_cast(new_labels AS BOOLEAN)
+            WHEN true THEN true
+            WHEN false THEN _maxent_require(names IS null, concat(
+                'the model has no label ', array_to_string(names[:10], ', '),
+                '; correct the rows, or give new_labels := true.'
+            ))
+            ELSE _maxent_fail('new_labels must be true or false.')
+        END
+        FROM _maxent_strangers
+    )
+),
 
 _maxent_their_pairs AS (
     FROM _maxent_count_pairs('_maxent_rows', '_maxent_their_labels', '_maxent_settings')
@@ -29,21 +60,25 @@ FROM _maxent_recount(
 );
 
 CREATE OR REPLACE MACRO maxent_update(
-    model, docs, text_column := 'text', label_column := 'label'
+    model, docs, text_column := null, label_column := 'label', new_labels := true
 ) AS TABLE
-FROM _maxent_with_documents(model, docs, text_column, label_column, 1);
+FROM _maxent_with_documents(model, docs, text_column, label_column, 1, new_labels);
 
 CREATE OR REPLACE MACRO maxent_forget(
-    model, docs, text_column := 'text', label_column := 'label'
+    model, docs, text_column := null, label_column := 'label'
 ) AS TABLE
-FROM _maxent_with_documents(model, docs, text_column, label_column, -1);
+FROM _maxent_with_documents(model, docs, text_column, label_column, -1, true);
 
 CREATE OR REPLACE MACRO maxent_merge(model, other) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_other AS NOT MATERIALIZED (FROM _maxent_model_rows(other)),
 
-_maxent_their_settings AS MATERIALIZED (FROM _maxent_counted_settings('_maxent_other', other)),
+_maxent_ours AS (FROM _maxent_model_settings(model, model)),
+
+_maxent_theirs AS (FROM _maxent_model_settings(other, other)),
+
+_maxent_their_settings AS MATERIALIZED (FROM _maxent_counted_settings('_maxent_theirs', other)),
 
 _maxent_compared AS (
     SELECT
@@ -52,7 +87,7 @@ _maxent_compared AS (
             ['own_tokens', 'ngrams', 'cooccurrence', 'stop_words', 'min_count', 'multi_label'],
             lambda _maxent_name: stored[_maxent_name] != theirs[_maxent_name]
         )[1] AS differing
-    FROM _maxent_counted_settings('_maxent_model', model)
+    FROM _maxent_counted_settings('_maxent_ours', model)
     CROSS JOIN (SELECT stored AS theirs FROM _maxent_their_settings)
 ),
 

@@ -44,7 +44,7 @@ CROSS JOIN (SELECT feature_values FROM query_table(settings_table));
 -- tokenising a little text twice is cheaper than rearranging a whole model.
 CREATE OR REPLACE MACRO _maxent_wanted_terms(model_table, input_table, settings_table) AS TABLE
 WITH _maxent_size AS MATERIALIZED (
-    SELECT coalesce(sum(strlen(_maxent_content::VARCHAR)), 0) < 1e6 AS is_short
+    SELECT coalesce(sum(strlen(_maxent_content)), 0) < 1e6 AS is_short
     FROM query_table(input_table)
 ),
 

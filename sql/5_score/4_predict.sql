@@ -4,17 +4,17 @@ CREATE OR REPLACE MACRO _maxent_prediction_columns() AS
 ['predicted_label', 'probability', 'known_features', 'total_features'];
 
 CREATE OR REPLACE MACRO maxent_predict(
-    model, docs, min_probability := null, text_column := 'text'
+    model, docs, min_probability := null, text_column := null
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_settings_for('_maxent_model', model, docs, text_column)
+    FROM _maxent_settings_for(model, docs, text_column)
 ),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
 
-_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed_for(docs, '_maxent_settings')),
 
 _maxent_best AS (
     SELECT *, _maxent_probability(best, best, total, multi_label) AS probability
@@ -42,17 +42,17 @@ FROM _maxent_carried('_maxent_input', _maxent_prediction_columns())
 INNER JOIN _maxent_answers USING (_maxent_id);
 
 CREATE OR REPLACE MACRO maxent_probabilities(
-    model, docs, top := null, text_column := 'text'
+    model, docs, top := null, text_column := null
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_settings_for('_maxent_model', model, docs, text_column) WHERE _maxent_is_top(top)
+    FROM _maxent_settings_for(model, docs, text_column) WHERE _maxent_is_top(top)
 ),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
 
-_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed_for(docs, '_maxent_settings')),
 
 _maxent_answers AS (
     SELECT _maxent_id, label AS candidate_label, probability, rank
@@ -66,12 +66,12 @@ FROM _maxent_carried('_maxent_input', ['candidate_label', 'probability', 'rank']
 INNER JOIN _maxent_answers USING (_maxent_id);
 
 CREATE OR REPLACE MACRO maxent_predict_labels(
-    model, docs, min_probability := 0.5, min_labels := 1, text_column := 'text'
+    model, docs, min_probability := 0.5, min_labels := 1, text_column := null
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_settings_for('_maxent_model', model, docs, text_column)
+    FROM _maxent_settings_for(model, docs, text_column)
     WHERE
         _maxent_is_probability(min_probability, 'min_probability')
         AND _maxent_require(
@@ -82,13 +82,13 @@ _maxent_settings AS MATERIALIZED (
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
 
-_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed_for(docs, '_maxent_settings')),
 
 _maxent_chosen AS (
     SELECT
         _maxent_id,
-        list(label ORDER BY rank) AS _maxent_labels,
-        list(probability ORDER BY rank) AS _maxent_probabilities
+        list(label ORDER BY rank ASC) AS _maxent_labels,
+        list(probability ORDER BY rank ASC) AS _maxent_probabilities
     FROM _maxent_leading_labels(
         '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings',
         min_labels, min_probability

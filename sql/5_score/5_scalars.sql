@@ -9,16 +9,18 @@ CREATE OR REPLACE MACRO _maxent_score_text(_maxent_model_name, _maxent_text) AS 
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(_maxent_model_name)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_model_settings('_maxent_model', _maxent_model_name)
+    FROM _maxent_model_settings(_maxent_model_name, _maxent_model_name)
 ),
 
-_maxent_given AS (SELECT _maxent_text AS content),
+_maxent_given AS (
+    SELECT _maxent_as_text(_maxent_text) AS content, typeof(_maxent_text) AS given_type
+),
 
 _maxent_checked AS (
     SELECT content
     FROM _maxent_given
     CROSS JOIN _maxent_settings
-    WHERE content IS null OR _maxent_same_input(own_tokens, _maxent_is_list(content))
+    WHERE content IS null OR _maxent_same_input(own_tokens, _maxent_is_tokens(given_type))
 ),
 
 _maxent_repeats AS (
@@ -65,8 +67,8 @@ _maxent_slots AS (
 
 _maxent_gathered AS (
     SELECT
-        list(label ORDER BY label_id)[2:] AS labels,
-        list({'term': term, 'paired': paired} ORDER BY label_id)[2:] AS parts,
+        list(label ORDER BY label_id ASC)[2:] AS labels,
+        list({'term': term, 'paired': paired} ORDER BY label_id ASC)[2:] AS parts,
         any_value({'amount': amount, 'shared': paired, 'length': length})
         FILTER (label_id = 0) AS document,
         coalesce(max(known_features), 0) AS known_features
@@ -111,7 +113,10 @@ END;
 
 CREATE OR REPLACE MACRO _maxent_place_of(result, wanted) AS
 coalesce(
-    list_position(result.labels::VARCHAR[], wanted::VARCHAR),
+    list_position(
+        list_transform(result.labels, lambda _maxent_one: _maxent_key(_maxent_one)),
+        _maxent_key(wanted)
+    ),
     CASE WHEN wanted IS NOT null THEN _maxent_fail(concat(
         'the model has no label ''', wanted, '''; it has ', result.labels[:10]::VARCHAR, '.'
     )) END

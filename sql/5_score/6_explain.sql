@@ -1,13 +1,13 @@
 -- Reasons: the log-odds of a prediction, split among the document's features.
 
-CREATE OR REPLACE MACRO maxent_explain(model, docs, top := 10, text_column := 'text') AS TABLE
+CREATE OR REPLACE MACRO maxent_explain(model, docs, top := 10, text_column := null) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_settings_for('_maxent_model', model, docs, text_column) WHERE _maxent_is_top(top)
+    FROM _maxent_settings_for(model, docs, text_column) WHERE _maxent_is_top(top)
 ),
 
-_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed_for(docs, '_maxent_settings')),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
 

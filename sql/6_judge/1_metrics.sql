@@ -26,12 +26,31 @@ SELECT
 FROM _maxent_counted;
 
 -- The true label and the prediction, from maxent_predict or maxent_predict_labels.
+CREATE OR REPLACE MACRO _maxent_judged_rows(predictions, label_column, needed) AS TABLE
+FROM _maxent_labelled(predictions, label_column)
+WHERE
+    _maxent_keys IS NOT null
+    AND (
+        SELECT _maxent_has_label_lists(predictions, label_column) IS NOT null AND list_bool_and(
+            list_transform(needed, lambda _maxent_needed: _maxent_column_type(
+                _maxent_schema,
+                _maxent_if(
+                    _maxent_find_column(_maxent_schema, _maxent_needed || 's') IS null,
+                    _maxent_needed, _maxent_needed || 's'
+                ),
+                'give the rows of maxent_predict'
+            ) IS NOT null)
+        )
+        FROM _maxent_columns(predictions, true)
+    );
+
 CREATE OR REPLACE MACRO _maxent_outcomes(predictions, label_column) AS TABLE
-SELECT
-    struct_extract(_maxent_row, label_column) AS truth,
-    COLUMNS('(?i)^predicted_labels?$') AS prediction
-FROM query_table(predictions) AS _maxent_row
-WHERE struct_extract(_maxent_row, label_column) IS NOT null;
+WITH _maxent_labelled_rows AS (
+    FROM _maxent_judged_rows(predictions, label_column, ['predicted_label'])
+)
+
+SELECT _maxent_label AS truth, _maxent_value AS prediction
+FROM _maxent_with_value('_maxent_labelled_rows', ['predicted_label', 'predicted_labels']);
 
 CREATE OR REPLACE MACRO maxent_label_metrics(predictions, label_column := 'label') AS TABLE
 WITH _maxent_judged AS MATERIALIZED (FROM _maxent_outcomes(predictions, label_column)),
@@ -44,21 +63,25 @@ _maxent_keys AS (
 ),
 
 _maxent_typed_labels AS (
-    SELECT unnest([truth], recursive := true) AS label FROM _maxent_judged
-    UNION
-    SELECT unnest([prediction], recursive := true) FROM _maxent_judged
+    SELECT label, _maxent_key(label) AS label_key
+    FROM (
+        SELECT label FROM (SELECT unnest([truth], recursive := true) FROM _maxent_judged) AS _maxent_truth (label)
+        UNION ALL
+        SELECT unnest([prediction], recursive := true) FROM _maxent_judged
+    )
+    GROUP BY ALL
 )
 
 SELECT label, "precision", recall, f1, support
 FROM _maxent_tally('_maxent_keys')
-INNER JOIN _maxent_typed_labels ON label_key = label::VARCHAR
-ORDER BY label;
+INNER JOIN _maxent_typed_labels USING (label_key)
+ORDER BY label ASC, label_key ASC;
 
 CREATE OR REPLACE MACRO maxent_confusion(predictions, label_column := 'label') AS TABLE
 SELECT truth AS label, prediction AS predicted_label, count(*) AS documents
 FROM _maxent_outcomes(predictions, label_column)
-GROUP BY truth, prediction
-ORDER BY truth, prediction;
+GROUP BY truth, prediction, _maxent_key(truth), _maxent_key(prediction)
+ORDER BY truth ASC, prediction ASC NULLS LAST;
 
 -- No outcome costs more than that of a probability of 1e-15, which is also what a label that the
 -- model never saw is taken to have had.
@@ -71,8 +94,8 @@ CREATE OR REPLACE MACRO _maxent_judge(
 WITH _maxent_cells AS (
     SELECT
         _maxent_id, true_keys, multi_label, score, probability,
-        label::VARCHAR AS label_key,
-        list_contains(true_keys, label::VARCHAR) AS is_true,
+        _maxent_key(label) AS label_key,
+        list_contains(true_keys, _maxent_key(label)) AS is_true,
         is_best OR multi_label AND probability >= 0.5 AS is_chosen
     FROM _maxent_label_scores(block_table, label_table, input_table, settings_table)
     INNER JOIN query_table(input_table) USING (_maxent_id)
@@ -82,7 +105,7 @@ WITH _maxent_cells AS (
 SELECT
     _maxent_id,
     any_value(true_keys) AS true_keys,
-    list_sort(list(label_key) FILTER (is_chosen)) AS chosen_keys,
+    list_sort(list(label_key) FILTER (is_chosen), 'ASC') AS chosen_keys,
     list({'probability': probability, 'is_true': is_true}) FILTER (is_chosen) AS claims,
     count(*) FILTER (is_true) AS known_truths,
     _maxent_if(any_value(multi_label), count(*), 1) AS decisions,
@@ -123,27 +146,26 @@ _maxent_done AS (
 FROM _maxent_done WHERE _maxent_id > 0;
 
 CREATE OR REPLACE MACRO maxent_evaluate(
-    model, docs, text_column := 'text', label_column := 'label'
+    model, docs, text_column := null, label_column := 'label'
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
-    FROM _maxent_settings_for('_maxent_model', model, docs, text_column)
+    FROM _maxent_settings_for(model, docs, text_column)
     WHERE _maxent_require(
-        multi_label OR NOT _maxent_holds_lists(docs, label_column),
+        multi_label >= _maxent_has_label_lists(docs, label_column),
         'this model gives one label a document, but the label column holds lists.'
     )
 ),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
 
+_maxent_read AS (FROM _maxent_keyed_for(docs, '_maxent_settings')),
+
 _maxent_input AS MATERIALIZED (
-    SELECT
-        row_number() OVER () AS _maxent_id,
-        struct_extract(_maxent_row, text_column) AS _maxent_content,
-        _maxent_label_keys(struct_extract(_maxent_row, label_column)) AS true_keys
-    FROM query_table(docs) AS _maxent_row
-    WHERE struct_extract(_maxent_row, label_column) IS NOT null
+    SELECT row_number() OVER () AS _maxent_id, _maxent_content, _maxent_keys AS true_keys
+    FROM _maxent_labelled('_maxent_read', label_column)
+    WHERE _maxent_keys IS NOT null
 ),
 
 _maxent_documents AS MATERIALIZED (

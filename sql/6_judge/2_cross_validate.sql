@@ -21,6 +21,7 @@ _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, text_column)),
 
 _maxent_rows AS NOT MATERIALIZED (
     FROM _maxent_keyed_training_rows('_maxent_input', label_column, group_column)
+    WHERE _maxent_is_multi_label(docs, text_column, label_column, group_column) IS NOT null
 ),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary('_maxent_rows')),

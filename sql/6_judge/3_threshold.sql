@@ -20,9 +20,9 @@ WITH _maxent_level AS MATERIALIZED (
 ),
 
 _maxent_padded AS (
-    FROM query_table(predictions)
+    FROM _maxent_judged_rows(predictions, label_column, ['predicted_label', 'probability'])
     UNION ALL BY NAME
-    SELECT null::BIGINT AS known_features WHERE false
+    SELECT null::BIGINT AS known_features, null AS predicted_label, null AS probability WHERE false
 ),
 
 -- min_probability never routes a row with no known feature, so such a row has no probability here.
@@ -33,11 +33,8 @@ _maxent_judged AS MATERIALIZED (
             WHEN predicted_label IS NOT null AND coalesce(known_features, 1) != 0
                 THEN probability::DOUBLE
         END AS threshold,
-        list_contains(
-            _maxent_label_keys(struct_extract(_maxent_row, label_column)), predicted_label::VARCHAR
-        ) AS is_right
-    FROM _maxent_padded AS _maxent_row
-    WHERE struct_extract(_maxent_row, label_column) IS NOT null
+        list_contains(_maxent_keys, _maxent_key(predicted_label)) AS is_right
+    FROM _maxent_padded
 ),
 
 _maxent_curve AS (
@@ -76,4 +73,4 @@ SELECT
     coalesce(routed, 0) AS documents
 FROM _maxent_scopes
 LEFT JOIN _maxent_lowest_safe ON _maxent_scopes.scope IS NOT DISTINCT FROM _maxent_lowest_safe.scope
-ORDER BY label;
+ORDER BY label ASC;

@@ -28,7 +28,7 @@ WITH _maxent_usable AS (
     SELECT
         id, content, label, label_keys,
         md5_number_lower(group_key) AS group_hash,
-        md5_number_lower(content::VARCHAR) AS text_hash
+        md5_number_lower(content) AS text_hash
     FROM query_table(row_table)
     WHERE label_keys IS NOT null
 ),
@@ -68,7 +68,7 @@ WITH _maxent_counted AS MATERIALIZED (
 ),
 
 _maxent_lonely AS (
-    SELECT count(*) AS labels, list(concat('''', label, '''') ORDER BY label_id) AS names
+    SELECT count(*) AS labels, list(concat('''', label, '''') ORDER BY label_id ASC) AS names
     FROM _maxent_counted
     INNER JOIN query_table(label_table) USING (label_id)
     WHERE units = 1
@@ -100,7 +100,7 @@ _maxent_require(
 -- tests each. Those of the `all_tests` that it leaves out count as p = 1.
 CREATE OR REPLACE MACRO _maxent_q_values(test_table, all_tests) AS TABLE
 WITH _maxent_stepped AS (
-    SELECT p_value, p_value * all_tests / sum(sum(tests)) OVER (ORDER BY p_value) AS bound
+    SELECT p_value, p_value * all_tests / sum(sum(tests)) OVER (ORDER BY p_value ASC) AS bound
     FROM query_table(test_table)
     GROUP BY p_value
 )

@@ -11,9 +11,9 @@ WITH _maxent_memberships AS MATERIALIZED (
 
 -- A unit with several labels is dealt with the rarest, whose units must not all share a fold.
 _maxent_by_rarity AS (
-    SELECT unit, [units, label_id] AS label_keys
+    SELECT unit, label_id AS label_keys
     FROM _maxent_memberships
-    INNER JOIN _maxent_units_by_label(unit_table, label_table, is_grouped) USING (label_id)
+    SEMI JOIN _maxent_units_by_label(unit_table, label_table, is_grouped) USING (label_id)
 )
 
 SELECT

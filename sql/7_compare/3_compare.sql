@@ -62,7 +62,7 @@ CREATE OR REPLACE MACRO maxent_compare(
 ) AS TABLE
 WITH _maxent_settings AS MATERIALIZED (
     FROM _maxent_feature_settings(
-        _maxent_holds_lists(docs, text_column), ngrams, cooccurrence, stop_words, min_count
+        _maxent_has_tokens(docs, text_column), ngrams, cooccurrence, stop_words, min_count
     )
 ),
 
@@ -123,4 +123,4 @@ INNER JOIN _maxent_q_values(
 ) USING (p_value)
 INNER JOIN _maxent_labels AS _maxent_a ON id_a = _maxent_a.label_id
 INNER JOIN _maxent_labels AS _maxent_b ON id_b = _maxent_b.label_id
-ORDER BY id_a, id_b;
+ORDER BY id_a ASC, id_b ASC;

@@ -148,7 +148,7 @@ CREATE OR REPLACE MACRO maxent_markers(
 ) AS TABLE
 WITH _maxent_settings AS MATERIALIZED (
     FROM _maxent_feature_settings(
-        _maxent_holds_lists(docs, text_column), ngrams, cooccurrence, stop_words, min_count
+        _maxent_has_tokens(docs, text_column), ngrams, cooccurrence, stop_words, min_count
     )
     WHERE _maxent_is_top(top)
 ),
@@ -264,4 +264,4 @@ FROM _maxent_ranked
 INNER JOIN (SELECT label_id, label FROM _maxent_labels) USING (label_id)
 INNER JOIN _maxent_sizes USING (label_id)
 CROSS JOIN _maxent_whole
-ORDER BY label_id, rank;
+ORDER BY label_id ASC, rank ASC;

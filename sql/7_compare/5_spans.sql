@@ -12,29 +12,26 @@ CREATE OR REPLACE MACRO _maxent_unfolded_pattern() AS
 || '|' || _maxent_unfolded_letter() || '+(?:\xAD+' || _maxent_unfolded_letter() || '+)*';
 
 -- A document as people read it: a list of tokens is joined by spaces.
-CREATE OR REPLACE MACRO _maxent_readable(document) AS
-CASE
-    WHEN _maxent_is_list(document)
-        THEN list_aggregate(try_cast(document AS VARCHAR[]), 'string_agg', ' ')
-    ELSE document::VARCHAR
-END;
+CREATE OR REPLACE MACRO _maxent_readable(document, own_tokens) AS
+_maxent_if(own_tokens, list_aggregate(document::VARCHAR[], 'string_agg', ' '), document);
 
 -- For rows with `id` and `content`: each `token`, its `place`, and the characters of the readable
 -- text that it came from, `span_start` up to but not including `span_end`.
-CREATE OR REPLACE MACRO _maxent_token_spans(row_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_token_spans(row_table, settings_table) AS TABLE
 WITH _maxent_cut AS (
     SELECT
         id,
-        _maxent_is_list(content) AS own_tokens,
+        own_tokens,
         CASE
-            WHEN _maxent_is_list(content) THEN _maxent_document_tokens(content)
-            ELSE regexp_extract_all(content::VARCHAR, _maxent_unfolded_pattern())
+            WHEN own_tokens THEN _maxent_document_tokens(content, true)
+            ELSE regexp_extract_all(content, _maxent_unfolded_pattern())
         END AS words,
         CASE
-            WHEN _maxent_is_list(content) THEN ['']
-            ELSE regexp_split_to_array(content::VARCHAR, _maxent_unfolded_pattern())
+            WHEN own_tokens THEN ['']
+            ELSE regexp_split_to_array(content, _maxent_unfolded_pattern())
         END AS gaps
     FROM query_table(row_table)
+    CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
 ),
 
 _maxent_words AS (
@@ -49,9 +46,10 @@ _maxent_words AS (
 _maxent_measured AS (
     SELECT
         id, word_place,
-        _maxent_if(own_tokens, [word], maxent_tokens(word)) AS tokens,
+        _maxent_if(own_tokens, [word], _maxent_tokens(word)) AS tokens,
         length(word) AS size,
-        1 + (sum(gap + length(word)) OVER (PARTITION BY id ORDER BY word_place))::BIGINT AS span_end
+        1 + (sum(gap + length(word)) OVER (PARTITION BY id ORDER BY word_place ASC))::BIGINT
+            AS span_end
     FROM _maxent_words
     WHERE word IS NOT null
 ),
@@ -66,5 +64,5 @@ _maxent_split AS (
 
 SELECT
     id, token, span_start, span_end,
-    row_number() OVER (PARTITION BY id ORDER BY word_place, token_place) AS place
+    row_number() OVER (PARTITION BY id ORDER BY word_place ASC, token_place ASC) AS place
 FROM _maxent_split;

@@ -10,7 +10,7 @@ WITH _maxent_parted AS MATERIALIZED (
         string_split(feature, ' ') AS words,
         list_transform(
             string_split(feature, ' & '),
-            lambda _maxent_side: _maxent_if(own_tokens, [_maxent_side], maxent_tokens(_maxent_side))
+            lambda _maxent_side: _maxent_if(own_tokens, [_maxent_side], _maxent_tokens(_maxent_side))
         ) AS sides,
         len(sides) = 2 AND len(sides[1]) > 0 AND len(sides[2]) > 0 AND sides[1] != sides[2]
             AS is_pair
@@ -45,7 +45,7 @@ WHERE len(tokens) > 0;
 -- Where each reading's tokens stand in a row.
 CREATE OR REPLACE MACRO _maxent_phrase_matches(span_table, reading_table) AS TABLE
 WITH _maxent_numbered_readings AS (
-    SELECT *, dense_rank() OVER (ORDER BY feature, side, tokens) AS reading
+    SELECT *, dense_rank() OVER (ORDER BY feature ASC, side ASC, tokens ASC) AS reading
     FROM query_table(reading_table)
 ),
 
@@ -73,7 +73,7 @@ SELECT
     lead(span_end) OVER onwards AS span_end
 FROM query_table(match_table)
 WHERE side > 0
-WINDOW onwards AS (PARTITION BY id, feature ORDER BY first_place, side)
+WINDOW onwards AS (PARTITION BY id, feature ORDER BY first_place ASC, side ASC)
 QUALIFY
     side != lead(side) OVER onwards
     AND lead(first_place) OVER onwards - last_place
@@ -83,7 +83,7 @@ QUALIFY
 -- `token_starts` within it. As in training, phrases and pairs reach over stop words.
 CREATE OR REPLACE MACRO _maxent_occurrences(span_table, reading_table, settings_table) AS TABLE
 WITH _maxent_stop_readings AS (
-    SELECT feature, 0 AS side, _maxent_if(own_tokens, [feature], maxent_tokens(feature)) AS tokens
+    SELECT feature, 0 AS side, _maxent_if(own_tokens, [feature], _maxent_tokens(feature)) AS tokens
     FROM (SELECT own_tokens, unnest(stop_words) AS feature FROM query_table(settings_table))
 ),
 
@@ -93,7 +93,7 @@ _maxent_stopped_spans AS (
 ),
 
 _maxent_kept AS MATERIALIZED (
-    SELECT * REPLACE (row_number() OVER (PARTITION BY id ORDER BY place) AS place)
+    SELECT * REPLACE (row_number() OVER (PARTITION BY id ORDER BY place ASC) AS place)
     FROM query_table(span_table)
     ANTI JOIN _maxent_stopped_spans USING (id, span_start)
 ),
@@ -106,10 +106,11 @@ FROM _maxent_pair_matches('_maxent_matches', settings_table);
 
 -- Each match, with `width` characters on either side. The text is cut into blocks first, because
 -- slicing a whole text for each match would take time and memory by the square of its length.
-CREATE OR REPLACE MACRO _maxent_in_context(match_table, row_table, width) AS TABLE
+CREATE OR REPLACE MACRO _maxent_in_context(match_table, row_table, settings_table, width) AS TABLE
 WITH _maxent_blocked AS MATERIALIZED (
-    SELECT id, regexp_extract_all(_maxent_readable(content), '(?s).{1,100}') AS blocks
+    SELECT id, regexp_extract_all(_maxent_readable(content, own_tokens), '(?s).{1,100}') AS blocks
     FROM query_table(row_table)
+    CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
 ),
 
 _maxent_blocks AS (
@@ -131,7 +132,7 @@ _maxent_needed AS (
 _maxent_passages AS (
     SELECT
         id, feature, span_start,
-        string_agg(characters, '' ORDER BY block) AS passage,
+        string_agg(characters, '' ORDER BY block ASC) AS passage,
         span_start - 100 * min(block) AS opens,
         span_end - 100 * min(block) AS closes
     FROM _maxent_needed
@@ -152,7 +153,7 @@ CREATE OR REPLACE MACRO _maxent_search(
 ) AS TABLE
 WITH _maxent_settings AS MATERIALIZED (
     FROM _maxent_feature_settings(
-        _maxent_holds_lists(_maxent_docs, _maxent_column), null, _maxent_reach, _maxent_stops, 1
+        _maxent_has_tokens(_maxent_docs, _maxent_column), null, _maxent_reach, _maxent_stops, 1
     )
 ),
 
@@ -179,10 +180,11 @@ _maxent_searchable AS (
     SELECT
         *,
         CASE
-            WHEN _maxent_is_list(_maxent_content) THEN _maxent_readable(_maxent_content)
-            WHEN strlen(_maxent_content::VARCHAR) = length(_maxent_content::VARCHAR)
-                THEN lower(_maxent_content::VARCHAR)
-            ELSE _maxent_fold(_maxent_content::VARCHAR)
+            WHEN (SELECT own_tokens FROM _maxent_settings)
+                THEN _maxent_readable(_maxent_content, true)
+            WHEN strlen(_maxent_content) = length(_maxent_content)
+                THEN lower(_maxent_content)
+            ELSE _maxent_fold(_maxent_content)
         END AS _maxent_folded
     FROM _maxent_keyed(_maxent_docs, _maxent_column)
 ),
@@ -199,13 +201,15 @@ _maxent_texts AS NOT MATERIALIZED (
     SELECT _maxent_id AS id, _maxent_content AS content FROM _maxent_input
 ),
 
-_maxent_spans AS MATERIALIZED (FROM _maxent_token_spans('_maxent_texts')),
+_maxent_spans AS MATERIALIZED (FROM _maxent_token_spans('_maxent_texts', '_maxent_settings')),
 
 _maxent_found AS (FROM _maxent_occurrences('_maxent_spans', '_maxent_read', '_maxent_settings')),
 
 _maxent_answers AS (
     SELECT id AS _maxent_id, position, left_context, keyword, right_context
-    FROM _maxent_in_context('_maxent_found', '_maxent_texts', try_cast(_maxent_width AS BIGINT))
+    FROM _maxent_in_context(
+        '_maxent_found', '_maxent_texts', '_maxent_settings', try_cast(_maxent_width AS BIGINT)
+    )
     UNION ALL BY NAME
     -- No row: it makes the checks run even if there is no text.
     SELECT 0 AS position FROM _maxent_clues WHERE length(first_clue) < 0
@@ -222,4 +226,4 @@ CREATE OR REPLACE MACRO maxent_concordance(
 ) AS TABLE
 SELECT * EXCLUDE (_maxent_id)
 FROM _maxent_search(docs, feature, width, text_column, cooccurrence, stop_words)
-ORDER BY _maxent_id, position;
+ORDER BY _maxent_id ASC, position ASC;

@@ -48,6 +48,57 @@ def test_every_reader_refuses_what_it_cannot_read(trained, table, message, query
         fetch(trained, query)
 
 
+COLUMNS = "kind format_version setting value label label_id feature documents mass weight scale"
+SETTINGS = "own_tokens ngrams cooccurrence stop_words min_count multi_label method values documents"
+
+
+def changed(setting, value):
+    return f"SELECT * REPLACE (if(setting = '{setting}', '{value}', value) AS value) FROM saved"
+
+
+DAMAGE = [
+    "FROM saved WHERE kind != 'pair'",
+    "FROM saved WHERE kind != 'feature'",
+    "FROM saved WHERE kind != 'label' OR label_id != 1",
+    "FROM saved WHERE label_id IS DISTINCT FROM 1",
+    *[f"FROM saved UNION ALL FROM saved WHERE kind = '{kind}'" for kind in ("label", "setting")],
+    "FROM saved UNION ALL (FROM saved WHERE kind = 'pair' LIMIT 1)",
+    "FROM saved UNION ALL FROM saved WHERE feature IS NOT NULL",
+    "FROM saved UNION ALL BY NAME SELECT 'stem' AS kind",
+    "SELECT * REPLACE (if(kind = 'pair', 'nan'::DOUBLE, weight) AS weight) FROM saved",
+    "SELECT * REPLACE (if(label IS NULL, NULL, (SELECT min(label) FROM saved)) AS label) FROM saved",
+    *[f"SELECT * EXCLUDE ({name}) FROM saved" for name in f"{COLUMNS} unseen slope bias".split()],
+    *[f"FROM saved WHERE setting IS DISTINCT FROM '{name}'" for name in SETTINGS.split()],
+    *[changed(name, "bm25") for name in SETTINGS.split()],
+    changed("ngrams", 0),
+]
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("format_1*.parquet")), ids=lambda p: p.stem)
+def test_a_damaged_model_is_refused(con, path):
+    store(con, "saved", f"'{path}'")
+    create(con, "docs", TWO_TEAMS)
+    for damage in DAMAGE:
+        store(con, "model", f"({damage})")
+        with refused("model is not a (whole )?model"):
+            fetch(con, "SELECT labels FROM maxent_info('model')")
+
+
+@pytest.mark.parametrize("query", READERS)
+def test_every_reader_refuses_a_model_that_was_cut_short(trained, query):
+    store(trained, "model", "(FROM good ORDER BY feature NULLS FIRST LIMIT 40)")
+    with refused("some of its rows are missing"):
+        fetch(trained, query)
+
+
+def test_an_update_never_guesses_the_form(con):
+    store(con, "saved", f"'{SAVED / 'format_1_multinomial.parquet'}'")
+    for setting in ("form", "alpha"):
+        store(con, "model", f"({changed(setting, 'other')})")
+        with refused("form or smoothing"):
+            fetch(con, "FROM maxent_merge('model', 'saved')")
+
+
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.parquet")), ids=lambda path: path.stem)
 def test_saved_models_score_as_when_they_were_saved(con, path):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))

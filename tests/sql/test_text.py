@@ -135,7 +135,7 @@ def test_distinct_features_are_each_listed_once(database, words, ngrams, reach, 
     found = words if own_tokens else re.findall("[abc]", document)
     with database.cursor() as con:
         [(distinct,)] = con.execute(
-            f"""WITH docs AS (SELECT ?::VARCHAR{"[]" * own_tokens} AS content),
+            f"""WITH docs AS (SELECT ?::VARCHAR{"[]" * own_tokens}::VARCHAR AS content),
             settings AS (FROM _maxent_feature_settings({own_tokens}, {ngrams}, {reach}, [], 1))
             SELECT features FROM _maxent_with_distinct_features('docs', 'settings')""",
             [document],

@@ -105,8 +105,9 @@ def test_the_sample_is_bounded(con):
     store(con, "docs", "(SELECT 'w' || range AS text, range % 2 AS label FROM range(20000))")
     query = """
         WITH found AS MATERIALIZED (FROM _maxent_training_rows('docs', 'text', 'label', NULL)),
-        labels AS (FROM _maxent_label_dictionary('found'))
-        SELECT count(*) FROM _maxent_sample('found', 'labels')
+        labels AS (FROM _maxent_label_dictionary('found')),
+        ranked AS (SELECT *, 0 AS priority FROM _maxent_distinct_rows('found'))
+        SELECT count(*) FROM _maxent_sample('ranked', 'labels', 1)
     """
     assert scalar(con, query) == 5000
 

@@ -1,0 +1,127 @@
+-- Opening the user's tables, and finding their columns. Every public macro comes through here.
+
+CREATE OR REPLACE MACRO _maxent_quoted(words) AS concat('''', replace(words, '''', ''''''), '''');
+
+-- `a.json` may be a table in the schema a. With a slash or a second dot, it is a file.
+CREATE OR REPLACE MACRO _maxent_is_path(name) AS
+regexp_matches(name, '(?i)[/\\.].*\.(parquet|csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$');
+
+-- These two change what = and / mean, so no query can be written to suit them.
+CREATE OR REPLACE MACRO _maxent_usual_settings() AS
+_maxent_require(
+    lower(current_setting('default_collation')) IN ('', 'binary', 'c', 'posix'),
+    'the setting default_collation would merge words and labels; run RESET default_collation.'
+)
+AND _maxent_require(
+    NOT current_setting('integer_division'),
+    'the setting integer_division would round every ratio; run RESET integer_division.'
+);
+
+CREATE OR REPLACE MACRO _maxent_same_value(one, other) AS
+coalesce(
+    try_cast(one AS DOUBLE) = try_cast(other AS DOUBLE),
+    try_cast(one AS TIMESTAMP) = try_cast(other AS TIMESTAMP),
+    lower(one) = lower(other),
+    true
+);
+
+-- DuckDB reads a folder such as label=team as a column, even if the file has its own.
+CREATE OR REPLACE MACRO _maxent_folders_agree(path) AS (
+    SELECT _maxent_require(count(*) = 0, concat(
+        'a folder''s name would replace the column ', min(path_in_schema), ' of ', min(file_name),
+        '; move the file, or give a view of read_parquet(..., hive_partitioning := false).'
+    ))
+    FROM (
+        SELECT
+            *,
+            list_filter(
+                parse_path(file_name)[:-2],
+                lambda _maxent_folder: prefix(lower(_maxent_folder), lower(path_in_schema) || '=')
+            )[1] AS folder
+        FROM parquet_metadata(path)
+    )
+    WHERE
+        folder IS NOT null
+        AND NOT (
+            _maxent_same_value(url_decode(split_part(folder, '=', 2)), stats_min_value)
+            AND _maxent_same_value(stats_min_value, stats_max_value)
+        )
+);
+
+-- query_table would take the dots in a path for those of a schema, before DuckDB 2.0.
+CREATE OR REPLACE MACRO _maxent_open(name, hive_columns) AS TABLE
+FROM query(CASE
+    WHEN NOT _maxent_usual_settings() THEN null
+    WHEN name IS null OR typeof(name) != 'VARCHAR'
+        THEN _maxent_fail('name a table, view or Parquet file in quotes, such as ''tickets''.')
+    WHEN NOT _maxent_is_path(name::VARCHAR)
+        THEN concat('FROM query_table(', _maxent_quoted(name::VARCHAR), ')')
+    WHEN NOT suffix(lower(name::VARCHAR), '.parquet')
+        THEN concat('FROM ', _maxent_quoted(name::VARCHAR))
+    WHEN NOT hive_columns OR NOT regexp_matches(name::VARCHAR, '[=*?].*[/\\]')
+        THEN concat(
+            'FROM read_parquet(', _maxent_quoted(name::VARCHAR), ', hive_partitioning := false)'
+        )
+    ELSE concat(
+        'FROM ', _maxent_quoted(name::VARCHAR),
+        ' WHERE _maxent_folders_agree(', _maxent_quoted(name::VARCHAR), ')'
+    )
+END);
+
+CREATE OR REPLACE MACRO _maxent_table(name) AS TABLE FROM _maxent_open(name, true);
+
+-- One row, even for an empty table: the `names` and `types` of its columns.
+CREATE OR REPLACE MACRO _maxent_columns(name, hive_columns) AS TABLE
+SELECT {
+    'names': [unpack(alias(COLUMNS(*)))],
+    'types': [unpack(typeof(COLUMNS(*)))]
+} AS _maxent_schema
+FROM (SELECT any_value(COLUMNS(*)) FROM _maxent_open(name, hive_columns) WHERE false);
+
+CREATE OR REPLACE MACRO _maxent_find_column(table_schema, name) AS
+list_position(
+    list_transform(table_schema.names, lambda _maxent_name: lower(_maxent_name)), lower(name)
+);
+
+CREATE OR REPLACE MACRO _maxent_is_nested(type_name) AS
+regexp_matches(type_name, '^(STRUCT|MAP|UNION)\(|\]\[\d*\]$');
+
+-- The type of a column that must be there. `fix` says how to name another.
+CREATE OR REPLACE MACRO _maxent_column_type(table_schema, name, fix) AS
+coalesce(
+    table_schema.types[_maxent_find_column(table_schema, name)],
+    _maxent_fail(concat(
+        'there is no column "', name, '"; ', fix, '. The columns are ',
+        array_to_string(table_schema.names[:50], ', '),
+        _maxent_if(len(table_schema.names) > 50, ' and more.', '.')
+    ))
+);
+
+-- The rows with the first of the columns `names` (in lower case) as `_maxent_value`, in its own
+-- type. If there is none it is NULL, so that the query binds, and our check can speak.
+CREATE OR REPLACE MACRO _maxent_with_value(row_table, names) AS TABLE
+SELECT
+    * EXCLUDE (_maxent_absent),
+    struct_extract(row(*COLUMNS(
+        lambda _maxent_name: list_contains(
+            list_append(names::VARCHAR[], '_maxent_absent'), lower(_maxent_name)
+        )
+    )), 1) AS _maxent_value
+FROM (SELECT *, null::VARCHAR AS _maxent_absent FROM _maxent_table(row_table));
+
+CREATE OR REPLACE MACRO _maxent_decoded(escaped) AS
+coalesce(
+    try(decode(escaped::BLOB)),
+    CASE WHEN escaped IS NOT null THEN _maxent_fail(
+        'a BLOB is not UTF-8 text; convert the column, or load it with its encoding.'
+    ) END
+);
+
+-- Any value as text that depends on neither a collation nor the time zone.
+CREATE OR REPLACE MACRO _maxent_as_text(item) AS
+CASE typeof(item)
+    WHEN 'BLOB' THEN _maxent_decoded(item::VARCHAR)
+    WHEN 'TIMESTAMP WITH TIME ZONE'
+        THEN make_timestamp(epoch_us(item::VARCHAR::TIMESTAMPTZ))::VARCHAR || '+00'
+    ELSE decode(encode(item::VARCHAR))
+END;

@@ -1,0 +1,44 @@
+-- Labels, as users have them.
+
+-- Labels are compared as text, letter for letter, whatever the column's collation.
+CREATE OR REPLACE MACRO _maxent_key(label_value) AS decode(encode(label_value::VARCHAR));
+
+-- pandas writes a missing number as NaN.
+CREATE OR REPLACE MACRO _maxent_is_label(label_key, label_type) AS
+label_key IS NOT null
+AND NOT (regexp_matches(label_type, '^(DOUBLE|FLOAT)') AND suffix(label_key, 'nan'));
+
+-- A label or a list of labels, as a list of keys. NULL stands for no label.
+CREATE OR REPLACE MACRO _maxent_label_keys(labelling) AS
+CASE
+    WHEN NOT _maxent_is_label(labelling::VARCHAR, typeof(labelling)) THEN null
+    WHEN _maxent_is_list(labelling)
+        THEN list_sort(list_distinct(list_transform(
+            try_cast(labelling AS VARCHAR[]),
+            lambda _maxent_one: CASE
+                WHEN _maxent_is_label(_maxent_one, typeof(labelling)) THEN _maxent_key(_maxent_one)
+            END
+        )), 'ASC')
+    ELSE [_maxent_key(labelling)]
+END;
+
+-- Whether the label column holds lists. It must be there, and hold nothing more nested.
+CREATE OR REPLACE MACRO _maxent_column_is_labels(table_schema, name) AS
+CASE
+    WHEN _maxent_is_nested(_maxent_column_type(table_schema, name, 'give one name as label_column'))
+        THEN _maxent_fail(concat(
+            'the column "', name, '" holds nested values; ',
+            'select the part that is the label into a column of its own.'
+        ))
+    ELSE suffix(table_schema.types[_maxent_find_column(table_schema, name)], ']')
+END;
+
+CREATE OR REPLACE MACRO _maxent_has_label_lists(docs, label_column) AS (
+    SELECT _maxent_column_is_labels(_maxent_schema, label_column::VARCHAR)
+    FROM _maxent_columns(docs, true)
+);
+
+-- The rows with their label as `_maxent_label`, and its keys as `_maxent_keys`.
+CREATE OR REPLACE MACRO _maxent_labelled(docs, label_column) AS TABLE
+SELECT * RENAME (_maxent_value AS _maxent_label), _maxent_label_keys(_maxent_value) AS _maxent_keys
+FROM _maxent_with_value(docs, [lower(label_column::VARCHAR)]);

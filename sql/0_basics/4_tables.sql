@@ -70,10 +70,13 @@ END);
 
 CREATE OR REPLACE MACRO _maxent_table(name) AS TABLE FROM _maxent_open(name, true);
 
+-- Without the collation that it may have from its column.
+CREATE OR REPLACE MACRO _maxent_binary(words) AS decode(encode(words));
+
 -- One row, even for an empty table: the `names` and `types` of its columns.
 CREATE OR REPLACE MACRO _maxent_columns(name, hive_columns) AS TABLE
 SELECT {
-    'names': [unpack(alias(COLUMNS(*)))],
+    'names': [unpack(_maxent_binary(alias(COLUMNS(*))))],
     'types': [unpack(typeof(COLUMNS(*)))]
 } AS _maxent_schema
 FROM (SELECT any_value(COLUMNS(*)) FROM _maxent_open(name, hive_columns) WHERE false);
@@ -123,5 +126,5 @@ CASE typeof(item)
     WHEN 'BLOB' THEN _maxent_decoded(item::VARCHAR)
     WHEN 'TIMESTAMP WITH TIME ZONE'
         THEN make_timestamp(epoch_us(item::VARCHAR::TIMESTAMPTZ))::VARCHAR || '+00'
-    ELSE decode(encode(item::VARCHAR))
+    ELSE _maxent_binary(item::VARCHAR)
 END;

@@ -1,7 +1,7 @@
 -- Labels, as users have them.
 
 -- Labels are compared as text, letter for letter, whatever the column's collation.
-CREATE OR REPLACE MACRO _maxent_key(label_value) AS decode(encode(label_value::VARCHAR));
+CREATE OR REPLACE MACRO _maxent_key(label_value) AS _maxent_binary(label_value::VARCHAR);
 
 -- pandas writes a missing number as NaN.
 CREATE OR REPLACE MACRO _maxent_is_label(label_key, label_type) AS

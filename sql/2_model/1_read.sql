@@ -190,7 +190,9 @@ FROM _maxent_damage;
 -- The settings of a whole model as one row. `stored` holds them all, as text.
 CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as) AS TABLE
 WITH _maxent_entries AS (
-    SELECT setting, min(value) AS value, count(*) AS copies, max(format_version) AS format_version
+    SELECT
+        setting, min(value) AS value, count(setting) AS copies,
+        count(format_version) AS headers, max(format_version) AS format_version
     FROM _maxent_model_rows(model)
     WHERE kind >= 'header' AND kind IN ('header', 'setting')
     GROUP BY setting
@@ -198,7 +200,7 @@ WITH _maxent_entries AS (
 
 _maxent_head AS MATERIALIZED (
     SELECT
-        coalesce(max(copies) FILTER (format_version IS NOT null), 0) AS headers,
+        coalesce(sum(headers), 0) AS headers,
         max(format_version) AS format_version,
         count(*) FILTER (copies > 1) AS repeated_settings,
         map_from_entries(list({'key': setting, 'value': value}) FILTER (setting IS NOT null))
@@ -287,7 +289,7 @@ _maxent_with_cells AS (
     SELECT
         *,
         list_select([unpack(CASE
-            WHEN list_contains(_maxent_reading.names, alias(COLUMNS(_maxent_row.*)))
+            WHEN list_contains(_maxent_reading.names, _maxent_binary(alias(COLUMNS(_maxent_row.*))))
                 THEN _maxent_as_text(COLUMNS(_maxent_row.*))
         END)], _maxent_reading.places) AS _maxent_cells
     FROM _maxent_numbered_rows AS _maxent_row

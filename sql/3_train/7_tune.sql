@@ -81,7 +81,7 @@ WHERE id IN (
     FROM _maxent_stand_ins
 );
 
--- Per candidate, its mistakes, and to break ties a smooth count of them.
+-- Per candidate, its mistakes, and to break ties a smooth count of them, if it makes any.
 CREATE OR REPLACE MACRO _maxent_candidate_results(cell_table) AS TABLE
 WITH _maxent_outcomes AS (
     SELECT
@@ -97,7 +97,7 @@ SELECT
     candidate,
     count(*) FILTER (margin <= 0) AS wrong_documents,
     sum(wrong_signs) AS wrong_labels,
-    _maxent_exact_sum(_maxent_sigmoid(-margin)) AS soft_mistakes
+    _maxent_exact_sum(_maxent_sigmoid(-margin)) * least(wrong_documents, 1) AS soft_mistakes
 FROM _maxent_outcomes
 GROUP BY candidate;
 

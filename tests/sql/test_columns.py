@@ -87,7 +87,7 @@ def test_new_labels_can_be_refused(trained):
 
 
 def test_text_in_a_blob_is_decoded(con):
-    train(con, [("верните деньги", "billing"), ("ошибка\nвхода", "tech")], PAPER, name="plain")
+    train(con, [("верните деньги", "billing"), ("ошибка\nвхода", "tech")] * 3, PAPER, name="plain")
     store(con, "blobs", "(SELECT encode(text) AS text, label FROM docs)")
     store(con, "model", f"maxent_train('blobs', {PAPER})")
     assert info(con) == info(con, "plain")

@@ -1,6 +1,6 @@
 """The same SQL behind scikit-learn's conventions."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any, Self
@@ -26,6 +26,20 @@ except ImportError:
 
 class _NotFittedError(MaxentError, NotFittedError):
     pass
+
+
+class _BadValueError(MaxentError, ValueError):
+    pass
+
+
+@contextmanager
+def _value_errors() -> Iterator[None]:
+    """By scikit-learn's convention, bad input and bad parameters are a ValueError."""
+    try:
+        with user_errors():
+            yield
+    except MaxentError as error:
+        raise _BadValueError(str(error)) from error.__cause__
 
 
 class MaxentClassifier(ClassifierMixin, BaseEstimator):
@@ -81,6 +95,7 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
         self.chi_weight = chi_weight
         self.mi_weight = mi_weight
 
+    @_value_errors()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train on n texts, with n labels or an (n, labels) matrix of 0 and 1.
 
@@ -96,7 +111,7 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
         if len({len(column) for column in docs.values()}) > 1:
             sizes = ", ".join(f"{len(column)} ({name})" for name, column in docs.items())
             raise MaxentError(f"The arguments of fit must be of one length, not {sizes}.")
-        with user_errors(), connect() as con:
+        with connect() as con:
             con.register("docs", pa.table(docs))
             with model_query(con, "docs", options.pop("method"), options) as query:
                 self.model_ = con.sql(query).to_arrow_table()
@@ -124,6 +139,21 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
         with self._scoring(X) as (con, rows):
             return self._matrix(con, rows, query)
 
+    @property
+    def decision_function(self) -> Callable[[Any], np.ndarray]:
+        """The log-odds of each label, as an (n, labels) matrix, if `fit` was given a matrix.
+
+        Scorers try it first. Of two columns of `predict_proba` they would keep only one.
+        """
+        if not getattr(self, "_multi_label", False):
+            raise AttributeError("decision_function needs a fit on a matrix; use predict_proba.")
+
+        def decision_function(X: Any) -> np.ndarray:
+            likely = self.predict_proba(X).clip(np.finfo(float).tiny, 1 - np.finfo(float).epsneg)
+            return np.log(likely) - np.log1p(-likely)
+
+        return decision_function
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
@@ -136,8 +166,8 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
         """A connection with the tables `model` and `docs`, and the number of texts."""
         if not hasattr(self, "model_"):
             raise _NotFittedError("This MaxentClassifier is not fitted; call fit first.")
-        texts = _texts(X, if_unknown=self._text_type)
-        with user_errors(), connect() as con:
+        with _value_errors(), connect() as con:
+            texts = _texts(X, if_unknown=self._text_type)
             con.register("model", self.model_)
             con.register("docs", pa.table({"id": np.arange(len(texts)), "text": texts}))
             yield con, len(texts)
@@ -196,4 +226,9 @@ def _classes_and_labels(y: Any) -> tuple[np.ndarray, pa.Array]:
         raise MaxentError("Give several labels as a matrix of 0 and 1; see MultiLabelBinarizer.")
     if labels.null_count:
         raise MaxentError(f"y lacks {labels.null_count} of its labels; leave those rows out.")
-    return np.unique(labels.unique().to_pylist()), labels
+    classes = np.unique(labels.unique().to_pylist())
+    if classes.dtype.kind == "f" and not all(map(float.is_integer, classes.tolist())):
+        raise MaxentError(
+            "Unknown label type: y is continuous; give classes, as texts or whole numbers."
+        )
+    return classes, labels

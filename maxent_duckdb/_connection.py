@@ -1,7 +1,7 @@
 """A DuckDB of our own, for a command, a batch job or a cluster's worker."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _BYTE_UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
+_open: list["DuckDBPyConnection"] = []
 
 
 @contextmanager
@@ -29,7 +30,21 @@ def connect(
         if threads:
             con.execute("SET threads = ?", [threads])
         install(con)
-        yield con
+        _open.append(con)
+        try:
+            yield con
+        finally:
+            _open.remove(con)
+            # After Ctrl-C, DuckDB's other threads work on, and closing would wait for them.
+            con.interrupt()
+
+
+def interrupt_queries() -> None:
+    """Stop what our own connections are running. It is called from another thread."""
+    for con in list(_open):
+        # It may have closed meanwhile.
+        with suppress(Exception):
+            con.interrupt()
 
 
 def resources(con: "DuckDBPyConnection") -> tuple[int, int]:

@@ -5,10 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _COLUMN_OPTIONS = "text_column, label_column and group_column"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class MaxentError(Exception):
     """Bad input or options. The message names the cause and the fix."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
+
+
+def printable(message: str) -> str:
+    """With the codes spelt out that a terminal would act on, since messages quote users' text."""
+    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], message)
 
 
 @contextmanager

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from datetime import date
 from inspect import signature
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -12,7 +13,12 @@ from scipy.sparse import csr_matrix
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import MultiLabelBinarizer
 from support import TWO_TEAMS, corpus, create, info, predictions, probabilities, tagged_corpus
@@ -129,6 +135,23 @@ def test_a_matrix_of_labels_trains_a_multi_label_model():
     assert classifier.predict_proba(fresh).round().tolist() == [[1, 0, 0, 1], [0, 0, 1, 0]]
 
 
+@pytest.mark.parametrize("scoring", ["average_precision", "roc_auc"])
+def test_scorers_rank_both_of_two_label_columns(scoring):
+    texts, matrix = ["refund", "crash", "refund crash"] * 4, np.array([[1, 0], [0, 1], [1, 1]] * 4)
+    classifier = mx.MaxentClassifier(**PAPER)
+    scores = cross_val_score(classifier, texts, matrix, cv=2, scoring=scoring, error_score="raise")
+    assert scores.tolist() == [1, 1]
+    held_out = cross_val_predict(classifier, texts, matrix, cv=2, method="predict_proba")
+    assert held_out.round().tolist() == matrix.tolist()
+
+
+def test_a_pickle_of_release_0_1_predicts_what_it_did():
+    saved = Path(__file__).with_name("models") / "classifiers_0_1.pickle"
+    for classifier, texts, labels, expected in pickle.loads(saved.read_bytes()):
+        assert classifier.predict(texts).tolist() == labels
+        np.testing.assert_allclose(classifier.predict_proba(texts), expected, 0, 1e-12)
+
+
 @pytest.mark.parametrize(
     ("texts", "labels", "message"),
     [
@@ -140,13 +163,21 @@ def test_a_matrix_of_labels_trains_a_multi_label_model():
         (SHORT, [*TEAMS[:5], None], "y lacks 1"),
         (SHORT, ["a", 1] * 3, "one type"),
         (SHORT, [["a"], ["a", "b"]] * 3, "MultiLabelBinarizer"),
+        (SHORT, [0.5, 1.0] * 3, "continuous"),
+        (SHORT, np.array([[np.inf], [1]] * 3, "float32"), "continuous"),
         (SHORT, None, "y must be a list"),
         (SHORT, ["one"] * 6, "label"),
     ],
 )
 def test_bad_input_is_refused(texts, labels, message):
-    with pytest.raises(mx.MaxentError, match=message):
+    with pytest.raises(ValueError, match=message) as raised:
         mx.MaxentClassifier(**PAPER).fit(texts, labels)
+    assert isinstance(raised.value, mx.MaxentError)
+
+
+def test_bad_texts_to_predict_are_a_value_error(two_teams):
+    with pytest.raises(ValueError, match="texts or lists of tokens"):
+        two_teams.predict([1, 2])
 
 
 def test_it_works_without_scikit_learn():

@@ -2,12 +2,14 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import pytest
-from support import TWO_TEAMS, command, error_of, run
+from support import TWO_TEAMS, command, error_of, run, tagged_corpus
 from typer.testing import CliRunner
 
 from maxent_duckdb._cli import app
@@ -63,6 +65,95 @@ def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, forma
         assert process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_no_label_of_several_is_below_the_floor(folder):
+    lines = (json.dumps({"text": text, "label": tags}) for text, tags in tagged_corpus(60))
+    (folder / "tagged.jsonl").write_text("\n".join(lines))
+    (folder / "inbox.csv").write_text("text\na1 a2 a3\nw1\n")
+    command("train", "tagged.jsonl", "-o", "tags.parquet")
+    best = rows("predict", "tags.parquet", "inbox.csv")
+    assert [len(row["predicted_labels"]) for row in best] == [1, 1]
+    sure = rows("predict", "tags.parquet", "inbox.csv", "--min-probability", 0.77)
+    assert [row["predicted_labels"] for row in sure] == [["a"], []]
+
+
+CARRIED = {
+    "DATE 'infinity'": "infinity",
+    "DATE '12000-01-01'": "12000-01-01",
+    "DATE '0044-03-15 (BC)'": "0044-03-15 (BC)",
+    "TIMESTAMP '-infinity'": "-infinity",
+    "TIMESTAMP '2020-01-02 03:04:05.5'": "2020-01-02 03:04:05.500000",
+    "TIMESTAMP_NS '2020-01-02 03:04:05.123456789'": "2020-01-02 03:04:05.123456789",
+    "TIME '24:00:00'": "24:00:00",
+    "TIMETZ '03:04:05+00'": "03:04:05+00:00",
+    "INTERVAL '-14 months'": "-1 year -2 months",
+    "'a\\xFF'::BLOB": "a\\xFF",
+    "1.50": "1.50",
+    "0.1::FLOAT": 0.1,
+    "true": True,
+    "[[{'it''s': DATE 'infinity'}, NULL]]": [[{"it's": "infinity"}, None]],
+    "MAP {DATE 'infinity': [1]}": [["infinity", [1]]],
+}
+
+
+def carry(*values):
+    columns = ", ".join(f"{value} AS c{place}" for place, value in enumerate(values))
+    duckdb.execute(f"COPY (SELECT {columns}, 'refund' AS body) TO 'inbox.parquet'")
+
+
+@pytest.mark.parametrize("verb", ["predict", "explain"])
+def test_carried_values_are_exact_in_every_format(verb):
+    carry(*CARRIED)
+    arguments, expected = (verb, "model.parquet", "inbox.parquet"), list(CARRIED.values())
+    assert list(rows(*arguments)[0].values())[: len(CARRIED)] == expected
+    cells = list(csv.reader(command(*arguments, "--format", "csv").splitlines()))[1]
+    spelt = [json.dumps(value) if isinstance(value, list) else str(value) for value in expected]
+    assert cells[: len(CARRIED)] == spelt
+    table = command(*arguments)
+    assert all(value in table for value in expected if isinstance(value, str))
+    command(*arguments, "-o", "out.parquet")
+    given, written = (duckdb.sql(f"FROM '{name}.parquet'") for name in ("inbox", "out"))
+    assert written.types[: len(CARRIED)] == given.types[:-1]
+
+
+def test_json_has_no_nan_at_any_depth():
+    carry("['nan'::DOUBLE, 1]", "{'a': ['inf'::FLOAT]}")
+    [row] = rows("predict", "model.parquet", "inbox.parquet")
+    assert (row["c0"], row["c1"]) == ([None, 1], {"a": [None]})
+
+
+def test_parquet_keeps_every_digit_of_a_128_bit_integer():
+    with duckdb.connect("inbox.duckdb") as con:
+        con.execute(f"CREATE TABLE t AS SELECT {10**30 + 1}::HUGEINT AS id, 'refund' AS body")
+    command("predict", "model.parquet", "inbox.duckdb", "-o", "out.parquet")
+    assert duckdb.sql("SELECT id FROM 'out.parquet'").fetchall() == [(10**30 + 1,)]
+
+
+def test_a_table_longer_than_one_stretch_has_every_row_in_order(folder, monkeypatch):
+    monkeypatch.setattr("maxent_duckdb._cli.output._ROWS_AT_ONCE", 2)
+    lines = command("predict", "model.parquet", "tickets.csv").splitlines()
+    firsts = [line.split()[0] for line in lines if line.strip(" ─")]
+    assert firsts == ["Body", *(text.split()[0] for text, _ in TWO_TEAMS)]
+
+
+def test_output_is_utf_8_with_one_line_end_even_as_on_windows(folder):
+    (folder / "inbox.csv").write_text("body\n返金 refund\n", "utf-8")
+    program = (
+        "import sys; sys.stdout.reconfigure(newline='\\r\\n');"
+        "from maxent_duckdb._cli import main; main()"
+    )
+    arguments = ["predict", "model.parquet", "inbox.csv", "--format", "csv"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([sys.executable, "-c", program, *arguments], env=environment)
+    assert "total_features\r\n返金 refund,billing" in printed.decode()
+
+
+def test_an_escape_code_in_a_message_stays_text(folder):
+    name = "a\x1b[2J\x9b\r.parquet"
+    assert r"a\x1b[2J\x9b\r.parquet" in error_of("predict", name, "tickets.csv")
+    result = CliRunner().invoke(app, ["publish", "model.parquet", name])
+    assert r"as a\x1b[2J\x9b\r.parquet" in result.stderr
 
 
 def test_a_formula_stays_text_in_csv(folder):

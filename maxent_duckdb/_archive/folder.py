@@ -8,7 +8,6 @@ from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyarrow import fs
 
 from .._errors import MaxentError
 from .listing import is_hidden, output_name
@@ -16,8 +15,6 @@ from .places import Place
 from .records import MANIFEST_NAME, Entry, Stamp, manifest_archives, manifest_text
 
 _PARTIAL = "_partial-"
-# S3 renames by copying, which it refuses past this size.
-_LARGEST_S3_COPY = 5 * 2**30
 
 
 class ScoredFolder:
@@ -78,22 +75,14 @@ class ScoredFolder:
         return self.place / f"{_PARTIAL}{uuid4().hex}"
 
     def publish(self, partial: Place, name: str) -> None:
-        target, filesystem = self.place / name, self.place.filesystem
+        target = self.place / name
         if self.place.is_local:
             # Otherwise a power cut could leave the new name with no content.
             with open(partial.path, "rb+") as file:
                 os.fsync(file.fileno())
         self._confirm_lock()
-        filesystem.create_dir(target.parent.path)
-        if (
-            isinstance(filesystem, fs.S3FileSystem)
-            and filesystem.get_file_info(partial.path).size > _LARGEST_S3_COPY
-        ):
-            with partial.open() as source, target.create() as sink:
-                sink.upload(source, 2**26)
-            partial.delete()
-        else:
-            filesystem.move(partial.path, target.path)
+        target.parent.make_folder()
+        partial.move(target)
 
 
 class OutputFile:
@@ -113,11 +102,14 @@ class OutputFile:
         self._opened().write_table(table)
         self.rows += len(table)
 
-    def publish(self) -> None:
+    def close(self) -> Place:
         self._opened()
         for part in (self._writer, self._stream):
             if part is not None:
                 part.close()
+        return self._partial
+
+    def publish(self) -> None:
         self._folder.publish(self._partial, output_name(self.stamp.source["file"]))
 
     def discard(self) -> None:

@@ -60,7 +60,7 @@ def _lease(folder: Place) -> Iterator[Callable[[], None]]:
                 confirm()
                 _renew(ours)
 
-    folder.filesystem.create_dir(leases.path)
+    leases.make_folder()
     _renew(ours)
     renewer = Thread(target=keep_renewing, daemon=True)
     renewer.start()

@@ -12,11 +12,14 @@ from pyarrow.fs import FileType
 
 from .._cluster.engine import Answer, Engine, LocalEngine, run_query
 from .._errors import MaxentError
+from .._labelling import prediction_macro
 from .._loading.columns import joined_text
 from .._predicting import model_settings
 from .._quoting import call, identifier, literal
 from .._tables import named
-from .places import locate
+from . import retyping
+from .places import Place, locate
+from .reading import InputFile
 
 _VIEW = "_maxent_archive_model"
 
@@ -38,16 +41,40 @@ class Scorer:
         self.settings = model_settings(con, _VIEW, shown_as)
         con.execute(f"SELECT _maxent_is_sure_enough(1, 1, {literal(min_probability)})").fetchall()
 
-        macro = "maxent_predict_labels" if self.settings["multi_label"] else "maxent_predict"
-        scored = call(macro, _VIEW, "piece", min_probability=min_probability)
+        macro, options = prediction_macro(self.settings["multi_label"], min_probability)
+        scored = call(macro, _VIEW, "piece", **options)
         self._query = f"SELECT * EXCLUDE (text, place) FROM {scored} ORDER BY place"
         self._text_type = pa.list_(pa.string()) if self.settings["own_tokens"] else pa.string()
         self.schema: pa.Schema = self.start(here, pa.chunked_array([], self._text_type))().schema
+
+        labels = con.sql(f"SELECT label FROM {_VIEW} LIMIT 0")
+        self._label_type = str(labels.types[0])
+        after = retyping.types_after_arrow(con, labels.to_arrow_table().schema)
+        self._labels_survive = after == [self._label_type]
+        self._surviving_layouts: dict[object, bool] = {}
+        if not self._labels_survive:
+            # They travel as text, until `rewrite`.
+            spelt = f"REPLACE ({self._labels_as('VARCHAR')}) FROM"
+            self._query = self._query.replace("FROM", spelt, 1)
+            self.schema = self.start(here, pa.chunked_array([], self._text_type))().schema
         info = f"SELECT fingerprint, labels FROM {call('maxent_info', _VIEW)}"
         [(self.fingerprint, self.labels)] = con.sql(info).fetchall()
 
     def share_with(self, engine: Engine) -> None:
         engine.share(_VIEW, str(self._file))
+
+    def needs_rewrite(self, file: InputFile) -> bool:
+        """Whether Arrow would change the type of the labels, or of a column that is carried."""
+        if file.layout not in self._surviving_layouts:
+            self._surviving_layouts[file.layout] = retyping.survives_arrow(self._con, file)
+        return not (self._labels_survive and self._surviving_layouts[file.layout])
+
+    def rewrite(self, file: InputFile, predictions: Place, metadata: dict[str, str]) -> None:
+        retyping.rewrite(self._con, file, predictions, self._labels_as(self._label_type), metadata)
+
+    def _labels_as(self, kind: str) -> str:
+        name = self.schema.names[0]
+        return f"{name}::{kind}{'[]' * self.settings['multi_label']} AS {name}"
 
     def texts(self, chunk: pa.Table, columns: list[str]) -> pa.ChunkedArray:
         """The documents as training read them, in one type for every file."""

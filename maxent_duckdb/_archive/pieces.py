@@ -27,6 +27,8 @@ class Job:
     name: str
     identity: dict[str, Any] = field(default_factory=dict)
     kept_schema: pa.Schema | None = None
+    needs_rewrite: bool = False
+    """Then no column is carried with the rows: they join the predictions at the end."""
     error: str | None = None
 
     def fail(self, error: Exception) -> None:
@@ -87,10 +89,11 @@ class Pipeline:
     def _chunks(self, job: Job) -> Iterator[Chunk]:
         try:
             with opened(self._root, job.name, self._wanted) as file:
-                job.identity, job.kept_schema = file.identity, file.kept_schema
+                job.identity, job.needs_rewrite = file.identity, self._scorer.needs_rewrite(file)
+                job.kept_schema = pa.schema([]) if job.needs_rewrite else file.kept_schema
                 for rows in file.chunks(self._piece_bytes // _CHUNKS_A_PIECE):
                     texts = self._scorer.texts(rows, file.text_columns)
-                    whole = Chunk(job, rows.select(file.kept_columns), texts)
+                    whole = Chunk(job, rows.select(job.kept_schema.names), texts)
                     yield from _split(whole, int(self._weight(whole) * 4 / self._piece_bytes) + 1)
                     if job.error:
                         return

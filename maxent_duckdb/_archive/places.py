@@ -3,9 +3,11 @@
 import os
 import posixpath
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
+from shutil import copyfileobj
 from typing import Any
 
 from pyarrow import fs
@@ -40,6 +42,35 @@ class Place:
     @property
     def kind(self) -> fs.FileType:
         return self.filesystem.get_file_info(self.path).type
+
+    @property
+    def apparent_kind(self) -> fs.FileType:
+        """Keys that are limited to `folder/` may not ask about `folder` itself."""
+        try:
+            return self.kind
+        except OSError:
+            return fs.FileType.Unknown
+
+    def make_folder(self) -> None:
+        """An object store needs none and may forbid it; if it was needed, the next write fails."""
+        with suppress(*() if self.is_local else (OSError, NotImplementedError)):
+            self.filesystem.create_dir(self.path)
+
+    def move(self, target: "Place") -> None:
+        try:
+            self.filesystem.move(self.path, target.path)
+        except (OSError, NotImplementedError):
+            if self.is_local:
+                raise
+            # Some stores cannot move, nor can S3 past 5 GB. An upload appears only at its end.
+            with self.open() as source:
+                try:
+                    with target.create() as sink:
+                        copyfileobj(source, sink, 2**23)
+                except BaseException:
+                    target.delete()
+                    raise
+            self.delete()
 
     def relative_to(self, folder: "Place") -> str | None:
         """Our path within `folder`, which is empty for the folder itself; None if outside it."""
@@ -88,9 +119,9 @@ class Place:
             self.filesystem.delete_file(self.path)
 
     def _resolved(self) -> "Place":
-        return (
-            Place(self.filesystem, Path(self.path).resolve().as_posix()) if self.is_local else self
-        )
+        if not self.is_local:
+            return self
+        return Place(self.filesystem, Path(os.path.realpath(self.path)).as_posix())
 
     @property
     def _fsspec(self) -> Any:

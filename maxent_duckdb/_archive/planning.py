@@ -2,13 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from pyarrow.fs import FileType
 
 from .._errors import MaxentError
 from .folder import ScoredFolder
-from .listing import is_parquet, output_name
+from .listing import Listing, Unreachable, is_parquet, output_name
 from .places import Place
 from .reading import FILE_ERRORS, Wanted, WrongColumns, one_line, opened
 from .records import Entry, Stamp
@@ -34,10 +35,12 @@ class Plan:
     to_remove: list[str] = field(default_factory=list)
 
 
-def survey(root: Place, names: list[str], wanted: Wanted) -> list[Input]:
+def survey(root: Place, names: Listing, wanted: Wanted) -> list[Input]:
     """Read every footer. Options that fit no file are the user's slip, and must change nothing."""
 
     def inspect(name: str) -> Input:
+        if names[name]:
+            return Input(name, error=names[name])
         try:
             if not is_parquet(root / name):
                 return Input(name)
@@ -46,14 +49,14 @@ def survey(root: Place, names: list[str], wanted: Wanted) -> list[Input]:
         except FILE_ERRORS as error:
             return Input(name, error=error.with_traceback(None))
 
-    inputs = _each(root, inspect, names)
+    inputs = _each(root, inspect, list(names))
     if not any(file.identity for file in inputs):
         errors = [file.error for file in inputs if file.error]
         if misfits := [error for error in errors if isinstance(error, WrongColumns)]:
             raise misfits[0]
         if not errors:
             raise MaxentError(
-                f"There is no Parquet file among those in {root}, such as {names[0]!r}; "
+                f"There is no Parquet file among those in {root}, such as {min(names)!r}; "
                 "convert them with maxent-duckdb load."
             )
     return inputs
@@ -66,6 +69,7 @@ def plan(
         zip(folder.outputs, _each(folder.place, folder.stamp, folder.outputs), strict=True)
     )
     _refuse_another_archive(root, inputs, folder, stamps)
+    inputs = _with_files_out_of_reach(inputs, stamps)
     _refuse_part_of_archive(root, inputs, folder, stamps)
     result = Plan()
     owners: dict[str, str] = {}
@@ -84,8 +88,21 @@ def plan(
             entry = Entry(name, "pending")
             result.to_score.append(file)
         result.entries[name] = entry
-    result.to_remove = [output for output in stamps if output not in owners]
+    staying = {output_name(file.name) for file in inputs if isinstance(file.error, Unreachable)}
+    result.to_remove = sorted(stamps.keys() - owners.keys() - staying)
     return result
+
+
+def _with_files_out_of_reach(inputs: list[Input], stamps: dict[str, Stamp | None]) -> list[Input]:
+    """What was scored in a folder that cannot be read has failed, and not left the archive."""
+    lost = {file.name: file.error for file in inputs if isinstance(file.error, Unreachable)}
+    scored = [stamp.source["file"] for stamp in stamps.values() if stamp] if lost else []
+    return inputs + [
+        Input(name, error=lost[folder])
+        for name in scored
+        for folder in map(str, PurePosixPath(name).parents)
+        if folder in lost
+    ]
 
 
 def _refuse_another_archive(

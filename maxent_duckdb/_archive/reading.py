@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
+from shutil import copyfileobj
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +14,7 @@ import pyarrow.parquet as pq
 from .._errors import MaxentError
 from .._loading.columns import find_text, no_such_column, require_text
 from .._loading.request import Request
-from .listing import partition_names
+from .listing import partition_names, reaching
 from .places import Place
 
 # What reading or writing one file may raise, without the other files being at fault.
@@ -87,7 +89,25 @@ class InputFile:
         self.bytes = sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
         schema = self._parquet.schema_arrow
         self.text_columns, self.kept_columns = wanted.among(schema, name)
-        self.kept_schema = pa.schema([schema.field(column) for column in self.kept_columns])
+        self.kept_places = list(map(schema.names.index, self.kept_columns))
+        self.kept_schema = pa.schema(map(schema.field, self.kept_places))
+        # The first line of a printed schema is its address. GeoParquet has its types elsewhere.
+        self.layout = str(footer.schema).partition("\n")[2], b"geo" in (footer.metadata or {})
+
+    def footer(self) -> bytes:
+        end = self._stream.size()
+        length = min(int.from_bytes(self._stream.read_at(4, end - 8), "little") + 8, end)
+        return self._stream.read_at(length, end - length)
+
+    def save(self, copy: Path) -> None:
+        self._stream.seek(0)
+        with copy.open("wb") as target:
+            copyfileobj(self._stream, target, _BUFFER_BYTES)
+        self.confirm(self._identity())
+
+    def confirm(self, identity: dict[str, Any]) -> None:
+        if identity != self.identity:
+            raise MaxentError("The file changed while it was read; run again.")
 
     def chunks(self, chunk_bytes: int) -> Iterator[pa.Table]:
         """All the rows in order, however large the row groups are."""
@@ -103,26 +123,28 @@ class InputFile:
                 gathered, size = [], 0
         if gathered:
             yield pa.Table.from_batches(gathered).combine_chunks()
-        if self._identity() != self.identity:
-            raise MaxentError("The file changed while it was read; run again.")
+        self.confirm(self._identity())
         if rows != self.rows:
             raise MaxentError(f"The file is damaged: it has {rows:,} of its {self.rows:,} rows.")
 
     def _identity(self) -> dict[str, Any]:
         """The tail holds the footer, which tells apart files that a copy gave the same time."""
-        size = self._stream.size()
-        self._stream.seek(max(size - _TAIL_BYTES, 0))
-        return {
-            "file": self._name,
-            "bytes": size,
-            "modified": self._place.modified(),
-            "tail_sha256": sha256(self._stream.read(min(size, _TAIL_BYTES))).hexdigest(),
-        }
+        with reaching():
+            size = self._stream.size()
+            self._stream.seek(max(size - _TAIL_BYTES, 0))
+            return {
+                "file": self._name,
+                "bytes": size,
+                "modified": self._place.modified(),
+                "tail_sha256": sha256(self._stream.read(min(size, _TAIL_BYTES))).hexdigest(),
+            }
 
 
 @contextmanager
 def opened(root: Place, name: str, wanted: Wanted) -> Iterator[InputFile]:
-    with (root / name).open() as stream:
+    with reaching():
+        stream = (root / name).open()
+    with stream:
         yield InputFile(root, name, stream, wanted)
 
 

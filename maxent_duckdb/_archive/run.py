@@ -51,7 +51,7 @@ def run(
 ) -> Outcome:
     with user_errors(), ExitStack() as stack:
         # Whatever the user can get wrong is found before the output changes.
-        if output.kind == FileType.File:
+        if output.apparent_kind == FileType.File:
             raise MaxentError(f"{output} is a file; name a folder for the scores.")
         progress("Listing files", None)
         root, names = list_archive(archive, output)
@@ -60,15 +60,18 @@ def run(
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="maxent-")))
         scorer = Scorer(con, model, min_probability, scratch)
         wanted = _wanted(scorer, _listed(text_column, "text_column"), _listed(keep, "keep"))
-        options = {
+        options: dict[str, Any] = {
             "text_columns": list(wanted.texts.text_choices[0]),
             "keep": wanted.keep,
             "min_probability": None if min_probability is None else float(min_probability),
         }
+        if scorer.settings["multi_label"] and min_probability:
+            # Outputs stamped without it hold each row's best label, however unlikely.
+            options["min_labels"] = 0
         progress("Looking for changes", None)
         inputs = survey(root, names, wanted)
 
-        output.filesystem.create_dir(output.path)
+        output.make_folder()
         folder = ScoredFolder(output, stack.enter_context(locked(output)))
         work = plan(root, inputs, folder, scorer.fingerprint, options)
         engine: Engine = LocalEngine(con)
@@ -79,7 +82,7 @@ def run(
         folder.clear_partial_files()
         for name in work.to_remove:
             folder.remove(name)
-        writer = Writer(root, folder, work, scorer, options, progress)
+        writer = Writer(root, wanted, folder, work, scorer, options, progress)
         writer.write_manifest()
         stack.callback(writer.close)
         progress("Scoring", None)

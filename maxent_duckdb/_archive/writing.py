@@ -13,6 +13,7 @@ from .model import Scorer
 from .pieces import Chunk, Job
 from .places import Place
 from .planning import Plan
+from .reading import FILE_ERRORS, Wanted, opened
 from .records import Entry, Stamp
 
 Progress = Callable[[str, float | None], None]
@@ -26,6 +27,7 @@ class Writer:
     def __init__(
         self,
         root: Place,
+        wanted: Wanted,
         folder: ScoredFolder,
         plan: Plan,
         scorer: Scorer,
@@ -33,7 +35,7 @@ class Writer:
         progress: Progress,
     ) -> None:
         self._root, self._folder, self._scorer, self._options = root, folder, scorer, options
-        self._entries = plan.entries
+        self._wanted, self._entries = wanted, plan.entries
         self._meter = Meter(plan, progress)
         self._output: OutputFile | None = None
         self._manifest_written = time.monotonic()
@@ -76,12 +78,23 @@ class Writer:
             predictions = pa.concat_tables([chunk.predictions for chunk in chunks])
             output.write(kept.columns + predictions.columns)
         if is_last:
+            partial, stamp = output.close(), output.stamp
+            if job.needs_rewrite and not self._rewritten(job, partial, stamp):
+                return
             output.publish()
             self._output = None
-            stamp = output.stamp
             self._entries[job.name] = Entry(
                 job.name, "scored", output.rows, None, stamp.fingerprint, stamp.scored_at
             )
+
+    def _rewritten(self, job: Job, partial: Place, stamp: Stamp) -> bool:
+        try:
+            with opened(self._root, job.name, self._wanted) as file:
+                file.confirm(job.identity)
+                self._scorer.rewrite(file, partial, stamp.metadata())
+        except FILE_ERRORS as error:
+            job.fail(error)
+        return not job.error
 
     def _discard(self) -> None:
         if self._output is not None:

@@ -3,6 +3,7 @@
 Command modules import DuckDB, Rich and the rest inside their functions, so that --help is quick.
 """
 
+import io
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -12,6 +13,8 @@ import typer
 
 from .._errors import MaxentError, user_errors
 from . import apply, compare, demo, install, load, publish, report, score, train
+from .output import say
+from .stopping import stopping_cleanly
 
 app = typer.Typer(
     help="Train and run a text classifier inside DuckDB.",
@@ -31,7 +34,7 @@ def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
             with user_errors():
                 command(**arguments)
         except MaxentError as error:
-            print(f"Error: {error}", file=sys.stderr)
+            say(f"Error: {error}")
             raise typer.Exit(1) from None
 
     return run
@@ -55,4 +58,10 @@ for _command in (
 
 
 def main() -> None:
-    app()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would turn the CR LF that ends a line of CSV into CR CR LF.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    with stopping_cleanly():
+        # On Windows, Typer would expand a quoted glob, and any * or % in an option.
+        app(windows_expand_args=False)

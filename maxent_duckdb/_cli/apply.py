@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._connection import connect
+from .._labelling import prediction_macro
 from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
 from .output import Format, FormatOption, OutputOption, emit
 from .session import MemoryLimit, Threads, working
@@ -39,8 +40,8 @@ def predict(
         connect(memory_limit, threads) as con,
         model_and_documents(con, model, source) as (settings, docs),
     ):
-        macro = "maxent_predict_labels" if settings["multi_label"] else "maxent_predict"
-        _emit_in_order(con, macro, docs, format, output, min_probability=min_probability)
+        macro, options = prediction_macro(settings["multi_label"], min_probability)
+        _emit_in_order(con, macro, docs, format, output, **options)
 
 
 @takes_source

@@ -37,7 +37,7 @@ def demo() -> None:
 
     say("The sample tickets are synthetic and model-labelled: they show the steps, not accuracy.")
     with connect() as con:
-        tickets = f"read_parquet({exact_path(SAMPLE)})"
+        tickets = f"read_parquet({exact_path(SAMPLE)}, hive_partitioning := false)"
         con.execute(f"CREATE VIEW training AS FROM {tickets} WHERE split = 'train'")
         con.execute(f"CREATE VIEW testing AS FROM {tickets} WHERE split = 'test'")
         con.execute("CREATE TABLE inbox (id INTEGER, text VARCHAR)")

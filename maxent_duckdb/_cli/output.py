@@ -1,21 +1,23 @@
 """Rows to standard output or a file."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from .._errors import MaxentError
+from .._errors import MaxentError, printable
+from .values import fetching, storable
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
 _TABLE_ROWS = 200
 _CELL_CHARACTERS = 120
+# Rows are held in memory this many at a time: a Parquet row group, or a stretch of a long table.
+_ROWS_AT_ONCE = 8_192
 
 
 class Format(StrEnum):
@@ -51,7 +53,9 @@ def emit(
         raise MaxentError(f"End {output} in .parquet, .csv or .json, or give --format.")
     with replacing(output) as scratch:
         if ending == "parquet":
-            rows.write_parquet(str(scratch), compression="zstd")
+            storable(rows).write_parquet(
+                str(scratch), compression="zstd", row_group_size=_ROWS_AT_ONCE
+            )
         else:
             with scratch.open("w", encoding="utf-8", newline="") as stream:
                 _write(rows, format or Format(ending), stream, title)
@@ -59,7 +63,7 @@ def emit(
 
 def say(message: str) -> None:
     """A message for the person, away from the data."""
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def _write(rows: "DuckDBPyRelation", format: Format, stream: TextIO, title: str | None) -> None:
@@ -71,25 +75,18 @@ def _write(rows: "DuckDBPyRelation", format: Format, stream: TextIO, title: str 
         _write_json(rows, stream)
 
 
-@contextmanager
-def _fetching(rows: "DuckDBPyRelation") -> Iterator[Iterator[tuple[Any, ...]]]:
-    """Closed even if writing fails, because DuckDB runs no clean-up while a result is open."""
-    import pyarrow as pa
-
-    with pa.RecordBatchReader.from_stream(rows) as batches:
-        columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
-        yield (row for batch in columns for row in zip(*batch, strict=True))
-
-
 def _write_csv(rows: "DuckDBPyRelation", stream: TextIO) -> None:
     import csv
-    from itertools import chain, islice
 
-    with _fetching(rows) as fetched:
+    writer = csv.writer(stream)
+    # -infinity and -1 day are nobody's text.
+    times = [kind.id.startswith(("date", "time", "interval")) for kind in rows.types]
+    with fetching(rows) as fetched:
         # The first row comes before the header, so that a failed query prints nothing.
         first = list(islice(fetched, 1))
-        lines = chain([rows.columns], first, fetched)
-        csv.writer(stream).writerows(map(_csv_cell, line) for line in lines)
+        writer.writerow(map(_csv_cell, rows.columns))
+        for row in chain(first, fetched):
+            writer.writerow(v if time else _csv_cell(v) for v, time in zip(row, times, strict=True))
 
 
 def _csv_cell(value: Any) -> Any:
@@ -98,7 +95,7 @@ def _csv_cell(value: Any) -> Any:
     import re
 
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and re.match(r"(?![-+][\d.]*\Z)[-+=@\t\r]", value):
         return "'" + value
     return value
@@ -106,38 +103,46 @@ def _csv_cell(value: Any) -> Any:
 
 def _write_json(rows: "DuckDBPyRelation", stream: TextIO) -> None:
     import json
-    import math
 
-    separator = "["
-    with _fetching(rows) as fetched:
+    separator, names = "[", rows.columns
+    with fetching(rows, finite=True) as fetched:
         for row in fetched:
-            finite = (None if isinstance(v, float) and not math.isfinite(v) else v for v in row)
-            record = dict(zip(rows.columns, finite, strict=True))
-            stream.write(f"{separator}\n{json.dumps(record, ensure_ascii=False, default=str)}")
+            record = dict(zip(names, row, strict=True))
+            stream.write(f"{separator}\n{json.dumps(record, ensure_ascii=False)}")
             separator = ","
     stream.write("[]\n" if separator == "[" else "\n]\n")
 
 
 def _write_table(rows: "DuckDBPyRelation", stream: TextIO, title: str | None) -> None:
-    from rich import box
     from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
 
     # Off a terminal nothing needs wrapping, and no row is held back.
     on_screen = stream.isatty()
-    with _fetching(rows.limit(_TABLE_ROWS + 1) if on_screen else rows) as fetched:
-        shown = list(fetched)
-    cut = on_screen and len(shown) > _TABLE_ROWS
-    table = Table(title=title and Text(title), title_justify="left", box=box.SIMPLE_HEAD)
+    console = Console(file=stream, width=None if on_screen else 10_000)
+    with fetching(rows) as fetched:
+        lines = (list(map(_cell, row)) for row in fetched)
+        shown = list(islice(lines, _TABLE_ROWS if on_screen else _ROWS_AT_ONCE))
+        console.print(_table(rows, shown, title))
+        if on_screen and next(lines, None):
+            say(f"These are the first {_TABLE_ROWS} rows; -o or --format csv gives them all.")
+        while not on_screen and (shown := list(islice(lines, _ROWS_AT_ONCE))):
+            console.print(_table(rows, shown, show_header=False))
+
+
+def _table(
+    rows: "DuckDBPyRelation", lines: list[list[str]], title: str | None = None, **style: Any
+) -> Any:
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(title=title and Text(title), title_justify="left", box=box.SIMPLE_HEAD, **style)
     for name, kind in zip(rows.columns, rows.types, strict=True):
         numeric = str(kind).endswith(("INT", "INTEGER", "DOUBLE"))
         table.add_column(Text(_cell(name)), justify="right" if numeric else "left", overflow="fold")
-    for row in shown[:-1] if cut else shown:
-        table.add_row(*(Text(_cell(value)) for value in row))
-    Console(file=stream, width=None if on_screen else 10_000).print(table)
-    if cut:
-        say(f"These are the first {_TABLE_ROWS} rows; -o or --format csv gives them all.")
+    for line in lines:
+        table.add_row(*map(Text, line))
+    return table
 
 
 def _cell(value: Any) -> str:

@@ -1,12 +1,15 @@
 """The engine that hands pieces to Dask, which schedules them and redoes a dead worker's."""
 
+import asyncio
 import logging
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -19,6 +22,7 @@ from .engine import Answer
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
+_SILENT_SECONDS = 60
 _LOOPBACK = "127.0.0.1"
 
 
@@ -37,11 +41,15 @@ def cluster(address: Any, con: duckdb.DuckDBPyConnection) -> Iterator["DaskEngin
         if isinstance(address, Client):
             client = address
         elif address == "local":
-            processes = stack.enter_context(_local_cluster(threads))
+            # A worker that is stopped in mid-piece cannot clear its own files.
+            scratch = stack.enter_context(TemporaryDirectory(prefix="maxent-"))
+            files = {"local_directory": scratch, "env": {"TMPDIR": scratch}}
+            processes = stack.enter_context(_local_cluster(threads, **files))
             client = stack.enter_context(Client(processes, set_as_default=False))
             memory //= threads
         else:
-            client = stack.enter_context(_connected(address))
+            client = _connected(address)
+            stack.callback(_leave, client)
         _require_workers(client)
         yield DaskEngine(client, memory)
 
@@ -52,14 +60,13 @@ class DaskEngine:
         self._files: dict[str, Any] = {}
         self._sql = task.sql_digest()
         # Dask pauses a worker at 80% of its limit, and DuckDB counts only part of what it uses.
-        workers = client.scheduler_info()["workers"].values()
+        workers = _ask(client, lambda: client.scheduler.identity())["workers"].values()
         halves = [worker["memory_limit"] // (2 * worker["nthreads"]) for worker in workers]
         self.memory = min([memory, *filter(None, halves)])
 
     def slots(self) -> int:
         """One more than the threads, so that the next piece is there when one ends."""
-        with _cluster_errors():
-            return sum(self._client.nthreads().values()) + 1
+        return sum(_ask(self._client, self._client.nthreads).values()) + 1
 
     def share(self, name: str, parquet_file: str) -> None:
         # As a task's result, unlike scattered data, it outlives the worker that holds it.
@@ -68,21 +75,16 @@ class DaskEngine:
     def submit(self, query: str, tables: dict[str, pa.Table]) -> Answer:
         sent = {name: task.packed(table) for name, table in tables.items()}
         future = self._submit(task.answer, query, sent, self._files, self.memory, self._sql)
-
-        def wait() -> pa.Table:
-            with _cluster_errors():
-                return task.unpacked(future.result())
-
-        return wait
+        return lambda: task.unpacked(_ask(self._client, future.result))
 
     def _submit(self, function: Any, *arguments: Any) -> Any:
-        with _cluster_errors(), warnings.catch_warnings():
+        with _cluster_errors(self._client), warnings.catch_warnings():
             # The scheduler keeps each piece on purpose: that is how it can be run again.
             warnings.filterwarnings("ignore", "Sending large graph")
             return self._client.submit(function, *arguments, pure=False)
 
 
-def _local_cluster(processes: int) -> Any:
+def _local_cluster(processes: int, **options: Any) -> Any:
     from distributed import LocalCluster
 
     try:
@@ -96,6 +98,7 @@ def _local_cluster(processes: int) -> Any:
             # DuckDB keeps to its own limit, by spilling.
             memory_limit=0,
             silence_logs=logging.CRITICAL,
+            **options,
         )
     except RuntimeError as error:
         raise MaxentError(
@@ -117,13 +120,18 @@ def _connected(address: Any) -> Any:
         raise MaxentError(f"No Dask scheduler answers at {address}; {fix}.") from error
 
 
+def _leave(client: Any) -> None:
+    # A scheduler that is lost does not answer the farewell either.
+    with suppress(OSError):
+        client.close(timeout=_CONNECT_SECONDS)
+
+
 def _require_workers(client: Any) -> None:
-    try:
-        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-    except TimeoutError:
-        raise MaxentError("The Dask cluster has no workers; start some, and run again.") from None
-    found = client.run(find_spec, "maxent_duckdb")
-    found["the scheduler"] = client.run_on_scheduler(find_spec, "maxent_duckdb")
+    _ask(client, lambda: client.wait_for_workers(1), _WORKER_SECONDS)
+    found = _ask(client, lambda: client.run(find_spec, "maxent_duckdb"))
+    found["the scheduler"] = _ask(
+        client, lambda: client.run_on_scheduler(find_spec, "maxent_duckdb")
+    )
     if missing := [where for where, package in found.items() if package is None]:
         raise MaxentError(
             f"maxent-duckdb is not installed on {missing[0]}; "
@@ -131,8 +139,38 @@ def _require_workers(client: Any) -> None:
         )
 
 
+def _ask(client: Any, question: Callable[[], Any], seconds: float | None = None) -> Any:
+    """Wait for a call to the client, but only while some worker shows signs of life.
+
+    Dask itself waits for ever. On the client's own loop, its methods return awaitables.
+    """
+    patience = seconds or _SILENT_SECONDS
+
+    async def watch() -> Any:
+        answer = asyncio.ensure_future(question())
+        heard, deadline = 0, time.monotonic() + patience
+        try:
+            while not (await asyncio.wait([answer], timeout=1))[0]:
+                with suppress(TimeoutError):
+                    state = await asyncio.wait_for(client.scheduler.identity(), _CONNECT_SECONDS)
+                    able = [w for w in state["workers"].values() if w["status"] == "running"]
+                    if (latest := max((w["last_seen"] for w in able), default=0)) > heard:
+                        heard, deadline = latest, time.monotonic() + patience
+                if time.monotonic() > deadline:
+                    raise MaxentError(
+                        f"The Dask cluster has had no workers that answer for {patience} s; "
+                        "check the scheduler, start some, and run again."
+                    )
+            return answer.result()
+        finally:
+            answer.cancel()
+
+    with _cluster_errors(client):
+        return client.sync(watch)
+
+
 @contextmanager
-def _cluster_errors() -> Iterator[None]:
+def _cluster_errors(client: Any) -> Iterator[None]:
     from distributed import KilledWorker
 
     try:
@@ -142,5 +180,8 @@ def _cluster_errors() -> Iterator[None]:
             "Several Dask workers died on one piece; give them more memory, "
             "or lower --memory-limit."
         ) from error
-    except (CancelledError, OSError) as error:
+    except Exception as error:
+        # A client without its scheduler fails in many ways.
+        if client.status == "running" and not isinstance(error, CancelledError | OSError):
+            raise
         raise MaxentError(f"Lost the Dask cluster ({error}); run again when it is up.") from error

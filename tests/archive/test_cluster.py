@@ -2,6 +2,7 @@
 
 import os
 import socket
+from functools import partial
 
 import pytest
 from archive.archives import predicted, scored, statuses, write, write_texts
@@ -57,6 +58,52 @@ def test_scoring_survives_a_killed_worker(con, client, model, archive, output, s
     mx.score_archive(model, archive, output, dask=client, progress=killer)
     assert 0 < killer.killed_at < 1
     assert scored(output) == predicted(con, model, archive)
+
+
+@pytest.mark.parametrize("job", ["score", "train"])
+@pytest.mark.parametrize(
+    ("loss", "message"),
+    [
+        ("workers", "no workers that answer for 3 s"),
+        ("frozen", "no workers that answer for 3 s"),
+        ("scheduler", "Lost the Dask cluster"),
+    ],
+)
+def test_a_lost_cluster_is_an_error(
+    con, client, model, archive, output, small_pieces, monkeypatch, job, loss, message
+):
+    processes = list(map(psutil.Process, client.run(os.getpid).values()))
+    lost = []
+
+    def lose(_, done):
+        if done and not lost:
+            lost.append(done)
+            monkeypatch.setattr(workers, "_SILENT_SECONDS", 3, raising=False)
+            if loss == "workers":
+                client.sync(close_workers)
+            elif loss == "scheduler":
+                client.sync(client.cluster.scheduler.close)
+            else:
+                for process in processes:
+                    process.suspend()
+
+    async def close_workers():
+        for nanny in list(client.cluster.workers.values()):
+            await nanny.close()
+
+    create(con, "docs", corpus(3000))
+    write_texts(archive / "year=2025/d.parquet", 2000, 3000)
+    jobs = {
+        "score": partial(mx.score_archive, model, archive, output),
+        "train": partial(mx.train, con, "docs", "temp.counted"),
+    }
+    try:
+        with pytest.raises(mx.MaxentError, match=message):
+            jobs[job](dask=client.scheduler.address, progress=lose)
+    finally:
+        for process in processes if loss == "frozen" else ():
+            process.resume()
+    assert set(mx.score_archive(model, archive, output)["status"]) == {"scored"}
 
 
 def test_training_options_reach_the_workers(con, client, small_pieces):

@@ -10,7 +10,6 @@ from pyarrow import fs
 from typer.testing import CliRunner
 
 import maxent_duckdb as mx
-from maxent_duckdb._archive import folder
 from maxent_duckdb._cli import app
 
 REGION = "us-east-1"
@@ -109,12 +108,45 @@ def test_command_takes_urls_and_shows_no_secret(
     assert "dummy-secret" not in result.output + (copy / "_manifest.jsonl").read_text()
 
 
-def test_outputs_too_large_to_copy_are_uploaded(con, model, archive, score, download, monkeypatch):
-    monkeypatch.setattr(folder, "_LARGEST_S3_COPY", 5000)
-    score()
-    copy = download()
-    assert scored(copy) == predicted(con, model, archive)
-    assert leftovers(copy) == set()
+def test_keys_that_are_limited_to_a_prefix(con, model, archive, bucket, score, download):
+    from moto.s3.exceptions import S3AccessDeniedError
+    from moto.s3.responses import S3Response
+
+    def limited(respond):
+        def checked(self, request, url, headers):
+            asked = request.args.get("prefix") or request.path.removeprefix(f"/{bucket}/")
+            if not asked.startswith(("archive/", "scored/")):
+                raise S3AccessDeniedError
+            return respond(self, request, url, headers)
+
+        return checked
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("_bucket_response", "_key_response"):
+            patch.setattr(S3Response, name, limited(getattr(S3Response, name)))
+        assert score().equals(score())
+    assert scored(download()) == predicted(con, model, archive)
+
+
+def test_a_store_that_cannot_move(con, model, archive, output):
+    class Unmoving(fs.FSSpecHandler):
+        def move(self, source, target):
+            raise NotImplementedError
+
+    memory = pytest.importorskip("fsspec").filesystem("memory")
+    target = f"/{uuid4().hex}"
+    mx.score_archive(model, archive, target, output_filesystem=fs.PyFileSystem(Unmoving(memory)))
+    memory.get(target, str(output), recursive=True)
+    assert scored(output) == predicted(con, model, archive)
+    assert leftovers(output) == set()
+
+
+@pytest.mark.parametrize("table", ["", "archive/", "archive/year=2025/"])
+@pytest.mark.parametrize("log", ["_delta_log/0.json", "metadata/v1.metadata.json"])
+def test_a_table_format_is_refused(s3, bucket, score, table, log):
+    s3.open_output_stream(f"{bucket}/{table}{log}").close()
+    with pytest.raises(mx.MaxentError, match="table, with old rows"):
+        score()
 
 
 def test_a_second_run_gives_way(score):

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from archive.archives import outputs, predicted, scored, statuses, write, write_texts
+from archive.archives import manifest, outputs, predicted, scored, statuses, write, write_texts
 
 import maxent_duckdb as mx
 
@@ -61,6 +61,41 @@ def test_an_input_that_turns_bad_leaves_no_stale_rows(model, archive, output):
     mx.score_archive(model, archive, output)
     assert outputs(output).keys() == {C}
     assert statuses(output) == {A: "failed", B: "failed", C: "scored"}
+
+
+@pytest.mark.parametrize("pattern", ["", "*/*.parquet", "**/*.parquet"])
+@pytest.mark.parametrize(("link", "lost"), [("year=2024", {A, B}), (A, {A}), (".", {A, B, C})])
+def test_a_volume_that_has_gone_costs_no_scores(model, archive, output, link, lost, pattern):
+    volume = (archive / link).rename(archive.with_name("volume"))
+    (archive / link).symlink_to(volume)
+    mx.score_archive(model, archive / pattern, output)
+    before = outputs(output)
+    away = volume.rename(volume.with_name("away"))
+    for _ in range(2):
+        mx.score_archive(model, archive / pattern, output)
+        assert outputs(output) == before
+        assert {name for name, s in statuses(output).items() if s == "failed"} == {link, *lost}
+    away.rename(volume)
+    assert rewritten(model, archive / pattern, output) == set()
+    assert statuses(output) == dict.fromkeys([A, B, C], "scored")
+
+
+def test_a_folder_that_cannot_be_listed_costs_no_scores(model, archive, output, monkeypatch):
+    def listdir(path, listdir=os.listdir):
+        if str(path).endswith("archive/year=2024"):
+            raise PermissionError("Permission denied")
+        return listdir(path)
+
+    mx.score_archive(model, archive, output)
+    monkeypatch.setattr(os, "listdir", listdir)
+    mx.score_archive(model, archive, output)
+    assert outputs(output).keys() == {A, B, C}
+    assert "Permission denied" in manifest(output)[B]["error"]
+
+
+def test_a_link_in_a_circle_adds_no_rows(model, archive, output):
+    (archive / "year=2024/again").symlink_to(archive)
+    assert rewritten(model, archive, output) == {A, B, C}
 
 
 def test_an_input_that_changes_while_it_is_read_fails(model, archive, output, small_pieces):

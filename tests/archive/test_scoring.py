@@ -68,9 +68,27 @@ def test_multi_label_model(con, save_model, tmp_path, output):
     write(tmp_path / "archive/a.parquet", id=range(20), text=texts)
     mx.score_archive(model, tmp_path / "archive", output, min_probability=0.6)
     rows = scored(output)
-    options = ", min_probability := 0.6"
+    options = ", min_probability := 0.6, min_labels := 0"
     assert rows == predicted(con, model, tmp_path / "archive", "maxent_predict_labels", options)
     assert any(len(row["predicted_labels"]) > 1 for row in rows)
+
+
+def test_no_label_is_below_the_floor_even_in_an_older_folder(save_model, tmp_path, output):
+    model, archive = save_model(tagged_corpus(60)), tmp_path / "archive"
+    write(archive / "a.parquet", id=[1, 2], text=["a1 a2 a3", "w1"])
+    mx.score_archive(model, archive, output)
+    assert [len(row["predicted_labels"]) for row in scored(output)] == [1, 1]
+    # These are the rows and the stamp that release 0.1 wrote under a floor.
+    older = pq.read_table(output / "a.parquet")
+    stamp = older.schema.metadata
+    stamp[b"maxent_options"] = b'{"text_columns": ["text"], "keep": null, "min_probability": 0.77}'
+    pq.write_table(older.replace_schema_metadata(stamp), output / "a.parquet")
+
+    mx.score_archive(model, archive, output, min_probability=0.77)
+    assert [row["predicted_labels"] for row in scored(output)] == [["a"], []]
+    before = outputs(output)
+    mx.score_archive(model, archive, output, min_probability=0.77)
+    assert outputs(output) == before
 
 
 def test_iterative_model_given_as_a_relation(con, archive, output):
@@ -156,6 +174,34 @@ def test_other_endings_become_parquet(model, tmp_path, output):
 def test_a_glob_is_mirrored_from_its_first_wildcard(model, archive, output, pattern, names):
     mx.score_archive(model, archive / pattern, output)
     assert outputs(output).keys() == names
+
+
+@pytest.mark.parametrize(
+    ("kind", "log"),
+    [
+        ("Delta", "_delta_log/0.json"),
+        ("Hudi", ".hoodie/hoodie.properties"),
+        ("Iceberg", "metadata/00001-9c12d441.metadata.json"),
+    ],
+)
+@pytest.mark.parametrize(
+    "named", ["lake/t", "lake", "lake/t/data/day=1", "lake/*/data/*/*", "lake/t/**", "link"]
+)
+def test_a_table_format_is_refused(model, tmp_path, output, kind, log, named):
+    write_texts(tmp_path / "lake/t/data/day=1/a.parquet", 0, 2)
+    (tmp_path / "link").symlink_to(tmp_path / "lake/t/data")
+    (tmp_path / "lake/t" / log).parent.mkdir()
+    (tmp_path / "lake/t" / log).touch()
+    with pytest.raises(mx.MaxentError, match=f"lake/t is an? {kind} table"):
+        mx.score_archive(model, tmp_path / named, output)
+    assert not output.exists()
+
+
+def test_a_table_beside_the_files_is_no_obstacle(model, archive, output):
+    write_texts(archive / "table/_delta_log/0.checkpoint.parquet", 0, 2)
+    write_texts(archive / "table/a.parquet", 0, 2)
+    write_texts(archive / "metadata/a.parquet", 0, 2)
+    assert len(mx.score_archive(model, archive / "[my]*/*.parquet", output)) == 4
 
 
 def test_a_piece_too_large_for_memory_is_halved(con, model, archive, output, monkeypatch):

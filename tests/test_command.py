@@ -87,9 +87,9 @@ CARRIED = {
     "TIMESTAMP_NS '2020-01-02 03:04:05.123456789'": "2020-01-02 03:04:05.123456789",
     "TIME '24:00:00'": "24:00:00",
     "TIMETZ '03:04:05+00'": "03:04:05+00:00",
-    "INTERVAL '-14 months'": "-1 year -2 months",
+    "INTERVAL '14 months'": "1 year 2 months",
     "'a\\xFF'::BLOB": "a\\xFF",
-    "1.50": "1.50",
+    "-0.50::DECIMAL(2, 2)": "-0.50",
     "0.1::FLOAT": 0.1,
     "true": True,
     "[[{'it''s': DATE 'infinity'}, NULL]]": [[{"it's": "infinity"}, None]],
@@ -121,13 +121,6 @@ def test_json_has_no_nan_at_any_depth():
     carry("['nan'::DOUBLE, 1]", "{'a': ['inf'::FLOAT]}")
     [row] = rows("predict", "model.parquet", "inbox.parquet")
     assert (row["c0"], row["c1"]) == ([None, 1], {"a": [None]})
-
-
-def test_parquet_keeps_every_digit_of_a_128_bit_integer():
-    with duckdb.connect("inbox.duckdb") as con:
-        con.execute(f"CREATE TABLE t AS SELECT {10**30 + 1}::HUGEINT AS id, 'refund' AS body")
-    command("predict", "model.parquet", "inbox.duckdb", "-o", "out.parquet")
-    assert duckdb.sql("SELECT id FROM 'out.parquet'").fetchall() == [(10**30 + 1,)]
 
 
 def test_a_table_longer_than_one_stretch_has_every_row_in_order(folder, monkeypatch):

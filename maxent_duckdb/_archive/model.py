@@ -22,6 +22,8 @@ from .places import Place, locate
 from .reading import InputFile
 
 _VIEW = "_maxent_archive_model"
+# Some Parquet writers do not mark strings as text.
+_DECODED = {"BLOB": "decode({})", "BLOB[]": "list_transform({}, lambda token: decode(token))"}
 
 
 class Scorer:
@@ -88,10 +90,10 @@ class Scorer:
             return rows[0]
         own_tokens = self.settings["own_tokens"]
         kind = "VARCHAR[]" if own_tokens else "VARCHAR"
+        stored = self._con.from_arrow(rows.slice(0, 0)).types
         converted = ", ".join(
-            f"{'decode' * _is_binary(field.type)}({identifier(field.name)})::{kind} "
-            f"AS {identifier(field.name)}"
-            for field in rows.schema
+            f"{_DECODED.get(str(found), '{}').format(name)}::{kind} AS {name}"
+            for name, found in zip(map(identifier, columns), stored, strict=True)
         )
         query = f"SELECT {joined_text(columns, own_tokens)} FROM (SELECT {converted} FROM chunk)"
         return run_query(self._con, query, {"chunk": rows})[0].cast(self._text_type)
@@ -114,8 +116,3 @@ def _copy(con: duckdb.DuckDBPyConnection, model: Any, copy: Path) -> str:
     with file.open() as source, copy.open("wb") as target:
         copyfileobj(source, target, 2**23)
     return str(file)
-
-
-def _is_binary(kind: pa.DataType) -> bool:
-    """Some Parquet writers do not mark strings as text."""
-    return pa.types.is_binary(kind) or pa.types.is_large_binary(kind)

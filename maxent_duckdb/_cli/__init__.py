@@ -4,6 +4,7 @@ Command modules import DuckDB, Rich and the rest inside their functions, so that
 """
 
 import io
+import logging
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -62,6 +63,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Windows would turn the CR LF that ends a line of CSV into CR CR LF.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    # Dask logs tracebacks for what we report in one sentence.
+    logging.disable()
     with stopping_cleanly():
         # On Windows, Typer would expand a quoted glob, and any * or % in an option.
         app(windows_expand_args=False)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from .._errors import MaxentError, printable
-from .values import fetching, storable
+from .values import fetching
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -53,9 +53,7 @@ def emit(
         raise MaxentError(f"End {output} in .parquet, .csv or .json, or give --format.")
     with replacing(output) as scratch:
         if ending == "parquet":
-            storable(rows).write_parquet(
-                str(scratch), compression="zstd", row_group_size=_ROWS_AT_ONCE
-            )
+            rows.write_parquet(str(scratch), compression="zstd", row_group_size=_ROWS_AT_ONCE)
         else:
             with scratch.open("w", encoding="utf-8", newline="") as stream:
                 _write(rows, format or Format(ending), stream, title)
@@ -79,7 +77,7 @@ def _write_csv(rows: "DuckDBPyRelation", stream: TextIO) -> None:
     import csv
 
     writer = csv.writer(stream)
-    # -infinity and -1 day are nobody's text.
+    # The date -infinity is nobody's text.
     times = [kind.id.startswith(("date", "time", "interval")) for kind in rows.types]
     with fetching(rows) as fetched:
         # The first row comes before the header, so that a failed query prints nothing.

@@ -1,25 +1,16 @@
-"""Values of any DuckDB type, in forms that the output formats hold exactly."""
+"""Values of any DuckDB type, in forms that CSV, JSON and tables hold exactly."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from .._quoting import identifier, literal
+from .._quoting import literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
 _HUGE = ("hugeint", "uhugeint")
 _FETCHED_ROWS = 2_048
-
-
-def storable(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
-    """For Parquet, which has no 128-bit integers: DuckDB would round them to doubles."""
-    columns = (
-        f"#{place}{'::DECIMAL(38, 0)' * (kind.id in _HUGE)} AS {identifier(name)}"
-        for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), 1)
-    )
-    return rows.select(", ".join(columns))
 
 
 @contextmanager
@@ -56,6 +47,9 @@ def _plain(value: str, kind: Any, finite: bool) -> str:
     if kind.id == "boolean" or (kind.id.endswith(("int", "integer")) and kind.id not in _HUGE):
         return value
     text = f"{value}::VARCHAR"
+    if kind.id == "decimal":
+        # DuckDB spells a DECIMAL(2, 2) as .50.
+        return rf"regexp_replace({text}, '^(-?)\.', '\10.')"
     if kind.id.startswith("time"):
         # As Python spells them: fractions of six digits or more, and offsets with minutes.
         padding = (r"\.\d+", r"\000000"), (r"(\.\d{6}(\d*[1-9])?)0*", r"\1")

@@ -34,6 +34,7 @@ def cluster(address: Any, con: duckdb.DuckDBPyConnection) -> Iterator["DaskEngin
     """
     if find_spec("distributed") is None:
         raise MaxentError("--dask needs Dask; run pip install 'maxent-duckdb[dask]'.")
+    import dask
     from distributed import Client
 
     memory, threads = resources(con)
@@ -43,8 +44,8 @@ def cluster(address: Any, con: duckdb.DuckDBPyConnection) -> Iterator["DaskEngin
         elif address == "local":
             # A worker that is stopped in mid-piece cannot clear its own files.
             scratch = stack.enter_context(TemporaryDirectory(prefix="maxent-"))
-            files = {"local_directory": scratch, "env": {"TMPDIR": scratch}}
-            processes = stack.enter_context(_local_cluster(threads, **files))
+            with dask.config.set({"temporary-directory": scratch}):
+                processes = stack.enter_context(_local_cluster(threads, env={"TMPDIR": scratch}))
             client = stack.enter_context(Client(processes, set_as_default=False))
             memory //= threads
         else:
@@ -184,4 +185,5 @@ def _cluster_errors(client: Any) -> Iterator[None]:
         # A client without its scheduler fails in many ways.
         if client.status == "running" and not isinstance(error, CancelledError | OSError):
             raise
-        raise MaxentError(f"Lost the Dask cluster ({error}); run again when it is up.") from error
+        cause = " ".join(str(error).split())
+        raise MaxentError(f"Lost the Dask cluster ({cause}); run again when it is up.") from error

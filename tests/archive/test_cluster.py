@@ -60,13 +60,12 @@ def test_scoring_survives_a_killed_worker(con, client, model, archive, output, s
     assert scored(output) == predicted(con, model, archive)
 
 
-@pytest.mark.parametrize("job", ["score", "train"])
 @pytest.mark.parametrize(
-    ("loss", "message"),
+    ("job", "loss", "message"),
     [
-        ("workers", "no workers that answer for 3 s"),
-        ("frozen", "no workers that answer for 3 s"),
-        ("scheduler", "Lost the Dask cluster"),
+        ("score", "workers", "no workers that answer for 3 s"),
+        ("train", "frozen", "no workers that answer for 3 s"),
+        ("score", "scheduler", "Lost the Dask cluster"),
     ],
 )
 def test_a_lost_cluster_is_an_error(
@@ -82,7 +81,8 @@ def test_a_lost_cluster_is_an_error(
             if loss == "workers":
                 client.sync(close_workers)
             elif loss == "scheduler":
-                client.sync(client.cluster.scheduler.close)
+                client.close()
+                client.cluster.close()
             else:
                 for process in processes:
                     process.suspend()

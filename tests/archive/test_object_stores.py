@@ -113,11 +113,11 @@ def test_keys_that_are_limited_to_a_prefix(con, model, archive, bucket, score, d
     from moto.s3.responses import S3Response
 
     def limited(respond):
-        def checked(self, request, url, headers):
+        def checked(self, request, url):
             asked = request.args.get("prefix") or request.path.removeprefix(f"/{bucket}/")
             if not asked.startswith(("archive/", "scored/")):
                 raise S3AccessDeniedError
-            return respond(self, request, url, headers)
+            return respond(self, request, url)
 
         return checked
 

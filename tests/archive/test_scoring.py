@@ -122,6 +122,16 @@ def test_text_columns_are_joined_however_they_are_stored(save_model, tmp_path, o
     assert found == [("billing", 2), ("tech", 1), ("tech", 2)]
 
 
+def test_unmarked_text_is_decoded_in_any_layout(save_model, tmp_path, output):
+    words = [("возврат", "billing"), ("сбой", "tech")] * 3
+    stored = "сбой".encode()
+    write(tmp_path / "a.parquet", id=[1], text=pa.array([stored]).dictionary_encode())
+    write(tmp_path / "b.parquet", id=[1], text=[[stored]])
+    for name, rows in {"a": words, "b": [([word], team) for word, team in words]}.items():
+        mx.score_archive(save_model(rows), tmp_path / f"{name}.parquet", output / name)
+        assert [row["predicted_label"] for row in scored(output / name)] == ["tech"]
+
+
 def test_bad_files_are_named_and_the_rest_scored(con, model, archive, output):
     expected = predicted(con, model, archive)
     folder = archive / "year=2024"

@@ -40,7 +40,7 @@ def connect(
 
 
 def interrupt_queries() -> None:
-    """Stop what our own connections are running. It is called from another thread."""
+    """Stop what our own connections are running. Any thread may call it."""
     for con in list(_open):
         # It may have closed meanwhile.
         with suppress(Exception):

@@ -23,6 +23,8 @@ def stopping_cleanly() -> Iterator[None]:
         if not received or number == signal.SIGINT:
             received.append(number)
             unwinding.set()
+            # Otherwise DuckDB's other threads work on, and the clean-up waits for them.
+            interrupt_queries()
             raise KeyboardInterrupt
 
     def interrupt() -> None:

@@ -9,6 +9,8 @@ WHERE regexp_matches(version(), '^v(0\.|1\.[0-3]\.|1\.4\.[01]$|2\.0\.0$)');
 
 CREATE OR REPLACE MACRO maxent_version() AS '0.1.0';
 
+COMMENT ON MACRO maxent_version IS 'The release of maxent-duckdb that these macros are from.';
+
 CREATE OR REPLACE MACRO _maxent_fail(message) AS error(concat('maxent: ', message));
 
 -- DuckDB 2.0 stores its own `if` as a call to a function that 1.4 and 1.5 lack.
@@ -39,14 +41,14 @@ CREATE OR REPLACE MACRO _maxent_clip(number, low, high) AS least(greatest(number
 CREATE OR REPLACE MACRO _maxent_is_whole(number, low, high) AS
 try_cast(number AS DOUBLE) BETWEEN low AND high AND try_cast(number AS DOUBLE) % 1 = 0;
 
--- No rows, which the planner takes for very many. A join streams the side that carries them, and
--- hashes the other. The planner cannot tell how many features a text has, and left to itself it
--- hashes the longer side, which takes up to three times as long.
-CREATE OR REPLACE MACRO _maxent_ballast() AS TABLE
-WITH _maxent_none AS NOT MATERIALIZED (FROM range(1000) WHERE range::VARCHAR = '')
+CREATE OR REPLACE MACRO _maxent_is_probability(number, option_name) AS
+_maxent_require(
+    try_cast(number AS DOUBLE) BETWEEN 0 AND 1,
+    concat(option_name, ' must be a number from 0 to 1, not ', number, '.')
+);
 
-SELECT _maxent_a.range + _maxent_b.range + _maxent_c.range + _maxent_d.range AS _maxent_ballast
-FROM _maxent_none AS _maxent_a
-CROSS JOIN _maxent_none AS _maxent_b
-CROSS JOIN _maxent_none AS _maxent_c
-CROSS JOIN _maxent_none AS _maxent_d;
+CREATE OR REPLACE MACRO _maxent_is_top(top) AS
+_maxent_require(
+    top IS null OR _maxent_is_whole(top, 1, 1e15),
+    concat('top must be a whole number, 1 or more, or NULL for all; not ', top, '.')
+);

@@ -89,12 +89,14 @@ list_position(
 CREATE OR REPLACE MACRO _maxent_is_nested(type_name) AS
 regexp_matches(type_name, '^(STRUCT|MAP|UNION)\(|\]\[\d*\]$');
 
--- The type of a column that must be there. `fix` says how to name another.
-CREATE OR REPLACE MACRO _maxent_column_type(table_schema, name, fix) AS
+-- The type of a column that must be there. `option_name` is how to name another, if there is a way.
+CREATE OR REPLACE MACRO _maxent_column_type(table_schema, name, option_name) AS
 coalesce(
     table_schema.types[_maxent_find_column(table_schema, name)],
     _maxent_fail(concat(
-        'there is no column "', name, '"; ', fix, '. The columns are ',
+        'there is no column "', name, '"; ',
+        coalesce('give one name as ' || option_name, 'give the rows of maxent_predict'),
+        '. The columns are ',
         array_to_string(table_schema.names[:50], ', '),
         _maxent_if(len(table_schema.names) > 50, ' and more.', '.')
     ))

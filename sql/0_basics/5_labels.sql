@@ -23,20 +23,15 @@ CASE
 END;
 
 -- Whether the label column holds lists. It must be there, and hold nothing more nested.
-CREATE OR REPLACE MACRO _maxent_column_is_labels(table_schema, name) AS
+CREATE OR REPLACE MACRO _maxent_has_label_lists(table_schema, name) AS
 CASE
-    WHEN _maxent_is_nested(_maxent_column_type(table_schema, name, 'give one name as label_column'))
+    WHEN _maxent_is_nested(_maxent_column_type(table_schema, name, 'label_column'))
         THEN _maxent_fail(concat(
             'the column "', name, '" holds nested values; ',
             'select the part that is the label into a column of its own.'
         ))
     ELSE suffix(table_schema.types[_maxent_find_column(table_schema, name)], ']')
 END;
-
-CREATE OR REPLACE MACRO _maxent_has_label_lists(docs, label_column) AS (
-    SELECT _maxent_column_is_labels(_maxent_schema, label_column::VARCHAR)
-    FROM _maxent_columns(docs, true)
-);
 
 -- The rows with their label as `_maxent_label`, and its keys as `_maxent_keys`.
 CREATE OR REPLACE MACRO _maxent_labelled(docs, label_column) AS TABLE

@@ -1,0 +1,177 @@
+-- Tokens to features: words, phrases and co-occurrences.
+
+-- Each token between two spaces of its own, so that replace finds whole tokens, even neighbours.
+CREATE OR REPLACE MACRO _maxent_spaced(token_list) AS
+concat(' ', list_aggregate(token_list, 'string_agg', '  '), ' ');
+
+-- Stop words are tokenised like the text, so one may be several tokens (don't, です).
+-- The longest go first.
+CREATE OR REPLACE MACRO _maxent_stop_phrases(words) AS
+list_transform(
+    list_sort(list_transform(
+        words, lambda _maxent_word: {
+            'size': length(_maxent_word), 'phrase': _maxent_spaced(_maxent_any_tokens(_maxent_word))
+        }
+    ), 'DESC'),
+    lambda _maxent_stop: _maxent_stop.phrase
+);
+
+CREATE OR REPLACE MACRO _maxent_without_phrases(token_list, phrases) AS
+regexp_extract_all(
+    _maxent_remove_each(
+        _maxent_spaced(token_list),
+        list_filter(phrases, lambda _maxent_phrase: _maxent_phrase != '  ')
+    ),
+    '[^ ]+'
+);
+
+-- A document's tokens. The user's own come spelt as a list, and are taken as they are.
+CREATE OR REPLACE MACRO _maxent_document_tokens(document, own_tokens) AS
+CASE
+    WHEN strlen(document) > 20000000
+        THEN _maxent_fail('a document is over the limit of 20 MB; split it into parts.')
+    WHEN own_tokens
+        THEN list_filter(document::VARCHAR[], lambda _maxent_token: _maxent_token IS NOT null)
+    ELSE _maxent_tokens(document)
+END;
+
+CREATE OR REPLACE MACRO _maxent_without_stop_words(token_list, options) AS
+CASE
+    WHEN len(options.stop_words) = 0 THEN token_list
+    WHEN options.own_tokens
+        THEN list_filter(
+            token_list, lambda _maxent_token: NOT list_contains(options.stop_words, _maxent_token)
+        )
+    ELSE _maxent_without_phrases(token_list, options.stop_phrases)
+END;
+
+-- Two tokens are the usual phrase, and concat is much faster than slicing.
+CREATE OR REPLACE MACRO _maxent_bigrams(token_list) AS
+list_transform(
+    range(1, len(token_list)),
+    lambda _maxent_at: concat(token_list[_maxent_at], ' ', token_list[_maxent_at + 1])
+);
+
+-- A slice inside a lambda would copy the whole list for each phrase.
+CREATE OR REPLACE MACRO _maxent_longer_phrases(token_list, longest) AS
+flatten(list_transform(
+    range(3, longest + 1),
+    lambda _maxent_size: list_transform(
+        range(1, len(token_list) - _maxent_size + 2),
+        lambda _maxent_at: list_aggregate(list_transform(
+            range(_maxent_at, _maxent_at + _maxent_size), lambda _maxent_i: token_list[_maxent_i]
+        ), 'string_agg', ' ')
+    )
+));
+
+CREATE OR REPLACE MACRO _maxent_cooccurrence(one, other) AS
+CASE
+    WHEN one < other THEN concat(one, ' & ', other)
+    WHEN one > other THEN concat(other, ' & ', one)
+END;
+
+-- Two different tokens at most `reach` places apart, in sorted order.
+CREATE OR REPLACE MACRO _maxent_cooccurrences(token_list, reach) AS
+list_filter(
+    flatten(list_transform(
+        range(1, reach + 1),
+        lambda _maxent_gap: list_transform(
+            range(1, len(token_list) - _maxent_gap + 1),
+            lambda _maxent_at: _maxent_cooccurrence(
+                token_list[_maxent_at], token_list[_maxent_at + _maxent_gap]
+            )
+        )
+    )),
+    lambda _maxent_pair: _maxent_pair IS NOT null
+);
+
+-- The features that are made of several tokens.
+CREATE OR REPLACE MACRO _maxent_compounds(token_list, options) AS
+list_concat(
+    _maxent_if(options.ngrams > 1, _maxent_bigrams(token_list), []),
+    _maxent_if(options.ngrams > 2, _maxent_longer_phrases(token_list, options.ngrams), []),
+    _maxent_if(
+        options.cooccurrence > 0, _maxent_cooccurrences(token_list, options.cooccurrence), []
+    )
+);
+
+CREATE OR REPLACE MACRO _maxent_memory_limit() AS
+coalesce(try_cast(split_part(current_setting('memory_limit'), ' ', 1) AS DOUBLE), 1e18)
+* 1024 ** coalesce(list_position(
+    ['KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'], split_part(current_setting('memory_limit'), ' ', 2)
+), 0);
+
+-- DuckDB neither counts nor spills one document's features, so we keep them within its limit.
+CREATE OR REPLACE MACRO _maxent_fitting_memory(token_list, options) AS
+CASE
+    WHEN len(token_list) * options.token_bytes > _maxent_memory_limit()
+        THEN _maxent_fail(concat(
+            'a document has ', len(token_list), ' tokens, over the limit of ',
+            floor(_maxent_memory_limit() / options.token_bytes)::BIGINT,
+            ' for this memory_limit with ngrams ', options.ngrams, ' and cooccurrence ',
+            options.cooccurrence, '; split it into parts, or raise the memory limit.'
+        ))
+    ELSE token_list
+END;
+
+-- The rows of `row_table`, with the column `content` turned into `tokens`, and the options.
+-- One step a projection, because a macro works out its argument again at every mention.
+CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table) AS TABLE
+WITH _maxent_prepared AS (
+    SELECT struct_insert(
+        features,
+        stop_phrases := _maxent_stop_phrases(features.stop_words),
+        token_bytes := 50 * features.ngrams * (features.ngrams + 1) + 400 * features.cooccurrence
+    ) AS _maxent_options
+    FROM query_table(settings_table)
+),
+
+_maxent_sized AS (
+    SELECT
+        *,
+        coalesce(strlen(content), 0) * greatest(_maxent_options.token_bytes, 300) // 38400
+            AS padding
+    FROM query_table(row_table)
+    CROSS JOIN _maxent_prepared
+),
+
+_maxent_tokenised AS (
+    SELECT
+        * EXCLUDE (content), _maxent_document_tokens(content, _maxent_options.own_tokens) AS tokens
+    FROM _maxent_in_small_chunks('_maxent_sized')
+)
+
+SELECT * REPLACE (
+    _maxent_without_stop_words(_maxent_fitting_memory(tokens, _maxent_options), _maxent_options)
+        AS tokens
+)
+FROM _maxent_tokenised;
+
+-- The same rows with `features` instead: a list with repeats.
+CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table) AS TABLE
+SELECT
+    * EXCLUDE (tokens, _maxent_options),
+    list_concat(tokens, _maxent_compounds(tokens, _maxent_options)) AS features
+FROM _maxent_with_tokens(row_table, settings_table);
+
+-- Without repeats, which are dear to look for. A phrase can come twice only if two tokens are
+-- repeats, and only the user's own tokens can be spelt like a phrase.
+CREATE OR REPLACE MACRO _maxent_with_distinct_features(row_table, settings_table) AS TABLE
+WITH _maxent_two_kinds AS (
+    SELECT
+        *,
+        _maxent_distinct(tokens) AS words,
+        _maxent_compounds(tokens, _maxent_options) AS compounds
+    FROM _maxent_with_tokens(row_table, settings_table)
+)
+
+SELECT
+    * EXCLUDE (tokens, words, compounds, _maxent_options),
+    CASE
+        WHEN len(compounds) = 0 THEN words
+        WHEN _maxent_options.own_tokens THEN list_distinct(list_concat(words, compounds))
+        WHEN len(tokens) - len(words) < 2 AND _maxent_options.cooccurrence = 0
+            THEN list_concat(words, compounds)
+        ELSE list_concat(words, _maxent_distinct(compounds))
+    END AS features
+FROM _maxent_two_kinds;

@@ -1,0 +1,114 @@
+-- The public table macros that score.
+
+CREATE OR REPLACE MACRO _maxent_prediction_columns() AS
+['predicted_label', 'probability', 'known_features', 'total_features'];
+
+CREATE OR REPLACE MACRO maxent_predict(
+    model, docs, min_probability := null, text_column := null
+) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_settings_for(model, docs, text_column)
+),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
+
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
+
+_maxent_best AS (
+    SELECT *, _maxent_probability(best, best, total, multi_label) AS probability
+    FROM _maxent_best_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
+    )
+    CROSS JOIN (SELECT multi_label FROM _maxent_settings)
+),
+
+_maxent_answers AS (
+    SELECT
+        _maxent_id,
+        CASE
+            WHEN _maxent_is_sure_enough(probability, known_features, min_probability) THEN label
+        END AS predicted_label,
+        probability,
+        known_features,
+        total_features
+    FROM _maxent_best
+    INNER JOIN _maxent_labels ON best_id = label_id
+)
+
+SELECT * EXCLUDE (_maxent_id)
+FROM _maxent_carried('_maxent_input', _maxent_prediction_columns())
+INNER JOIN _maxent_answers USING (_maxent_id);
+
+COMMENT ON MACRO TABLE maxent_predict IS
+'Each row of docs with its best label and that label''s probability.';
+
+CREATE OR REPLACE MACRO maxent_probabilities(
+    model, docs, top := null, text_column := null
+) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_settings_for(model, docs, text_column) WHERE _maxent_is_top(top)
+),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
+
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
+
+_maxent_answers AS (
+    SELECT _maxent_id, label AS candidate_label, probability, rank
+    FROM _maxent_leading_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings', top, null
+    )
+)
+
+SELECT * EXCLUDE (_maxent_id)
+FROM _maxent_carried('_maxent_input', ['candidate_label', 'probability', 'rank'])
+INNER JOIN _maxent_answers USING (_maxent_id);
+
+COMMENT ON MACRO TABLE maxent_probabilities IS
+'Each row of docs once for each label, with its probability and rank.';
+
+CREATE OR REPLACE MACRO maxent_predict_labels(
+    model, docs, min_probability := 0.5, min_labels := 1, text_column := null
+) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_settings_for(model, docs, text_column)
+    WHERE
+        _maxent_is_probability(min_probability, 'min_probability')
+        AND _maxent_require(
+            _maxent_is_whole(min_labels, 0, 1e15),
+            concat('min_labels must be a whole number, 0 or more, not ', min_labels, '.')
+        )
+),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
+
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
+
+_maxent_chosen AS (
+    SELECT
+        _maxent_id,
+        list(label ORDER BY rank ASC) AS _maxent_labels,
+        list(probability ORDER BY rank ASC) AS _maxent_probabilities
+    FROM _maxent_leading_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings',
+        min_labels, min_probability
+    )
+    WHERE probability >= min_probability OR rank <= min_labels
+    GROUP BY _maxent_id
+)
+
+SELECT
+    * EXCLUDE (_maxent_id, _maxent_labels, _maxent_probabilities),
+    coalesce(_maxent_labels, []) AS predicted_labels,
+    coalesce(_maxent_probabilities, []) AS probabilities
+FROM _maxent_carried('_maxent_input', ['predicted_labels', 'probabilities'])
+LEFT JOIN _maxent_chosen USING (_maxent_id);
+
+COMMENT ON MACRO TABLE maxent_predict_labels IS
+'Each row of docs with the list of its likely labels, best first.';

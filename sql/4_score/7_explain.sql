@@ -1,0 +1,127 @@
+-- Reasons: the log-odds of a prediction, split among the document's features.
+
+CREATE OR REPLACE MACRO maxent_explain(model, docs, top := 10, text_column := null) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_settings_for(model, docs, text_column) WHERE _maxent_is_top(top)
+),
+
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
+
+_maxent_ranked AS MATERIALIZED (
+    SELECT _maxent_id AS id, label_id, rank, multi_label
+    FROM _maxent_leading_labels(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings', 2, 0.5
+    )
+    CROSS JOIN (SELECT multi_label FROM _maxent_settings)
+    WHERE _maxent_if(multi_label, rank = 1 OR probability >= 0.5, rank <= 2)
+),
+
+-- A question is a predicted label. Its score counts for it, and the runner-up's against.
+-- With several labels to a document, each is weighed against its own absence.
+_maxent_sides AS MATERIALIZED (
+    SELECT
+        id,
+        _maxent_if(multi_label, rank, 1) AS question,
+        _maxent_if(multi_label OR rank = 1, 1, -1) AS sign,
+        label_id,
+        label,
+        term
+    FROM _maxent_ranked
+    INNER JOIN _maxent_labels USING (label_id)
+),
+
+_maxent_texts AS (SELECT _maxent_id AS id, _maxent_content AS content FROM _maxent_input),
+
+_maxent_found AS MATERIALIZED (
+    SELECT *, row_number() OVER () AS place
+    FROM _maxent_frequencies('_maxent_texts', '_maxent_settings')
+),
+
+_maxent_weights AS MATERIALIZED (
+    FROM _maxent_model_weights('_maxent_model') SEMI JOIN _maxent_found USING (feature)
+    UNION ALL
+    SELECT _maxent_blank(), 0, 0, 0
+),
+
+_maxent_whole_documents AS (SELECT *, 0 AS label_id FROM _maxent_found),
+
+_maxent_lengths AS MATERIALIZED (
+    SELECT id, _maxent_length(feature_values, total_features, occurrences, squares) AS length
+    FROM _maxent_weighted_sums('_maxent_whole_documents', '_maxent_weights', true)
+    CROSS JOIN (SELECT feature_values FROM _maxent_settings)
+    WHERE known_features > 1
+),
+
+-- Each feature is summed as a document of its own, for label 0 and the labels in question.
+_maxent_lone_features AS (
+    SELECT * REPLACE (place AS id)
+    FROM _maxent_found
+    INNER JOIN (
+        SELECT id, label_id FROM _maxent_sides UNION ALL SELECT id, 0 FROM _maxent_lengths
+    ) USING (id)
+    WHERE feature != _maxent_blank()
+),
+
+_maxent_sums AS MATERIALIZED (
+    SELECT id AS place, label_id, scale, weight
+    FROM _maxent_weighted_sums('_maxent_lone_features', '_maxent_weights', true)
+),
+
+_maxent_known AS (
+    SELECT id, place, feature, {'amount': scale, 'shared': weight, 'length': length} AS document
+    FROM _maxent_found
+    INNER JOIN _maxent_sums USING (place)
+    INNER JOIN _maxent_lengths USING (id)
+    WHERE label_id = 0
+),
+
+_maxent_by_feature AS (
+    SELECT
+        id, question, feature,
+        sum(sign * term.slope * _maxent_evidence(term, document, weight)) AS contribution
+    FROM _maxent_sides
+    INNER JOIN _maxent_known USING (id)
+    LEFT JOIN _maxent_sums USING (place, label_id)
+    GROUP BY id, question, feature
+    QUALIFY
+        top IS null
+        OR row_number() OVER (
+            PARTITION BY id, question ORDER BY abs(contribution) DESC, feature ASC
+        ) <= top
+),
+
+_maxent_questions AS MATERIALIZED (
+    SELECT
+        id,
+        question,
+        any_value(label) FILTER (sign = 1) AS predicted_label,
+        any_value(label) FILTER (sign = -1) AS runner_up,
+        bool_or(length IS NOT null) AS has_evidence,
+        sum(sign * _maxent_if(length IS null, term.prior, term.bias + term.slope * term.constant))
+            AS baseline
+    FROM _maxent_sides
+    LEFT JOIN _maxent_lengths USING (id)
+    GROUP BY id, question
+),
+
+-- A document with no known feature keeps its baseline, so that no row goes missing.
+_maxent_answers AS (
+    SELECT id AS _maxent_id, predicted_label, runner_up, feature, contribution
+    FROM _maxent_by_feature
+    INNER JOIN _maxent_questions USING (id, question)
+    UNION ALL
+    SELECT id, predicted_label, runner_up, null, baseline
+    FROM _maxent_questions
+    WHERE top IS null OR NOT has_evidence
+)
+
+SELECT * EXCLUDE (_maxent_id)
+FROM _maxent_carried('_maxent_input', ['predicted_label', 'runner_up', 'feature', 'contribution'])
+INNER JOIN _maxent_answers USING (_maxent_id);
+
+COMMENT ON MACRO TABLE maxent_explain IS
+'The features that decided each row, with their parts in the log-odds.';

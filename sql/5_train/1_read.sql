@@ -1,0 +1,160 @@
+-- Training, stage 1: the options, the rows and the labels.
+
+-- The text's settings, with `multi_label`, and what every model has `stored` about its training.
+CREATE OR REPLACE MACRO _maxent_training_settings(docs, options) AS TABLE
+WITH _maxent_with_labels AS (
+    SELECT
+        *,
+        -- In this order, so that the first column that is wrong is the one named.
+        CASE
+            WHEN features IS null THEN null
+            WHEN _maxent_has_label_lists(_maxent_schema, given['label_column']) IS null THEN null
+            WHEN given['group_column'] IS null OR _maxent_column_type(
+                _maxent_schema, given['group_column'], 'group_column'
+            ) IS NOT null THEN suffix(
+                _maxent_schema.types[_maxent_find_column(_maxent_schema, given['label_column'])], ']'
+            )
+        END AS multi_label,
+        try_cast(coalesce(given['calibrate'], 'true') AS BOOLEAN) AS calibrate
+    FROM _maxent_text_settings(docs, options)
+)
+
+SELECT
+    * EXCLUDE (_maxent_schema),
+    map_concat(_maxent_as_map(features), _maxent_as_map({
+        'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
+        'label_column': given['label_column'], 'group_column': given['group_column']
+    })) AS stored
+FROM _maxent_with_labels
+WHERE
+    multi_label IS NOT null
+    AND _maxent_require(calibrate IS NOT null, 'calibrate must be true or false.');
+
+-- Every row of a keyed table. `label_keys` is NULL for a row that training leaves out.
+CREATE OR REPLACE MACRO _maxent_keyed_training_rows(
+    input_table, label_column, group_column
+) AS TABLE
+WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, label_column))
+
+SELECT
+    _maxent_id AS id,
+    _maxent_content AS content,
+    _maxent_label AS label,
+    _maxent_if(_maxent_content IS null, null, _maxent_keys) AS label_keys,
+    _maxent_if(
+        typeof(_maxent_value) = 'BLOB', _maxent_value::VARCHAR, _maxent_as_text(_maxent_value)
+    ) AS group_key
+FROM _maxent_with_value('_maxent_with_labels', [lower(group_column::VARCHAR)]);
+
+-- The same for the user's table, of which only the columns that `options` names are read.
+CREATE OR REPLACE MACRO _maxent_training_rows(docs, options, settings_table) AS TABLE
+WITH _maxent_named_columns AS (
+    SELECT COLUMNS(lambda _maxent_name: list_contains([
+        '_maxent_spare', lower(options['text_column']::VARCHAR),
+        lower(options['label_column']::VARCHAR), lower(options['group_column']::VARCHAR)
+    ], lower(_maxent_name)))
+    FROM (SELECT *, 0 AS _maxent_spare FROM _maxent_table(docs))
+),
+
+_maxent_numbered_input AS (FROM _maxent_keyed('_maxent_named_columns', settings_table))
+
+FROM _maxent_keyed_training_rows(
+    '_maxent_numbered_input', options['label_column'], options['group_column']
+);
+
+-- The labels in their own type, numbered in order, with f_i as `documents`.
+-- Row 0 stands for all rows: its `documents` is m.
+CREATE OR REPLACE MACRO _maxent_count_labels(row_table) AS TABLE
+WITH _maxent_labellings AS MATERIALIZED (
+    SELECT label, label_keys, count(*) AS documents FROM query_table(row_table) GROUP BY ALL
+),
+
+-- Lists of one length that hold only 0 and 1 mark labels by place. They are not the labels 0 and 1.
+_maxent_not_flags AS (
+    SELECT _maxent_require(
+        NOT coalesce(
+            bool_and(regexp_full_match(label::VARCHAR, '\[(([01](\.0+)?|true|false)(, |\]))+'))
+            AND min(len(try_cast(label AS VARCHAR[]))) > 1
+            AND count(DISTINCT len(try_cast(label AS VARCHAR[]))) = 1,
+            false
+        ),
+        'every label is a list of 0 and 1, which names no label; give a list of names, as in '
+        || 'list_where([''billing'', ''tech''], label::BOOLEAN[]), or load it with label_names.'
+    )
+    FROM _maxent_labellings
+    WHERE label_keys IS NOT null AND _maxent_is_list(label)
+),
+
+_maxent_mentions AS (
+    SELECT DISTINCT labelling, label_keys, documents, one_label, _maxent_key(one_label) AS label_key
+    FROM (
+        SELECT label, label_keys, documents, unnest([label], recursive := true)
+        FROM _maxent_labellings
+    ) AS _maxent_mention (labelling, label_keys, documents, one_label)
+    WHERE list_contains(label_keys, _maxent_key(one_label))
+)
+
+SELECT
+    one_label AS label,
+    (row_number() OVER (ORDER BY one_label ASC, label_key ASC))::INTEGER AS label_id,
+    sum(documents)::BIGINT AS documents,
+    0::BIGINT AS skipped
+FROM _maxent_mentions
+WHERE (FROM _maxent_not_flags)
+GROUP BY one_label, label_key
+UNION ALL
+SELECT
+    null,
+    0,
+    coalesce(sum(documents) FILTER (label_keys IS NOT null), 0)::BIGINT,
+    coalesce(sum(documents) FILTER (label_keys IS null), 0)::BIGINT
+FROM _maxent_labellings;
+
+CREATE OR REPLACE MACRO _maxent_enough_labels(label_table) AS TABLE
+WITH _maxent_overall AS (
+    SELECT
+        max(label_id) AS labels,
+        max(documents) AS used,
+        max(skipped) AS left_out,
+        max(label::VARCHAR) AS last_label
+    FROM query_table(label_table)
+),
+
+_maxent_verdict AS (
+    SELECT CASE
+        WHEN used + left_out = 0 THEN 'there are no rows to train on.'
+        WHEN used = 0 THEN 'there are no rows to train on: each has a NULL text or label.'
+        WHEN labels = 0 THEN 'every list of labels is empty; training needs two labels or more.'
+        WHEN labels = 1
+            THEN concat('there is only one label (', last_label, '); training needs two or more.')
+        WHEN labels > 100000
+            THEN concat(
+                labels, ' labels are over the limit of 100,000; is label_column the right column?'
+            )
+    END AS fault
+    FROM _maxent_overall
+)
+
+FROM query_table(label_table)
+WHERE (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
+
+CREATE OR REPLACE MACRO _maxent_label_dictionary(row_table) AS TABLE
+WITH _maxent_found_labels AS MATERIALIZED (FROM _maxent_count_labels(row_table))
+
+FROM _maxent_enough_labels('_maxent_found_labels');
+
+-- The rows with `label_ids` in place of their labels. A lookup in a list, unlike a join,
+-- cannot tempt the planner to build a hash table of the texts.
+CREATE OR REPLACE MACRO _maxent_with_label_ids(row_table, label_table) AS TABLE
+WITH _maxent_ordered AS (
+    SELECT list(_maxent_key(label) ORDER BY label_id ASC) AS every_key
+    FROM query_table(label_table)
+    WHERE label_id > 0
+)
+
+SELECT
+    * EXCLUDE (label, label_keys, every_key),
+    list_transform(label_keys, lambda _maxent_key: list_position(every_key, _maxent_key))
+        AS label_ids
+FROM query_table(row_table)
+CROSS JOIN _maxent_ordered;

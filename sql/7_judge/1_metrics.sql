@@ -1,0 +1,215 @@
+-- How good predictions are. Labels are compared as text, so a true label read from CSV matches
+-- a model's integer. Rows with no true label are not judged.
+
+-- Precision, recall and F1 for each label, from rows with the lists `true_keys` and `chosen_keys`.
+CREATE OR REPLACE MACRO _maxent_tally(outcome_table) AS TABLE
+WITH _maxent_mentions AS (
+    SELECT unnest(list_distinct(true_keys || chosen_keys)) AS label_key, true_keys, chosen_keys
+    FROM query_table(outcome_table)
+),
+
+_maxent_counted AS (
+    SELECT
+        label_key,
+        count(*) FILTER (list_contains(true_keys, label_key)) AS support,
+        count(*) FILTER (list_contains(chosen_keys, label_key)) AS chosen,
+        support + chosen - count(*) AS hits
+    FROM _maxent_mentions
+    GROUP BY label_key
+)
+
+SELECT
+    *,
+    hits / greatest(chosen, 1) AS "precision",
+    hits / greatest(support, 1) AS recall,
+    2 * hits / (support + chosen) AS f1
+FROM _maxent_counted;
+
+-- The true label and the prediction, from maxent_predict or maxent_predict_labels.
+CREATE OR REPLACE MACRO _maxent_judged_rows(predictions, label_column, needed) AS TABLE
+FROM _maxent_labelled(predictions, label_column)
+WHERE
+    _maxent_keys IS NOT null
+    AND (
+        SELECT _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null AND list_bool_and(
+            list_transform(needed, lambda _maxent_needed: _maxent_column_type(
+                _maxent_schema,
+                _maxent_if(
+                    _maxent_find_column(_maxent_schema, _maxent_needed || 's') IS null,
+                    _maxent_needed, _maxent_needed || 's'
+                ),
+                null
+            ) IS NOT null)
+        )
+        FROM _maxent_columns(predictions, true)
+    );
+
+CREATE OR REPLACE MACRO _maxent_outcomes(predictions, label_column) AS TABLE
+WITH _maxent_labelled_rows AS (
+    FROM _maxent_judged_rows(predictions, label_column, ['predicted_label'])
+)
+
+SELECT _maxent_label AS truth, _maxent_value AS prediction
+FROM _maxent_with_value('_maxent_labelled_rows', ['predicted_label', 'predicted_labels']);
+
+CREATE OR REPLACE MACRO maxent_label_metrics(predictions, label_column := 'label') AS TABLE
+WITH _maxent_judged AS MATERIALIZED (FROM _maxent_outcomes(predictions, label_column)),
+
+_maxent_keys AS (
+    SELECT
+        _maxent_label_keys(truth) AS true_keys,
+        coalesce(_maxent_label_keys(prediction), []) AS chosen_keys
+    FROM _maxent_judged
+),
+
+_maxent_typed_labels AS (
+    SELECT label, _maxent_key(label) AS label_key
+    FROM (
+        SELECT label FROM (SELECT unnest([truth], recursive := true) FROM _maxent_judged) AS _maxent_truth (label)
+        UNION ALL
+        SELECT unnest([prediction], recursive := true) FROM _maxent_judged
+    )
+    GROUP BY ALL
+)
+
+SELECT label, "precision", recall, f1, support
+FROM _maxent_tally('_maxent_keys')
+INNER JOIN _maxent_typed_labels USING (label_key)
+ORDER BY label ASC, label_key ASC;
+
+COMMENT ON MACRO TABLE maxent_label_metrics IS
+'Precision, recall and F1 for each label, from predictions.';
+
+CREATE OR REPLACE MACRO maxent_confusion(predictions, label_column := 'label') AS TABLE
+SELECT truth AS label, prediction AS predicted_label, count(*) AS documents
+FROM _maxent_outcomes(predictions, label_column)
+GROUP BY truth, prediction, _maxent_key(truth), _maxent_key(prediction)
+ORDER BY truth ASC, prediction ASC NULLS LAST;
+
+COMMENT ON MACRO TABLE maxent_confusion IS
+'How often each label was predicted as each other.';
+
+-- No outcome costs more than that of a probability of 1e-15, which is also what a label that the
+-- model never saw is taken to have had.
+CREATE OR REPLACE MACRO _maxent_surprise(probability) AS -ln(greatest(probability, 1e-15));
+
+-- A row for each document of `input_table`, which has its `true_keys`.
+CREATE OR REPLACE MACRO _maxent_judge(
+    block_table, label_table, input_table, settings_table
+) AS TABLE
+WITH _maxent_cells AS (
+    SELECT
+        _maxent_id, true_keys, multi_label, score, probability,
+        _maxent_key(label) AS label_key,
+        list_contains(true_keys, _maxent_key(label)) AS is_true,
+        is_best OR multi_label AND probability >= 0.5 AS is_chosen
+    FROM _maxent_label_scores(block_table, label_table, input_table, settings_table)
+    INNER JOIN query_table(input_table) USING (_maxent_id)
+    CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
+)
+
+SELECT
+    _maxent_id,
+    any_value(true_keys) AS true_keys,
+    list_sort(list(label_key) FILTER (is_chosen), 'ASC') AS chosen_keys,
+    list({'probability': probability, 'is_true': is_true}) FILTER (is_chosen) AS claims,
+    count(*) FILTER (is_true) AS known_truths,
+    _maxent_if(any_value(multi_label), count(*), 1) AS decisions,
+    _maxent_grid_sum(CASE
+        WHEN is_true THEN _maxent_surprise(probability)
+        WHEN multi_label THEN _maxent_surprise(_maxent_sigmoid(-score))
+        ELSE 0
+    END) AS known_loss
+FROM _maxent_cells
+GROUP BY _maxent_id;
+
+-- The same, in turns (4_score/4_turns.sql).
+CREATE OR REPLACE MACRO _maxent_judge_all(
+    model_table, label_table, input_table, settings_table
+) AS TABLE
+WITH RECURSIVE _maxent_weights AS MATERIALIZED (
+    FROM _maxent_weight_blocks(model_table, label_table, input_table, settings_table)
+),
+
+_maxent_size AS MATERIALIZED (FROM _maxent_turns(input_table, '_maxent_weights')),
+
+_maxent_done AS (
+    SELECT
+        _maxent_id, [''] AS true_keys, [''] AS chosen_keys,
+        [{'probability': 0e0, 'is_true': false}] AS claims,
+        0::BIGINT AS known_truths, 0::BIGINT AS decisions, 0e0 AS known_loss
+    FROM _maxent_blank_turn()
+    UNION ALL
+    (
+        WITH _maxent_turn AS MATERIALIZED (
+            FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_size')
+        )
+
+        FROM _maxent_judge('_maxent_weights', label_table, '_maxent_turn', settings_table)
+    )
+)
+
+FROM _maxent_done WHERE _maxent_id > 0;
+
+CREATE OR REPLACE MACRO maxent_evaluate(
+    model, docs, text_column := null, label_column := 'label'
+) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_settings_for(model, docs, text_column)
+    WHERE _maxent_require(
+        multi_label >= _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR),
+        'this model gives one label a document, but the label column holds lists.'
+    )
+),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
+
+_maxent_read AS (FROM _maxent_keyed(docs, '_maxent_settings')),
+
+_maxent_input AS MATERIALIZED (
+    SELECT row_number() OVER () AS _maxent_id, _maxent_content, _maxent_keys AS true_keys
+    FROM _maxent_labelled('_maxent_read', label_column)
+    WHERE _maxent_keys IS NOT null
+),
+
+_maxent_documents AS MATERIALIZED (
+    FROM _maxent_judge_all('_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings')
+),
+
+_maxent_overall AS (
+    SELECT
+        count(*) AS documents,
+        count(*) FILTER (true_keys = chosen_keys) / count(*) AS accuracy,
+        _maxent_exact_sum(
+            (known_loss + (len(true_keys) - known_truths) * _maxent_surprise(0)) / decisions
+        ) / count(*) AS log_loss
+    FROM _maxent_documents
+),
+
+_maxent_f1 AS (
+    SELECT
+        2 * sum(hits) / sum(support + chosen) AS micro_f1,
+        _maxent_exact_sum(f1) / count(*) AS macro_f1
+    FROM _maxent_tally('_maxent_documents')
+),
+
+_maxent_bins AS (
+    SELECT count(*) AS claims, _maxent_exact_sum(probability - is_true::INTEGER) AS excess
+    FROM (SELECT unnest(claims, recursive := true) FROM _maxent_documents)
+    GROUP BY least(floor(probability * 10), 9)
+)
+
+SELECT
+    documents, accuracy, micro_f1, macro_f1, log_loss,
+    (SELECT _maxent_exact_sum(abs(excess)) / sum(claims) FROM _maxent_bins) AS calibration_error
+FROM _maxent_overall
+CROSS JOIN _maxent_f1
+CROSS JOIN (SELECT stored FROM _maxent_settings)
+WHERE _maxent_require(
+    documents > 0 AND stored IS NOT null, 'there is no row with a label to evaluate on.'
+);
+
+COMMENT ON MACRO TABLE maxent_evaluate IS
+'Accuracy, F1, log loss and calibration of a model on labelled rows.';

@@ -32,7 +32,8 @@ def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:
         raise MaxentError(f"There is no model file {path}; make one with maxent-duckdb train.")
     no_model = MaxentError(f"{path} is not a model; name a file written by train first.")
     try:
-        con.execute(f"CREATE TEMP VIEW {MODEL_VIEW} AS FROM read_parquet({exact_path(path)})")
+        rows = f"read_parquet({exact_path(path)}, hive_partitioning = false)"
+        con.execute(f"CREATE TEMP VIEW {MODEL_VIEW} AS FROM {rows}")
     except duckdb.Error as error:
         raise no_model from error
     if "format_version" not in con.sql(f"FROM {MODEL_VIEW}").columns:
@@ -46,11 +47,13 @@ def model_and_documents(
 ) -> Iterator[tuple[dict[str, Any], Any]]:
     """The model's settings and the source, whose columns default to those it was trained on."""
     settings = open_model(con, path)
+    labels = con.sql(f"SELECT label::VARCHAR FROM {MODEL_VIEW} WHERE kind = 'label'").fetchall()
     with source.open(
         con,
         labelled=labelled,
         text_columns=settings["text_columns"],
         label_column=settings["label_column"],
+        labels=[label for (label,) in labels],
     ) as docs:
         if labelled and docs.label_column is not None:
             _warn_of_unknown_labels(con, docs.table, docs.label_column)
@@ -69,4 +72,6 @@ def _warn_of_unknown_labels(con: "DuckDBPyConnection", table: str, column: str) 
         say(
             f"Warning: labels that the model never saw count as wrong: {unknown:,}, "
             f"such as {example[:60]!r}."
+            + " If the numbers stand for names, give --label-names."
+            * example.isdigit()
         )

@@ -19,7 +19,7 @@ from .session import working
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from .._loading.documents import Documents
+    from .._loading.documents import Documents, LabelUse
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +38,27 @@ class Source:
         option("NAME", "The text; repeat it to join columns [default: the model's, or text]."),
     ] = None
     label_column: Annotated[
-        str | None, option("NAME", "The label [default: the model's, or label].")
+        list[str] | None,
+        option(
+            "NAME",
+            "The label, or a path such as a[0].b; repeat it for columns of 0 and 1 "
+            "[default: the model's, or label].",
+        ),
     ] = None
     label_separator: Annotated[
         str | None, option("TEXT", "What parts several labels in one cell, such as '|'.")
+    ] = None
+    label_names: Annotated[
+        list[str] | None,
+        option(
+            "NAMES",
+            "For labels numbered from 0, or the positions of a 0/1 vector: a,b,c; "
+            "'stored' for those in the file.",
+        ),
+    ] = None
+    label_threshold: Annotated[
+        float | None,
+        option("X", "Among 0/1 labels, a number from X up is 1; any other, or a blank, is 0."),
     ] = None
     where: Annotated[
         str | None, option("SQL", "Read only these rows, such as \"split = 'train'\".")
@@ -78,25 +95,28 @@ class Source:
         labelled: bool = False,
         text_columns: Sequence[str] | None = None,
         label_column: str | None = None,
+        labels: Sequence[str] = (),
     ) -> Iterator["Documents"]:
-        """The source as a temporary view. `text_columns` and `label_column` are a model's.
+        """The source as a temporary view. The arguments after `labelled` are a model's.
 
         With `labelled`, the label column must be there, and a summary goes to standard error.
         """
         from .._loading.summary import shortened, summarise
 
-        with self.open_quietly(con, labelled, text_columns, label_column) as docs:
+        with self.open_quietly(
+            con,
+            "needed" if labelled else "carried",
+            model_text_columns=tuple(text_columns or ()),
+            model_label_column=label_column,
+            model_labels=tuple(labels),
+        ) as docs:
             for message in [summarise(con, docs)] if labelled else shortened(docs.notes):
                 say(str(message))
             yield docs
 
     @contextmanager
     def open_quietly(
-        self,
-        con: "DuckDBPyConnection",
-        labelled: bool = False,
-        text_columns: Sequence[str] | None = None,
-        label_column: str | None = None,
+        self, con: "DuckDBPyConnection", label: "LabelUse" = "optional", **of_model: Any
     ) -> Iterator["Documents"]:
         from .._loading.documents import open_documents
         from .._loading.request import Request
@@ -105,14 +125,15 @@ class Source:
         source = options.pop("source")
         request = Request(
             text_columns=tuple(options.pop("text_column") or ()),
+            label_columns=tuple(options.pop("label_column") or ()),
+            label_names=tuple(options.pop("label_names") or ()),
             header=not options.pop("no_header"),
-            model_text_columns=tuple(text_columns or ()),
-            model_label_column=label_column,
+            **of_model,
             **options,
         )
         with ExitStack() as stack:
             with working("Reading"):
-                docs = stack.enter_context(open_documents(con, source, request, labelled))
+                docs = stack.enter_context(open_documents(con, source, request, label))
             yield docs
 
 

@@ -94,7 +94,8 @@ def _refuse_to_replace_data(con: "DuckDBPyConnection", output: Path) -> None:
     from .._training import refuse_to_replace_data
 
     if output.is_file() and output.stat().st_size:
-        refuse_to_replace_data(con, f"read_parquet({exact_path(output)})", str(output))
+        rows = f"read_parquet({exact_path(output)}, hive_partitioning = false)"
+        refuse_to_replace_data(con, rows, str(output))
 
 
 def _train_to_file(

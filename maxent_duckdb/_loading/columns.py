@@ -1,5 +1,6 @@
 """Find the text and the label among a source's columns."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +10,10 @@ from .request import Request
 
 _COLUMNS_SHOWN = 30
 MOST_COLUMNS = 2_000
+
+# A step of a path into nested values: a key, a position in a list, or None for every position.
+Step = str | int | None
+_STEP = re.compile(r"""\[(-?\d+|\*)\]|\[["'](.*?)["']\]|\.([^.]+?)(?=\.|\[[-\d*"']|$)""")
 
 
 def joined_text(columns: Sequence[str], tokens: bool = False) -> str:
@@ -24,17 +29,45 @@ def joined_text(columns: Sequence[str], tokens: bool = False) -> str:
     return f"CASE WHEN {' OR '.join(f'{name} IS NOT NULL' for name in names)} THEN {joined} END"
 
 
-def find_text(columns: Sequence[str], request: Request) -> list[str] | None:
-    for names in request.text_choices:
-        found = [column for name in names if (column := _find(name, columns)) is not None]
-        if len(found) == len(names):
-            return found
+def find(name: str, columns: Sequence[str], by_path: bool = False) -> str | None:
+    """The column of that name, or with `by_path` the one in which that path starts."""
+    if name in columns:
+        return name
+    wanted = folded(name)
+    found = next((column for column in columns if folded(column) == wanted), None)
+    path = split_path(name, columns) if by_path and found is None else None
+    return path[0] if path else found
+
+
+def split_path(name: str, columns: Sequence[str]) -> tuple[str, list[Step]] | None:
+    """`a.b[0]` as its column and the steps from there. The longest name of a column wins."""
+    for end in reversed(range(1, len(name))):
+        if name[end] in ".[" and not _STEP.sub("", name[end:]):
+            steps = [
+                None if place == "*" else int(place) if place else quoted or key
+                for place, quoted, key in _STEP.findall(name[end:])
+            ]
+            if column := find(name[:end], columns):
+                return column, steps
     return None
 
 
-def find_label(columns: Sequence[str], request: Request) -> str | None:
-    found = (_find(name, columns) for name in request.label_choices)
-    return next((column for column in found if column is not None), None)
+def find_text(columns: Sequence[str], request: Request) -> list[str] | None:
+    return _find_all(request.text_choices, columns, request) or None
+
+
+def find_labels(columns: Sequence[str], request: Request) -> list[str]:
+    return _find_all(request.label_choices, columns, request)
+
+
+def _find_all(
+    choices: list[tuple[str, ...]], columns: Sequence[str], request: Request
+) -> list[str]:
+    for names in choices:
+        found = [find(name, columns, request.by_path) for name in names]
+        if None not in found:
+            return [column for column in found if column is not None]
+    return []
 
 
 def require_text(
@@ -42,7 +75,8 @@ def require_text(
 ) -> list[str]:
     if found := find_text(columns, request):
         return found
-    missing = next(name for name in request.text_choices[0] if _find(name, columns) is None)
+    names = request.text_choices[0]
+    missing = next(name for name in names if find(name, columns, request.by_path) is None)
     raise no_such_column(missing, f"--text-column{advice}", columns, request, source)
 
 
@@ -83,7 +117,7 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 
 def distinct_names(names: Iterable[str], request: Request, source: object) -> list[str]:
     given = list(names)
-    wanted = [*(find_text(given, request) or ()), find_label(given, request)]
+    wanted = [*(find_text(given, request) or ()), *find_labels(given, request)]
     # The columns asked for are named first, or `Text` would take the place of `text`.
     chosen: dict[int, str] = {}
     for place in sorted(range(len(given)), key=lambda place: given[place] not in wanted):
@@ -99,10 +133,3 @@ def distinct_names(names: Iterable[str], request: Request, source: object) -> li
 def folded(name: str) -> str:
     """A name without what people vary when they type it: case, spaces, width and composition."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def _find(name: str, columns: Sequence[str]) -> str | None:
-    if name in columns:
-        return name
-    wanted = folded(name)
-    return next((column for column in columns if folded(column) == wanted), None)

@@ -1,13 +1,17 @@
 """A table or view in a DuckDB file."""
 
+import re
 from pathlib import Path
 
 import duckdb
 
 from .._errors import MaxentError
-from .._quoting import identifier, literal
+from .._quoting import identifier
 from . import parquet
 from .request import Request
+
+# Parquet would round or refuse these, so they cross as text.
+_NOT_IN_PARQUET = re.compile("HUGEINT|INTERVAL|TIME WITH|TIME_NS")
 
 
 def scan(con: duckdb.DuckDBPyConnection, path: Path, request: Request, scratch: Path) -> str:
@@ -23,11 +27,15 @@ def scan(con: duckdb.DuckDBPyConnection, path: Path, request: Request, scratch: 
         other.execute("SET enable_progress_bar = false")
         [(database,)] = other.sql("SELECT current_database()").fetchall()
         copy = scratch / "table.parquet"
-        other.execute(
-            f"COPY (FROM {_table(other, database, path, request)}) TO {literal(copy)} "
-            "(ROW_GROUP_SIZE 20480)"
-        )
-    return parquet.scan(con, [copy], request)
+        rows = other.sql(f"FROM {_table(other, database, path, request)}")
+        types = dict(zip(map(identifier, rows.columns), map(str, rows.types), strict=True))
+        stored = [
+            f"{name}{'::VARCHAR' * bool(_NOT_IN_PARQUET.search(kind))} AS {name}"
+            for name, kind in types.items()
+        ]
+        rows.select(", ".join(stored)).write_parquet(str(copy), row_group_size=20_480)
+    restored = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
+    return f"(SELECT {restored} FROM {parquet.scan([copy])})"
 
 
 def _name_if_open(con: duckdb.DuckDBPyConnection, path: Path) -> str | None:

@@ -5,20 +5,22 @@ past a stray one, and return fewer rows.
 """
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from .._errors import MaxentError
-from .columns import find_label
+from .columns import check_width, find_labels
 from .grid import TOP_ROWS, Row, find_header, is_filled, table_of
 from .request import Request
 from .scratch import Rows
 from .text_files import LONGEST_RECORD, lines_of
 
 _DELIMITERS = ",\t;|"
+# More empty fields than a spreadsheet can pad a row with.
+_PADDING = 20_000
 _QUOTE_FIX = "if quotation marks are ordinary text in this file, give --quote ''"
 
 
@@ -27,6 +29,21 @@ class _Dialect:
     delimiter: str
     quote: str
     spaced: bool = False  # whether a space follows each delimiter
+
+
+class _Lines:
+    """A file's lines, and the latest of them."""
+
+    def __init__(self, path: Path, request: Request, delimiters: str) -> None:
+        self._path, self._encoding, self._delimiters = path, request.encoding, delimiters
+        self.latest = ""
+
+    def __iter__(self) -> Generator[str, None, None]:
+        for line in lines_of(self._path, self._encoding):
+            if len(line) > _PADDING and any(each * _PADDING in line for each in self._delimiters):
+                check_width(_PADDING, self._path)
+            self.latest = line
+            yield line
 
 
 def read_csv(path: Path, request: Request) -> Rows:
@@ -41,9 +58,10 @@ def _read(path: Path, request: Request, usual_delimiter: str) -> Rows:
     # The limit belongs to the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     dialect = _dialect(path, request, usual_delimiter)
-    rows = _rows(lines_of(path, request.encoding), dialect, path)
+    lines = _Lines(path, request, dialect.delimiter)
+    rows = _rows(lines, dialect, path)
     if request.quote is None:
-        rows = _minding_swallowed_rows(rows, dialect.delimiter, path, request)
+        rows = _minding_swallowed_rows(rows, lines, dialect.delimiter, path, request)
     advice = f" when split at {dialect.delimiter!r}; correct it, or check --delimiter and --quote"
     return table_of(rows, request, path, advice)
 
@@ -60,7 +78,7 @@ def _dialect(path: Path, request: Request, usual_delimiter: str) -> _Dialect:
     if not request.header:
         return _Dialect(delimiters[0], quote)
 
-    with closing(lines_of(path, request.encoding)) as lines:
+    with closing(iter(_Lines(path, request, delimiters))) as lines:
         top_lines = list(islice(lines, 2 * TOP_ROWS))
     tops = {each: _top(top_lines, _Dialect(each, quote, True), path) for each in delimiters}
 
@@ -72,7 +90,7 @@ def _dialect(path: Path, request: Request, usual_delimiter: str) -> _Dialect:
         even = len(header) > 1 and all(
             len(cells) == len(header) for _, cells in top[len(top) // 2 :]
         )
-        return place is not None, find_label(header, request) is not None, even, len(header)
+        return place is not None, bool(find_labels(header, request)), even, len(header)
 
     delimiter = max(delimiters, key=merit)
     top = _top(top_lines, _Dialect(delimiter, quote), path)
@@ -114,19 +132,22 @@ def _rows(lines: Iterable[str], dialect: _Dialect, path: Path) -> Iterator[Row]:
 
 
 def _minding_swallowed_rows(
-    rows: Iterator[Row], delimiter: str, path: Path, request: Request
+    rows: Iterator[Row], lines: _Lines, delimiter: str, path: Path, request: Request
 ) -> Iterator[Row]:
     """Two stray quotes can pair up into one valid field that holds all the rows between them.
 
-    The sign is that each of its lines has a whole row's delimiters. Prose often shows it by
-    chance if they are commas, or if a row has none, so there it earns only a note.
+    The sign is that each of its lines ends as rows do, and has a whole row's delimiters. Prose
+    often shows it by chance if they are commas, or if a row has none, so there it earns only a
+    note. Excel ends rows with CR LF, and the lines of a cell with LF.
     """
+    ending = "\n"
     for line, cells in rows:
         yield line, cells
+        ending = lines.latest[len(lines.latest.rstrip("\r\n")) :] or ending
         record = delimiter.join(cells)
-        if "\n" not in record and "\r" not in record:
+        if ending not in record:
             continue
-        parts = [part for part in record.replace("\r", "\n").split("\n") if part]
+        parts = [part for part in record.split(ending) if part.strip("\r")]
         if len(parts) > 1 and all(part.count(delimiter) == len(cells) - 1 for part in parts):
             doubt = (
                 f"A quotation from line {line} of {path} spans {len(parts)} lines that each "

@@ -1,141 +1,176 @@
 """A source as a temporary view whose text and label columns are known."""
 
-import re
+import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
-from typing import Any
+from typing import Any, Literal
 
 import duckdb
 
 from .._errors import MaxentError, user_errors
-from .._quoting import identifier, literal
+from .._quoting import identifier
 from .._tables import drop, private_name
-from . import sources
-from .columns import find_label, find_text, joined_text, no_such_column, require_text, unused_name
+from . import labels, nested, sources
+from .class_names import stored_names
+from .columns import (
+    find,
+    find_labels,
+    joined_text,
+    no_such_column,
+    require_text,
+    split_path,
+    unused_name,
+)
 from .request import Request
 
-# A list in one cell, as pandas and `load` write it to CSV: ['a', 'b'], ["a"], [1, 2] or [].
-WRITTEN_LIST = r"""\[(['"].*['"]|[\d, ]*)\]"""
-_OUTER_SPACE = r"^[\s\p{Z}]+|[\s\p{Z}]+$"
+LabelUse = Literal["needed", "optional", "carried"]
 
 
 @dataclass(frozen=True)
 class Documents:
     table: str
-    """A temporary view of the input's columns, under their own names."""
+    """A temporary view of the input's columns under their own names, and of those made here."""
     text_column: str
     """The column for the macros: the user's own, or an added one if several are joined."""
     text_columns: list[str]
     label_column: str | None
+    """One made of several columns is named by their JSON list, which a model then remembers."""
     notes: list[str]
+
+
+class _View:
+    """A query that grows a step at a time."""
+
+    def __init__(self, con: duckdb.DuckDBPyConnection, rows: str) -> None:
+        self._con = con
+        self._become(f"SELECT * FROM {rows}")
+
+    def put(self, name: str, value: str) -> None:
+        """Add or replace a column."""
+        if value != identifier(name):
+            column = f"{value} AS {identifier(name)}"
+            columns = f"* REPLACE ({column})" if name in self.types else f"*, {column}"
+            self._become(f"SELECT {columns} FROM ({self.query})")
+
+    def keep(self, where: str) -> None:
+        try:
+            with user_errors():
+                self.rows.filter(where)
+        except MaxentError as error:
+            raise MaxentError(
+                f"--where must be an SQL condition on the source's columns, such as "
+                f'"split = \'train\'" or "year::INTEGER > 2020": {error}'
+            ) from error
+        self._become(f"SELECT * FROM ({self.query}) WHERE ({where}\n)")
+
+    def _become(self, query: str) -> None:
+        self.query, self.rows = query, self._con.sql(query)
+        self.types = dict(zip(self.rows.columns, map(str, self.rows.types), strict=True))
 
 
 @contextmanager
 def open_documents(
-    con: duckdb.DuckDBPyConnection, source: Any, request: Request, labelled: bool
+    con: duckdb.DuckDBPyConnection,
+    source: Any,
+    request: Request,
+    label: LabelUse,
 ) -> Iterator[Documents]:
-    """With `labelled`, or a label option, a source without the label column is an error."""
+    """A label option makes the label needed. One that is carried stays as the source has it."""
     name = fspath(source) if isinstance(source, str | PathLike) else "the source"
     with ExitStack() as cleanup:
         with user_errors():
-            rows = f"SELECT * FROM {sources.scan(con, source, request, cleanup)}"
-            rows = _decoded(con, rows, request)
+            scan = sources.scan(con, source, replace(request, by_path=True), cleanup)
+            view = _View(con, scan.rows)
+            own_columns = list(view.types)
+            _follow_paths(view, request, name)
+            texts = require_text(list(view.types), request, name)
+            found = _labels(list(view.types), texts, request, label == "needed", name)
+            for column in [*texts, *found]:
+                # Some Parquet writers do not mark strings as text, and a cast would escape them.
+                if view.types[column] == "BLOB":
+                    view.put(column, f"decode({identifier(column)})")
+            if scan.is_text and len(found) == 1:
+                view.put(found[0], labels.tidied(view.rows, identifier(found[0]), request))
             if request.where is not None:
-                rows += f" WHERE {_condition(con, rows, request.where)}"
-            relation = con.sql(rows)
-            types = dict(zip(relation.columns, map(str, relation.types), strict=True))
-            texts = require_text(list(types), request, name)
-            label = _label(list(types), texts, request, labelled, name)
+                view.keep(request.where)
 
-            _refuse_nested([*texts, label], types)
-
-            columns = {column: identifier(column) for column in types}
-            text = texts[0]
-            if len(texts) > 1:
-                text = unused_name("text", types)
-                columns[text] = joined_text(texts, _are_tokens(texts, types))
-            if label is not None and request.label_separator is not None:
-                columns[label] = _split(label, types[label], request.label_separator)
-
-            view = private_name()
-            selected = ", ".join(f"{sql} AS {identifier(name)}" for name, sql in columns.items())
-            con.execute(f"CREATE TEMPORARY VIEW {view} AS SELECT {selected} FROM ({rows})")
-            cleanup.callback(drop, con, "VIEW", view)
-        yield Documents(view, text, texts, label, request.notes)
+            text = _text(view, texts, own_columns)
+            if not found or (label == "carried" and not request.has_label_rule):
+                label_column = None
+            else:
+                label_column = _label(view, found, own_columns, scan, request)
+            table = private_name()
+            con.execute(f"CREATE TEMPORARY VIEW {table} AS {view.query}")
+            cleanup.callback(drop, con, "VIEW", table)
+        yield Documents(table, text, texts, label_column, request.notes)
 
 
-def _decoded(con: duckdb.DuckDBPyConnection, rows: str, request: Request) -> str:
-    """Some Parquet writers do not mark strings as text, and a cast would escape their bytes."""
-    relation = con.sql(rows)
-    wanted = [*(find_text(relation.columns, request) or []), find_label(relation.columns, request)]
-    blobs = [
-        f"decode({identifier(name)}) AS {identifier(name)}"
-        for name, kind in zip(relation.columns, relation.types, strict=True)
-        if name in wanted and str(kind) == "BLOB"
-    ]
-    return f"SELECT * REPLACE ({', '.join(blobs)}) FROM ({rows})" if blobs else rows
+def _follow_paths(view: _View, request: Request, source: str) -> None:
+    """Each path that is asked for, and that reaches a value, becomes a column of that name."""
+    columns = list(view.types)
+    texts = [name for names in request.text_choices for name in names]
+    for name in texts + [name for names in request.label_choices for name in names]:
+        if find(name, list(view.types)) is None and (path := split_path(name, columns)):
+            column, steps = path
+            value = nested.at_path(nested.as_json(view.rows, column), steps)
+            if plain := nested.typed(view.rows, value, may_mix=name not in texts):
+                view.put(name, plain)
+            elif name in (*request.text_columns, *request.label_columns) and (
+                paths := nested.some_paths(view.rows, column)
+            ):
+                raise MaxentError(
+                    f"There is no column {name!r} in {source}, and no row has a value at that "
+                    f"path; name one such as {paths}."
+                )
 
 
-def _condition(con: duckdb.DuckDBPyConnection, rows: str, where: str) -> str:
-    relation = con.sql(rows)
-    try:
-        with user_errors():
-            relation.filter(where)
-    except MaxentError as error:
-        raise MaxentError(
-            f"--where must be an SQL condition on the source's columns, such as "
-            f'"split = \'train\'" or "year::INTEGER > 2020": {error}'
-        ) from error
-    return f"({where}\n)"
+def _labels(
+    columns: list[str], texts: list[str], request: Request, needed: bool, source: str
+) -> list[str]:
+    found = find_labels([column for column in columns if column not in texts], request)
+    if found or not (needed or request.label_columns or request.has_label_rule):
+        return list(dict.fromkeys(found))
+    missing = [name for name in request.label_choices[0] if find(name, columns) is None]
+    if both := find_labels(columns, request):
+        shared = next(column for column in both if column in texts)
+        raise MaxentError(f"{shared!r} cannot be both the text and the label; name another column.")
+    raise no_such_column(missing[0], "--label-column", columns, request, source)
 
 
-def _label(
-    columns: list[str], texts: list[str], request: Request, labelled: bool, source: str
-) -> str | None:
-    label = find_label([column for column in columns if column not in texts], request)
-    asked = request.label_column is not None or request.label_separator is not None
-    if label is not None or not (labelled or asked):
-        return label
-    if both := find_label(texts, request):
-        raise MaxentError(f"{both!r} cannot be both the text and the label; name another column.")
-    raise no_such_column(request.label_choices[0], "--label-column", columns, request, source)
-
-
-def _refuse_nested(columns: list[str | None], types: dict[str, str]) -> None:
-    for name in filter(None, columns):
-        if re.search(r"^(STRUCT|MAP)\(|\]\[\d*\]$", types[name]):
-            raise MaxentError(
-                f"{name!r} holds nested values, not text or labels; "
-                "select the part that you need into a column of its own."
-            )
-
-
-def _are_tokens(texts: list[str], types: dict[str, str]) -> bool:
-    lists = [name for name in texts if types[name].endswith("]")]
+def _text(view: _View, texts: list[str], own_columns: list[str]) -> str:
+    for name in texts:
+        kind = view.types[name]
+        if nested.is_nested(kind) or (kind == "JSON" and name not in own_columns):
+            raise nested.refusal(view.rows, name, "--text-column")
+    if len(texts) == 1:
+        return texts[0]
+    lists = [name for name in texts if view.types[name].endswith("]")]
     if lists and len(lists) < len(texts):
         raise MaxentError(
             f"{lists[0]!r} holds lists of tokens, and cannot be joined with plain text; "
             "name text columns of one kind."
         )
-    return bool(lists)
+    name = unused_name("text", view.types)
+    view.put(name, joined_text(texts, bool(lists)))
+    return name
 
 
-def _split(label: str, kind: str, separator: str) -> str:
-    """SQL for the labels of one cell: trimmed, each once, in their order."""
-    if not separator:
-        raise MaxentError("--label-separator cannot be empty; give one such as ',' or '|'.")
-    if kind.endswith("]"):
-        raise MaxentError(f"{label!r} already holds lists; leave out --label-separator.")
-    cell = f"{identifier(label)}::VARCHAR"
-    parts = f"string_split({cell}, {literal(separator)})"
-    if separator.strip() == ",":
-        listed = f"if(regexp_full_match({cell}, {literal(WRITTEN_LIST)}), {cell}, NULL)"
-        parts = f"coalesce(try_cast({listed} AS VARCHAR[]), {parts})"
-    part = f"regexp_replace(_maxent_part, {literal(_OUTER_SPACE)}, '', 'g')"
-    trimmed = f"list_transform({parts}, lambda _maxent_part: {part})"
-    return (
-        f"list_filter({trimmed}, lambda _maxent_label, _maxent_place: "
-        f"_maxent_label != '' AND list_position({trimmed}, _maxent_label) = _maxent_place)"
-    )
+def _label(
+    view: _View, found: list[str], own_columns: list[str], scan: sources.Scan, request: Request
+) -> str:
+    if len(found) > 1:
+        # A model's labels keep their spelling, whatever the case of this file's header.
+        names = found if request.label_columns else list(request.label_choices[0])
+        name = unused_name(json.dumps(names, ensure_ascii=False), view.types)
+        view.put(name, labels.from_columns(view.rows, found, names, request))
+        return name
+    [name] = found
+    column, steps = (name not in own_columns and split_path(name, own_columns)) or (name, [])
+    stored = stored_names(scan.metadata, [column, *(key for key in steps if isinstance(key, str))])
+    value = labels.from_column(view.rows, name, stored, request)
+    view.put(name, value)
+    if scan.is_text and value != identifier(name) and not request.label_names:
+        view.put(name, labels.tidied(view.rows, identifier(name), request))
+    return name

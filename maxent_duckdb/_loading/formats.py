@@ -38,9 +38,13 @@ _LITTER = re.compile(
 )
 
 
+def fixed_part(pattern: str) -> Path:
+    return Path(re.split(r"[*?\[]", pattern)[0] + "_").parent
+
+
 def matches(pattern: str) -> list[Path]:
     """The files of a glob, without litter below its fixed part."""
-    fixed = len(Path(re.split(r"[*?\[]", pattern)[0] + "_").parent.parts)
+    fixed = len(fixed_part(pattern).parts)
     paths = map(Path, sorted(set(glob.glob(pattern, recursive=True))))
     return [p for p in paths if p.is_file() and not any(map(_LITTER.fullmatch, p.parts[fixed:]))]
 

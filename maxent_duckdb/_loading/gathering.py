@@ -1,17 +1,16 @@
 """The rows that the readers give for one or many files, as one table for DuckDB."""
 
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
 
 from .._errors import MaxentError
 from .._quoting import exact_path, identifier
-from . import parquet
-from .columns import excerpt, find_label, find_text, unused_name
+from . import hive
+from .columns import find_labels, find_text, unused_name
 from .delimited import read_csv, read_tsv
 from .folders import read_folders
 from .json_records import read_json
@@ -52,7 +51,7 @@ def read_files(
         tables: Iterable[tuple[Path, Rows]] = [(root, read_folders(root, files, request))]
     else:
         tables = ((file, _READERS[kind](file, request)) for file in _filled(files, request))
-    rows = _through_parquet(con, tables, request, folder)
+    rows = _through_parquet(con, tables, root, request, folder)
     return _with_fewest_labels(con, rows) if kind == "fasttext" else rows
 
 
@@ -68,22 +67,21 @@ def _filled(files: Sequence[Path], request: Request) -> Sequence[Path]:
 def _through_parquet(
     con: duckdb.DuckDBPyConnection,
     tables: Iterable[tuple[Path, Rows]],
+    root: Path,
     request: Request,
     folder: Path,
 ) -> str:
     parts: list[_Part] = []
-    spellings: dict[int, str] = {}
+    spellings: dict[tuple[str, int], str] = {}
     unnamed: dict[str, None] = {}
     for number, (file, rows) in enumerate(tables):
-        # Each part keeps its file's Hive folders, which DuckDB then reads as columns.
-        part = folder.joinpath(*parquet.hive_folders(file), f"{number}.pq")
-        part.parent.mkdir(parents=True, exist_ok=True)
+        part = folder / f"{number}.parquet"
         schema = _spelt_alike(rows.schema, spellings, request)
-        write_parquet(Rows(schema, _with_tidy_labels(rows, request)), part)
+        write_parquet(Rows(schema, rows.values), part)
         parts.append(_Part(file, part, schema))
         unnamed.update(dict.fromkeys(rows.unnamed))
     _refuse_lists_beside_values(con, parts)
-    scan = parquet.scan(con, [part.copy for part in parts], request)
+    scan = hive.scan(con, {part.copy: part.file for part in parts}, root, request)
     return _without_empty_columns(con, scan, list(unnamed), request)
 
 
@@ -101,43 +99,19 @@ def _refuse_lists_beside_values(con: duckdb.DuckDBPyConnection, parts: Sequence[
                 )
 
 
-def _spelt_alike(schema: pa.Schema, spellings: dict[int, str], request: Request) -> pa.Schema:
+def _spelt_alike(
+    schema: pa.Schema, spellings: dict[tuple[str, int], str], request: Request
+) -> pa.Schema:
     """The label and text columns take their names from the first file that has them."""
-    found = [find_label(schema.names, request), *(find_text(schema.names, request) or [])]
-    names = {old: spellings.setdefault(role, old) for role, old in enumerate(found) if old}
+    found = {"label": find_labels(schema.names, request), "text": find_text(schema.names, request)}
+    names: dict[str, str] = {}
+    for role, columns in found.items():
+        for place, old in enumerate(columns or ()):
+            names[old] = spellings.setdefault((f"{role} of {len(columns or ())}", place), old)
     for old in schema.names:
         if old not in names:
             names[old] = unused_name(old, names.values())
     return pa.schema([column.with_name(names[column.name]) for column in schema])
-
-
-def _with_tidy_labels(rows: Rows, request: Request) -> Iterator[list[Any]]:
-    """Spaces around a typed label, and how its accents are stored, cannot be seen in an editor."""
-    label = find_label(rows.schema.names, request)
-    if label is None:
-        yield from rows.values
-        return
-    changed: dict[str, None] = {}
-
-    def tidy(value: Any) -> Any:
-        if isinstance(value, list):
-            return [each for each in map(tidy, value) if each is not None]
-        if not isinstance(value, str):
-            return value
-        tidied = unicodedata.normalize("NFC", value.strip())
-        if tidied != value and len(changed) < 3:
-            changed[value] = None
-        return tidied or None
-
-    place = rows.schema.names.index(label)
-    for row in rows.values:
-        row[place] = tidy(row[place])
-        yield row
-    if changed:
-        request.notes.append(
-            "Trimmed spaces around labels, or composed their accents, "
-            f"as in {', '.join(map(excerpt, changed))}."
-        )
 
 
 def _without_empty_columns(

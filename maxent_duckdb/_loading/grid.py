@@ -9,7 +9,7 @@ from .columns import (
     check_width,
     distinct_names,
     excerpt,
-    find_label,
+    find_labels,
     find_text,
     require_text,
 )
@@ -35,7 +35,7 @@ def find_header(top: Sequence[Row], request: Request) -> int | None:
     """
     with_text = [place for place, (_, cells) in enumerate(top) if find_text(cells, request)]
     for place in with_text:
-        if find_label(top[place][1], request):
+        if find_labels(top[place][1], request):
             return place
     widths = [_width(cells) for _, cells in top]
     return next((at for at in with_text if widths[at] > max(widths[:at], default=0)), None)

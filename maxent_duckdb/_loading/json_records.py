@@ -7,7 +7,7 @@ once for the rows. DuckDB's reader would turn labels such as "2024-01-01" into d
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -16,7 +16,16 @@ from typing import Any
 import pyarrow as pa
 
 from .._errors import MaxentError
-from .columns import check_width, distinct_names, find_label, find_text, folded, require_text
+from .columns import (
+    check_width,
+    distinct_names,
+    find,
+    find_labels,
+    find_text,
+    folded,
+    require_text,
+    split_path,
+)
 from .request import Request
 from .scratch import Rows, storable
 from .text_files import lines_of, open_text
@@ -97,10 +106,13 @@ def _records(value: Any, path: Path, request: Request) -> list[Record]:
 
 def _records_in_object(value: Record, path: Path, request: Request) -> list[Record]:
     """One record, pandas's {column: {row: value}}, or a wrapper such as {"data": [records]}."""
-    if texts := find_text(list(_with_paths(value, request)), request):
-        if all(isinstance(column, dict) for column in value.values()) and texts[0] in value:
-            rows = dict.fromkeys(row for column in value.values() for row in column)
-            return [{name: column.get(row) for name, column in value.items()} for row in rows]
+    if _starts_a_path(value, request):
+        return [value]
+    texts = find_text(list(value), request)
+    if texts and all(isinstance(column, dict) for column in value.values()):
+        rows = dict.fromkeys(row for column in value.values() for row in column)
+        return [{name: column.get(row) for name, column in value.items()} for row in rows]
+    if find_text(list(value), replace(request, by_path=False)):
         lengths = {len(column) if isinstance(column, list) else 0 for column in value.values()}
         if len(lengths) == 1 and max(lengths) > 1:
             raise MaxentError(
@@ -124,15 +136,16 @@ def _is_records(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
-def _with_paths(record: Record, request: Request) -> Record:
-    """A column such as `fields.body` is taken out of its object, if it is asked for."""
-    for name in request.dotted_names:
-        value: Any = record
-        for key in name.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        if value is not None:
-            record.setdefault(name, value)
-    return record
+def _starts_a_path(value: Record, request: Request) -> bool:
+    """Whether the first step of a text's path can be taken, so that this is a record."""
+    for name in (name for names in request.text_choices for name in names):
+        if find(name, list(value)) is None and (path := split_path(name, list(value))):
+            inner, step = value[path[0]], path[1][0]
+            if isinstance(inner, dict) and step in inner:
+                return True
+            if isinstance(inner, list) and not isinstance(step, str):
+                return True
+    return False
 
 
 @dataclass
@@ -190,7 +203,7 @@ def _table(records: Callable[[], Iterable[Record]], path: Path, request: Request
     total = 0
     for record in records():
         total += 1
-        for key, value in _with_paths(record, request).items():
+        for key, value in record.items():
             if key not in columns:
                 columns[key] = _Column()
                 check_width(len(columns), path)
@@ -198,7 +211,7 @@ def _table(records: Callable[[], Iterable[Record]], path: Path, request: Request
     if not columns:
         raise MaxentError(f"{path} holds no records.")
     texts = require_text(list(columns), request, path)
-    for key in filter(None, [*texts, find_label(list(columns), request)]):
+    for key in [*texts, *find_labels(list(columns), request)]:
         twins = [other for other in columns if other != key and folded(other) == folded(key)]
         if twins and columns[key].records < total:
             raise MaxentError(
@@ -216,7 +229,7 @@ def _table(records: Callable[[], Iterable[Record]], path: Path, request: Request
         schema[name], converters[key] = column.typed()
 
     def row(record: Record) -> list[Any]:
-        get = _with_paths(record, request).get
+        get = record.get
         return [None if (cell := get(key)) is None else to(cell) for key, to in converters.items()]
 
     return Rows(pa.schema(schema), map(row, records()))

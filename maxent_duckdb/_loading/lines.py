@@ -11,8 +11,8 @@ from .request import Request
 from .scratch import Rows, text_schema
 from .text_files import lines_of
 
-# As in fastText, a label is a whole word, anywhere in the line.
-_LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)\s*")
+# As in fastText, a label is a whole word, anywhere in the line, and only ASCII space ends one.
+_LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)\s*", re.ASCII)
 
 
 def read_lines(path: Path, request: Request) -> Rows:

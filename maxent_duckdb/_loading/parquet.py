@@ -12,27 +12,17 @@ from .columns import require_text
 from .request import Request
 
 
-def scan(con: DuckDBPyConnection, files: Sequence[Path], request: Request) -> str:
-    """Columns are matched by name, and the values of Hive folders (`label=007`) stay text."""
-    paths = _exact(files)
-    plain = call("read_parquet", paths, union_by_name=True, hive_partitioning=False)
-    keys = {name.partition("=")[0].lower() for file in files for name in hive_folders(file)}
-    if not keys:
-        return plain
-    stored = {column.lower() for column in con.sql(f"FROM {plain}").columns}
-    if keys.isdisjoint(stored):
-        return call("read_parquet", paths, union_by_name=True, hive_types_autocast=False)
-    # DuckDB reads all the folders or none, and would let one replace a column of the files.
-    if unread := keys - stored:
-        request.notes.append(
-            f"Folder names are not read as columns ({', '.join(sorted(unread))}), "
-            f"since the files have their own column {min(keys & stored)!r}."
-        )
-    return plain
+def scan(files: Sequence[Path], **options: object) -> str:
+    """Columns are matched by name."""
+    return call(
+        "read_parquet", _exact(files), union_by_name=True, hive_partitioning=False, **options
+    )
 
 
-def hive_folders(file: Path) -> list[str]:
-    return [name for name in file.absolute().parent.parts if "=" in name]
+def metadata(con: DuckDBPyConnection, files: Sequence[Path]) -> list[bytes]:
+    """What Hugging Face says of the files' columns."""
+    entries = con.sql(f"FROM {call('parquet_kv_metadata', _exact(files))}")
+    return [row[0] for row in entries.filter("key = 'huggingface'").select("value").fetchall()]
 
 
 def check(con: DuckDBPyConnection, files: Sequence[Path], request: Request) -> None:

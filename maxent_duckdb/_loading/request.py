@@ -1,11 +1,16 @@
 """What the user asked to read, and how."""
 
+import json
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from .._errors import MaxentError
+
+# How a model remembers several label columns.
+_SEVERAL_NAMES = r'\[("([^"\\]|\\["\\bfnrt]|\\u00..)*"(, (?=")|\]$)){2,}'
 
 
 @dataclass(frozen=True)
@@ -13,8 +18,10 @@ class Request:
     """None, or no text columns, means that the user did not say."""
 
     text_columns: tuple[str, ...] = ()
-    label_column: str | None = None
+    label_columns: tuple[str, ...] = ()
     label_separator: str | None = None
+    label_names: tuple[str, ...] = ()
+    label_threshold: float | None = None
     where: str | None = None
     source_format: str | None = None
     encoding: str | None = None
@@ -26,8 +33,23 @@ class Request:
     # The columns that a model was trained on, which are tried before `text` and `label`.
     model_text_columns: tuple[str, ...] = ()
     model_label_column: str | None = None
+    model_labels: tuple[str, ...] = ()
+    # Whether a column counts as found if the path that was asked for starts in it.
+    by_path: bool = False
     # Readers say here what they left out or chose, for the summary.
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        names = self.label_names
+        if len(names) == 1:
+            names = tuple(map(str.strip, names[0].split(",")))
+            object.__setattr__(self, "label_names", names)
+        if "" in names or len(set(names)) < len(names):
+            raise MaxentError(
+                "--label-names has an empty or repeated name; give each label its own."
+            )
+        if self.label_threshold is not None and not math.isfinite(self.label_threshold):
+            raise MaxentError("--label-threshold must be a number, such as 0.5.")
 
     @property
     def text_choices(self) -> list[tuple[str, ...]]:
@@ -36,16 +58,21 @@ class Request:
         return [names for names in (self.model_text_columns, ("text",)) if names]
 
     @property
-    def label_choices(self) -> list[str]:
-        if self.label_column is not None:
-            return [self.label_column]
-        return [name for name in (self.model_label_column, "label") if name]
+    def label_choices(self) -> list[tuple[str, ...]]:
+        if self.label_columns:
+            return [self.label_columns]
+        remembered = self.model_label_column
+        if remembered and re.fullmatch(_SEVERAL_NAMES, remembered):
+            return [tuple(json.loads(remembered)), (remembered,), ("label",)]
+        return [(name,) for name in (remembered, "label") if name]
 
-    @cached_property
-    def dotted_names(self) -> list[str]:
-        """The columns that may be paths into a JSON object."""
-        texts = [name for names in self.text_choices for name in names]
-        return [name for name in texts + self.label_choices if "." in name]
+    @property
+    def has_label_rule(self) -> bool:
+        return bool(self.label_names) or {self.label_separator, self.label_threshold} != {None}
+
+    @property
+    def wants_stored_names(self) -> bool:
+        return self.label_names == ("stored",)
 
     def allow_only(self, options: Sequence[str], source: str) -> None:
         """An option that would do nothing is a sign that the source is not what the user thinks."""

@@ -4,32 +4,44 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
 from .._errors import MaxentError
 from .._quoting import call
 from .._tables import named
-from . import database, formats, parquet
+from . import database, formats, hive, parquet
 from .request import Request
 
 
-def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup: ExitStack) -> str:
-    """SQL to put after FROM, which holds until `cleanup` closes."""
+class Scan(NamedTuple):
+    rows: str
+    """SQL to put after FROM."""
+    is_text: bool = False
+    """Whether people may have typed the values."""
+    metadata: Sequence[bytes] = ()
+    """What Hugging Face says of each file's columns."""
+
+
+def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup: ExitStack) -> Scan:
+    """The result holds until `cleanup` closes."""
     if source is None:
         raise MaxentError("The source is None; give a path, the name of a table or a DataFrame.")
     if not isinstance(source, str | os.PathLike):
         request.allow_only((), "a table")
-        return cleanup.enter_context(named(con, source))
+        arrow_metadata = getattr(getattr(source, "schema", None), "metadata", None) or {}
+        metadata = [arrow_metadata.get(b"huggingface", b"")]
+        return Scan(cleanup.enter_context(named(con, source)), metadata=metadata)
     if re.search("[\0\ud800-\udfff]", os.fspath(source)):
         raise MaxentError(f"DuckDB cannot read the name {source!r}; rename it in UTF-8.")
     if isinstance(source, str) and _is_table(con, source):
         request.allow_only((), "a table")
-        return call("query_table", source)
+        return Scan(call("query_table", source))
     name = os.path.expanduser(source)
     if not name:
         raise MaxentError("The source is an empty string; name a file, glob or folder.")
@@ -40,6 +52,7 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
         files = [path if path.is_file() else _copy_of_pipe(path, cleanup)]
         kind = formats.of_files(files, request)
     elif files := formats.matches(name):
+        path = formats.fixed_part(name)
         kind = formats.of_files(files, request)
     elif "://" in name:
         raise MaxentError(
@@ -49,14 +62,15 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
         raise MaxentError(f"No file, folder or table matches {name}; check the name.")
 
     if kind == "duckdb":
-        return database.scan(con, files[0], request, _scratch_folder(cleanup))
+        return Scan(database.scan(con, files[0], request, _scratch_folder(cleanup)))
     if kind == "parquet":
         parquet.check(con, files, request)
-        return parquet.scan(con, files, request)
+        rows = hive.scan(con, {file: file for file in files}, path, request)
+        return Scan(rows, metadata=parquet.metadata(con, files))
     # Arrow is slow to import, and Parquet does not need it.
     from .gathering import read_files
 
-    return read_files(con, kind, path, files, request, _scratch_folder(cleanup))
+    return Scan(read_files(con, kind, path, files, request, _scratch_folder(cleanup)), is_text=True)
 
 
 def _is_table(con: duckdb.DuckDBPyConnection, name: str) -> bool:

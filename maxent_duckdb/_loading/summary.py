@@ -10,7 +10,8 @@ from duckdb import DuckDBPyConnection
 
 from .._quoting import identifier
 from .columns import excerpt, folded
-from .documents import WRITTEN_LIST, Documents
+from .documents import Documents
+from .labels import WRITTEN_LIST
 
 # A column of identifiers, taken for the label, must not fill memory.
 _LABELS_KEPT = 100_000

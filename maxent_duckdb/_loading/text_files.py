@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,11 @@ from .._errors import MaxentError
 
 # Characters in a line or a cell. A document may have 20 MB, and escapes make it longer.
 LONGEST_RECORD = 128_000_000
+
+# A small gzip file can hold endless lines of nothing but spaces and punctuation. Each counts as 50
+# characters or more, and each line that has something pays for 1,000.
+_MOST_PADDING = 100_000_000
+_has_something = re.compile(r"[^\s\x00-/:-@\[-`{-\x7f]").search
 
 
 @contextmanager
@@ -32,12 +38,19 @@ def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Ite
 
 
 def lines_of(path: Path, encoding: str | None) -> Generator[str, None, None]:
+    padding = 0
     with open_text(path, encoding) as stream:
         for line in iter(partial(stream.readline, LONGEST_RECORD), ""):
             if len(line) == LONGEST_RECORD:
                 raise MaxentError(
                     f"{path} has a line over the limit of {LONGEST_RECORD:,} characters; "
                     "give each document a line of its own."
+                )
+            padding += -1_000 if _has_something(line) else max(50, len(line))
+            if padding > _MOST_PADDING:
+                raise MaxentError(
+                    f"{path} is over the limit of 2 million blank lines, or 100 million "
+                    "characters in them; delete the rows that hold nothing."
                 )
             # Files that were joined end to end have a byte-order mark at each seam.
             yield line.removeprefix("\ufeff")

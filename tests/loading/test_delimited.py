@@ -181,3 +181,30 @@ def test_any_text_survives(load, write, texts, delimiter):
 def test_a_missing_text_column_lists_the_likely_header(load, write, name, content, listed):
     with pytest.raises(MaxentError, match=f"which has {listed};.*--text-column.*--no-header"):
         load(write(name, content))
+
+
+@pytest.mark.parametrize("delimiter", ";\t|,")
+@pytest.mark.parametrize("end", ["\r\n", ""])
+def test_excel_s_line_break_in_a_cell_is_not_a_row_s_end(load, write, delimiter, end):
+    content = f'Text;Label\r\n"a b;\nc";x{end}'.replace(";", delimiter)
+    docs = load(write("docs.csv", content))
+    assert (docs.rows, docs.summary.notes) == ([(f"a b{delimiter}\nc", "x")], [])
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_stray_quotes_are_seen_whatever_ends_the_rows(load, write, end):
+    with pytest.raises(MaxentError, match="--quote ''"):
+        load(write("docs.csv", end.join(["text;label", '"Great;a', 'just 5";b'])))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "padding", "message"),
+    [
+        ("docs.csv.gz", "text,label\n", ",\n", "2 million blank lines"),
+        ("docs.jsonl.gz", '{"text": "a"}', "\n", "2 million blank lines"),
+        ("docs.csv.gz", "text,label\n", ",", "2,000 columns"),
+    ],
+)
+def test_endless_padding_is_refused(load, write, name, start, padding, message):
+    with pytest.raises(MaxentError, match=message):
+        load(write(name, gzip.compress((start + padding * 2_100_000).encode())))

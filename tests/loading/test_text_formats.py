@@ -79,3 +79,9 @@ def test_reuters(load, write):
 def test_a_cut_reuters_file_is_refused(load, write):
     with pytest.raises(MaxentError, match="cut short"):
         load(write("reut2-000.sgm", STORIES[:-20]))
+
+
+@pytest.mark.parametrize("space", ["\u3000", "\xa0", "\u2009"])
+def test_only_ascii_space_ends_a_fasttext_label(load, write, space):
+    path = write("docs.txt", f"__label__東京{space}都 a{space}__label__b\n")
+    assert load(path).rows == [(f"a{space}__label__b", f"東京{space}都")]

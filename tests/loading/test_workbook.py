@@ -1,4 +1,6 @@
+import sys
 from datetime import date, datetime
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -80,3 +82,65 @@ def test_a_stray_far_cell_is_refused_before_it_fills_memory(load, tmp_path):
 def test_another_file_under_the_name(load, write, content):
     with pytest.raises(MaxentError, match="cannot be read as a workbook"):
         load(write("docs.xlsx", content))
+
+
+@pytest.mark.parametrize("shown_as", ["yyyy-mm-dd", "[h]:mm:ss"])
+def test_a_date_far_out_of_range_gets_one_sentence(load, tmp_path, capfd, shown_as):
+    book = openpyxl.Workbook()
+    for row in [["text", "when"], ["a", -1e20]]:
+        book.active.append(row)
+    book.active["B2"].number_format = shown_as
+    book.save(tmp_path / "docs.xlsx")
+    with pytest.raises(MaxentError, match=r"^Row 2 of sheet .* out of range"):
+        load(tmp_path / "docs.xlsx")
+    assert capfd.readouterr().err == ""
+
+
+def cell(text, attributes=""):
+    value = f"<text:p>{text}</text:p>"
+    return f'<table:table-cell office:value-type="string" {attributes}>{value}</table:table-cell>'
+
+
+def row(cells, times=1):
+    return f'<table:table-row table:number-rows-repeated="{times}">{cells}</table:table-row>'
+
+
+def ods(path, *rows):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ["office", "table", "text"]
+    )
+    with ZipFile(path, "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="data">{"".join(rows)}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return path
+
+
+def test_a_merged_label_covers_its_rows_in_ods(load, tmp_path):
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    path = ods(
+        tmp_path / "docs.ods",
+        row(margin, times=3),
+        row(margin + cell("text") + cell("label")),
+        row(margin + cell("a") + cell("x", 'table:number-rows-spanned="2"')),
+        row(margin + cell("b") + "<table:covered-table-cell/>"),
+        row(margin + cell("c")),
+    )
+    assert load(path).rows == [("a", "x"), ("b", "x"), ("c", None)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's memory")
+def test_a_small_workbook_cannot_take_gigabytes(load, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["CQ1048576"] = "text"
+    book.save(tmp_path / "docs.xlsx")
+    repeated = row(cell("a", 'table:number-columns-repeated="90"'), times=1_000_000)
+    for path in [tmp_path / "docs.xlsx", ods(tmp_path / "docs.ods", row(cell("text")), repeated)]:
+        with pytest.raises(MaxentError, match=r"limit of 600 MB.*stray cell"):
+            load(path)

@@ -11,7 +11,10 @@ from .request import Request
 
 # A list in one cell, as pandas and `load` write it to CSV: ['a', 'b'], ["a"], [1, 2] or [].
 WRITTEN_LIST = r"""\[(['"].*['"]|[\d, ]*)\]"""
-_WRITTEN_NUMBERS = literal(r"(?i)^[\[(](\s*([\d.e-]+|true|false)\s*,?){2,}[\])]$")
+# Two flags or three numbers at least, since "(0.0, 0.5)" is a label that pandas gives to a bin.
+_WRITTEN_NUMBERS = literal(
+    r"(?i)^[\[(]\s*((([01](\.0*)?|true|false)([,\s]+|[\])]$)){2}|([\d.e-]+[,\s]+){2}[\d.e-])"
+)
 _SPACES = literal("".join(filter(str.isspace, map(chr, range(0x3001)))))
 
 
@@ -20,7 +23,9 @@ def tidied(rows: DuckDBPyRelation, value: str, request: Request) -> str:
     kind = type_of(rows, value)
     if kind not in ("VARCHAR", "VARCHAR[]"):
         return value
-    tidy = f"nfc_normalize(trim(_maxent_item, {_SPACES}))"
+    # nfc_normalize would cut a label short at a NUL.
+    composed = "if(contains(_maxent_item, chr(0)), _maxent_item, nfc_normalize(_maxent_item))"
+    tidy = f"trim({composed}, {_SPACES})"
     labels = value if kind == "VARCHAR[]" else f"[{value}]"
     each = rows.select(f"unnest({labels}) AS _maxent_item")
     if changed := each.filter(f"_maxent_item != {tidy}").limit(1000).fetchall():
@@ -178,10 +183,11 @@ def _is_vector(rows: DuckDBPyRelation, cells: str, request: Request) -> bool:
     numbers = _each(cells, f"CASE WHEN NOT {is_word} THEN nullif({_NUMBER}, 'nan') END")
     filled = _where(cells, "lower(_maxent_item) NOT IN ('', 'nan')")
     lists = rows.select(f"{numbers} AS numbers, len({filled}) AS filled").filter("filled > 0")
-    [(all_numbers, shortest, longest, in_unit, unlike_labels, has_zeros)] = lists.aggregate(f"""
+    flags = _where("numbers", "_maxent_item IN (-1, 0, 1)")
+    [(all_numbers, shortest, longest, in_unit, unlike_labels, repeats)] = lists.aggregate(f"""
         bool_and(list_count(numbers) = filled), min(len(numbers)), max(len(numbers)),
         bool_and(len({_where("numbers", "_maxent_item NOT BETWEEN 0 AND 1")}) = 0),
-        bool_or(numbers != [0, 1]), bool_or(len({_where("numbers", "_maxent_item = 0")}) > 1)
+        bool_or(numbers != [0, 1]), bool_or(len({flags}) > list_unique({flags}))
     """).fetchall()
     if not all_numbers:
         return False
@@ -189,7 +195,7 @@ def _is_vector(rows: DuckDBPyRelation, cells: str, request: Request) -> bool:
     is_named = longest == len(request.label_names)
     if in_unit:
         return longest > 2 or (even and (unlike_labels or is_named))
-    return even and (has_zeros or request.label_threshold is not None)
+    return even and (repeats or request.label_threshold is not None)
 
 
 def _from_vector(rows: DuckDBPyRelation, cells: str, column: str, request: Request) -> str:

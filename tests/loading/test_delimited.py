@@ -59,6 +59,10 @@ def test_values_stay_as_typed(load, write):
     assert docs["text"] == docs["label"] == labels
 
 
+def test_a_nul_does_not_cut_a_label(load, write):
+    assert load(write("docs.csv", "text,label\na,é\0b\n"))["label"] == ["é\0b"]
+
+
 def test_accents_of_labels_are_composed(load, write):
     docs = load(write("docs.csv", "text,label\na,caf\u00e9\nb,cafe\u0301\n"))
     assert docs.summary.labels == {"café": 2}

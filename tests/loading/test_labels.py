@@ -183,7 +183,8 @@ def test_a_vector_needs_names(load, source, kind, vectors):
 
 
 @pytest.mark.parametrize(
-    ("cell", "separator"), [("0|1|0", "|"), ("[0, 1, 0]", ","), ("[0. 1. 0.]", None)]
+    ("cell", "separator"),
+    [("0|1|0", "|"), ("[0, 1, 0]", ","), ("[0. 1. 0.]", None), ("[False, True, False]", ",")],
 )
 def test_a_vector_in_one_cell(load, cell, separator):
     docs = pa.table({"text": ["t"], "label": [cell]})
@@ -193,7 +194,14 @@ def test_a_vector_in_one_cell(load, cell, separator):
 
 
 @pytest.mark.parametrize(
-    "labels", [[[0], [1], [0, 1], [1, 0], []], [[3, 7], [0, 1]], [["y", "n", "t"]], [[0, 1]]]
+    "labels",
+    [
+        [[0], [1], [0, 1], [1, 0], []],
+        [[3, 7], [0, 1]],
+        [["y", "n", "t"]],
+        [[0, 1]],
+        ["(0.0, 0.5]", "(0.5, 1.0]"],
+    ],
 )
 def test_lists_of_labels_are_not_vectors(load, labels):
     assert load(pa.table({"text": ["t"] * len(labels), "label": labels}))["label"] == labels

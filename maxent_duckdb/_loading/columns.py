@@ -52,8 +52,8 @@ def split_path(name: str, columns: Sequence[str]) -> tuple[str, list[Step]] | No
     return None
 
 
-def find_text(columns: Sequence[str], request: Request) -> list[str] | None:
-    return _find_all(request.text_choices, columns, request) or None
+def find_text(columns: Sequence[str], request: Request) -> list[str]:
+    return _find_all(request.text_choices, columns, request)
 
 
 def find_labels(columns: Sequence[str], request: Request) -> list[str]:
@@ -117,7 +117,7 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 
 def distinct_names(names: Iterable[str], request: Request, source: object) -> list[str]:
     given = list(names)
-    wanted = [*(find_text(given, request) or ()), *find_labels(given, request)]
+    wanted = [*find_text(given, request), *find_labels(given, request)]
     # The columns asked for are named first, or `Text` would take the place of `text`.
     chosen: dict[int, str] = {}
     for place in sorted(range(len(given)), key=lambda place: given[place] not in wanted):

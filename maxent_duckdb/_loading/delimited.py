@@ -46,18 +46,10 @@ class _Lines:
             yield line
 
 
-def read_csv(path: Path, request: Request) -> Rows:
-    return _read(path, request, ",")
-
-
-def read_tsv(path: Path, request: Request) -> Rows:
-    return _read(path, request, "\t")
-
-
-def _read(path: Path, request: Request, usual_delimiter: str) -> Rows:
+def read_delimited(path: Path, request: Request, usual: str) -> Rows:
     # The limit belongs to the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
-    dialect = _dialect(path, request, usual_delimiter)
+    dialect = _dialect(path, request, usual)
     lines = _Lines(path, request, dialect.delimiter)
     rows = _rows(lines, dialect, path)
     if request.quote is None:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._errors import MaxentError
 from .request import Request
-from .scratch import Rows, text_schema
-from .text_files import LONGEST_RECORD, open_text
+from .scratch import Rows
+from .text_files import whole_text
 
 _SPLIT = re.compile(r"(?:.*[-_ ])?(train|test|dev|val|valid|validation)(?:ing)?", re.IGNORECASE)
 
@@ -28,15 +27,7 @@ def read_folders(root: Path, files: Sequence[Path], request: Request) -> Rows:
         folders = list(place.parts[: len(levels)])
         if "split" in levels:
             folders[0] = splits[folders[0]]
-        return [_text(root / place, request), *folders, place.as_posix()]
+        return [whole_text(root / place, request.encoding), *folders, place.as_posix()]
 
     rows = (row(place) for place in places if len(place.parts) > len(levels))
-    return Rows(text_schema(["text", *levels, "file"]), rows)
-
-
-def _text(path: Path, request: Request) -> str:
-    with open_text(path, request.encoding) as stream:
-        text = stream.read(LONGEST_RECORD)
-    if len(text) == LONGEST_RECORD:
-        raise MaxentError(f"{path} is over the limit of {LONGEST_RECORD:,} characters; split it.")
-    return text
+    return Rows(["text", *levels, "file"], rows)

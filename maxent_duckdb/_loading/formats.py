@@ -4,32 +4,47 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from .._errors import MaxentError
 from .columns import find_text
+from .delimited import read_delimited
+from .json_records import read_json
+from .lines import read_fasttext, read_lines
 from .request import Request
+from .reuters import read_reuters
+from .scratch import Rows
 from .text_files import open_text
+from .workbook import read_workbook
 
-_CSV_OPTIONS = ("--encoding", "--delimiter", "--quote", "--no-header")
 
-# Each format's file endings, and the reading options that apply to it.
-_FORMATS = {
-    "parquet": ((".parquet", ".parq", ".pq"), ()),
-    "csv": ((".csv",), _CSV_OPTIONS),
-    "tsv": ((".tsv", ".tab"), _CSV_OPTIONS),
-    "json": ((".json",), ("--encoding",)),
-    "jsonl": ((".jsonl", ".ndjson"), ("--encoding",)),
-    "xlsx": ((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), ("--sheet", "--no-header")),
-    "fasttext": ((), ("--encoding",)),
-    "lines": ((), ("--encoding",)),
-    "reuters": ((".sgm",), ("--encoding",)),
-    "duckdb": ((".duckdb", ".ddb", ".db"), ("--table",)),
-    "folders": ((), ("--encoding",)),
+class Format(NamedTuple):
+    endings: str
+    options: str
+    """The reading options that apply."""
+    read: Callable[[Path, Request], Rows] | None = None
+    """For a format that Python reads a file at a time."""
+
+
+_CSV_OPTIONS = "--encoding --delimiter --quote --no-header"
+FORMATS = {
+    "parquet": Format(".parquet .parq .pq", ""),
+    "csv": Format(".csv", _CSV_OPTIONS, partial(read_delimited, usual=",")),
+    "tsv": Format(".tsv .tab", _CSV_OPTIONS, partial(read_delimited, usual="\t")),
+    "json": Format(".json", "--encoding", read_json),
+    "jsonl": Format(".jsonl .ndjson", "--encoding", read_json),
+    "xlsx": Format(".xlsx .xlsm .xlsb .xls .ods", "--sheet --no-header", read_workbook),
+    "fasttext": Format("", "--encoding", read_fasttext),
+    "lines": Format("", "--encoding", read_lines),
+    "reuters": Format(".sgm", "--encoding", read_reuters),
+    "duckdb": Format(".duckdb .ddb .db", "--table"),
+    "folders": Format("", "--encoding"),
 }
-_BY_ENDING = {ending: name for name, (endings, _) in _FORMATS.items() for ending in endings}
-_NAMES = ", ".join(_FORMATS)
+_BY_ENDING = {ending: name for name, kind in FORMATS.items() for ending in kind.endings.split()}
+_NAMES = ", ".join(FORMATS)
 
 # What file managers, office programs and Spark leave among the data.
 _LITTER = re.compile(
@@ -60,7 +75,6 @@ def of_files(files: Sequence[Path], request: Request) -> str:
         name = _only({_by_ending(path) or _by_content(path, request) for path in files})
     if name == "duckdb" and len(files) > 1:
         raise MaxentError("Only one DuckDB database can be read at a time; name one.")
-    _check_options(name, request)
     return name
 
 
@@ -86,7 +100,6 @@ def of_folder(root: Path, request: Request) -> tuple[str, list[Path]]:
         files = [path for path in files if kinds[path] == name]
     if name == "duckdb":
         raise MaxentError(f"{root} is a folder; name the DuckDB database in it.")
-    _check_options(name, request)
     return name, files
 
 
@@ -109,7 +122,7 @@ def _given(request: Request) -> str | None:
     if request.source_format is None:
         return None
     name = request.source_format.lower()
-    if name not in _FORMATS:
+    if name not in FORMATS:
         raise MaxentError(
             f"--source-format must be one of {_NAMES}, not {request.source_format!r}."
         )
@@ -156,7 +169,3 @@ def _by_content(path: Path, request: Request) -> str:
 def _is_parquet(path: Path) -> bool:
     with path.open("rb") as stream:
         return stream.read(4) == b"PAR1"
-
-
-def _check_options(name: str, request: Request) -> None:
-    request.allow_only(_FORMATS[name][1], f"a source of format {name}")

@@ -14,7 +14,7 @@ from .columns import (
     require_text,
 )
 from .request import Request
-from .scratch import Rows, text_schema
+from .scratch import Rows
 
 # The number of a line or row, and its cells.
 Row = tuple[int, list[str]]
@@ -41,12 +41,10 @@ def find_header(top: Sequence[Row], request: Request) -> int | None:
     return next((at for at in with_text if widths[at] > max(widths[:at], default=0)), None)
 
 
-def table_of(rows: Iterator[Row], request: Request, source: object, advice: str = "") -> Rows:
+def table_of(rows: Iterable[Row], request: Request, source: object, advice: str = "") -> Rows:
     """Every cell as text, and an empty one as NULL. `advice` is for a row of the wrong width."""
-    filled = _without_blank_rows(rows, request, source)
-    top = list(islice(filled, TOP_ROWS))
-    if not top:
-        raise MaxentError(f"{source} is empty.")
+    rows = request.without_blanks(rows, is_filled, "rows", source)
+    top = list(islice(rows, TOP_ROWS))
     if request.header:
         place = find_header(top, request) or 0
         if place:
@@ -59,38 +57,35 @@ def table_of(rows: Iterator[Row], request: Request, source: object, advice: str 
         header = header[: _width(header)]
     check_width(len(header), source)
     names = distinct_names(_names(header), request, source)
-    if request.header and not find_text(names, request):
-        _refuse_without_text([header, *(cells for _, cells in top)], request, source)
-    texts = require_text(names, request, source)
     if request.header:
-        _refuse_data_as_header(texts[0], names.index(texts[0]), top, source)
-    data = _without_repeated_header(chain(top, filled), header, request, source)
+        _check_header(names, header, [cells for _, cells in top], request, source)
+    require_text(names, request, source)
     unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
-    return Rows(
-        text_schema(names), _fitted(data, header, source, advice), unnamed if request.header else ()
-    )
+    data = _data(chain(top, rows), header, request, source, advice)
+    return Rows(names, data, unnamed=unnamed if request.header else ())
 
 
 def _width(cells: Sequence[str]) -> int:
     return max((number for number, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
-def _refuse_data_as_header(text: str, column: int, top: Sequence[Row], source: object) -> None:
-    """Without --no-header, `--text-column 1` would find a first row whose label is 1."""
-    cells = [cells[column].strip() for _, cells in top if column < len(cells)]
-    if text.isdigit() and all(map(str.isdigit, cells)):
-        raise MaxentError(
-            f"The column headed {text!r} in {source} holds numbers, not text; "
-            "to choose columns by their place, give --no-header."
-        )
-
-
-def _refuse_without_text(top: list[list[str]], request: Request, source: object) -> None:
-    """Lists the likely header, not a title above it."""
-    wide = (_names(cells) for cells in top if sum(bool(cell.strip()) for cell in cells) > 1)
-    names = next((names for names in wide if not find_text(names, request)), _names(top[0]))
-    advice = ", or give --no-header if these are not names"
-    require_text(names, request, source, advice)
+def _check_header(
+    names: list[str], header: list[str], top: list[list[str]], request: Request, source: object
+) -> None:
+    texts = find_text(names, request)
+    if not texts:
+        # The refusal lists the likely header, not a title above it.
+        wide = (_names(row) for row in [header, *top] if sum(map(bool, map(str.strip, row))) > 1)
+        likely = next((row for row in wide if not find_text(row, request)), _names(header))
+        require_text(likely, request, source, ", or give --no-header if these are not names")
+    # Without --no-header, `--text-column 1` would find a first row whose label is 1.
+    elif texts[0].isdigit():
+        column = names.index(texts[0])
+        if all(cell.strip().isdigit() for row in top for cell in row[column : column + 1]):
+            raise MaxentError(
+                f"The column headed {texts[0]!r} in {source} holds numbers, not text; "
+                "to choose columns by their place, give --no-header."
+            )
 
 
 def _names(header: Sequence[str]) -> list[str]:
@@ -98,38 +93,18 @@ def _names(header: Sequence[str]) -> list[str]:
     return [cell.strip() or str(number) for number, cell in enumerate(header, 1)]
 
 
-def _without_blank_rows(rows: Iterable[Row], request: Request, source: object) -> Iterator[Row]:
-    blank = 0
-    for row in rows:
-        if is_filled(row):
-            yield row
-        else:
-            blank += 1
-    if blank:
-        request.notes.append(f"Blank rows left out of {source}: {blank:,}.")
-
-
-def _without_repeated_header(
-    rows: Iterable[Row], header: list[str], request: Request, source: object
-) -> Iterator[Row]:
-    """Exports that were joined end to end repeat it. In one column, it may be a document."""
-    repeats = 0
-    for row in rows:
-        if row[1] == header and len(header) > 1:
-            repeats += 1
-        else:
-            yield row
-    if repeats:
-        request.notes.append(f"Repeats of the header left out of {source}: {repeats:,}.")
-
-
-def _fitted(
-    rows: Iterable[Row], header: Sequence[str], source: object, advice: str
+def _data(
+    rows: Iterable[Row], header: list[str], request: Request, source: object, advice: str
 ) -> Iterator[list[str | None]]:
     """Rows may differ in width only by empty cells past the last named column."""
     width = len(header)
     needed = _width(header) or width
+    repeats = 0
     for line, cells in rows:
+        # Exports that were joined end to end repeat the header. In one column, it may be a text.
+        if cells == header and width > 1:
+            repeats += 1
+            continue
         if len(cells) != width:
             if len(cells) < needed or any(map(str.strip, cells[width:])):
                 raise MaxentError(
@@ -138,3 +113,5 @@ def _fitted(
                 )
             cells = (cells + [""] * width)[:width]
         yield [cell or None for cell in cells]
+    if repeats:
+        request.notes.append(f"Repeats of the header left out of {source}: {repeats:,}.")

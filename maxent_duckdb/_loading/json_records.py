@@ -5,15 +5,14 @@ once for the rows. DuckDB's reader would turn labels such as "2024-01-01" into d
 """
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import pyarrow as pa
 
 from .._errors import MaxentError
 from .columns import (
@@ -28,7 +27,7 @@ from .columns import (
 )
 from .request import Request
 from .scratch import Rows, storable
-from .text_files import lines_of, open_text
+from .text_files import lines_of, open_text, whole_text
 
 # Characters of one JSON value, which has to fit in memory. JSON Lines has no limit.
 _LARGEST_VALUE = 1_000_000_000
@@ -45,7 +44,8 @@ def read_json(path: Path, request: Request) -> Rows:
     """Either ending is used for both layouts, so the content decides."""
     if _is_json_lines(path, request):
         return _table(partial(_line_records, path, request), path, request)
-    records = _records(_whole_value(path, request), path, request)
+    value = _parsed(whole_text(path, request.encoding, _LARGEST_VALUE, newline=None), path, 1)
+    records = _records(value, path, request)
     return _table(lambda: records, path, request)
 
 
@@ -68,17 +68,6 @@ def _line_records(path: Path, request: Request) -> Iterator[Record]:
         if not isinstance(record, dict):
             raise MaxentError(f"Line {number} of {path} is not a JSON object; correct the line.")
         yield record
-
-
-def _whole_value(path: Path, request: Request) -> Any:
-    with open_text(path, request.encoding, newline=None) as stream:
-        text = stream.read(_LARGEST_VALUE)
-    if len(text) == _LARGEST_VALUE:
-        raise MaxentError(
-            f"{path} is over the limit of {_LARGEST_VALUE:,} characters for one JSON value; "
-            "save it as JSON Lines, which has no limit."
-        )
-    return _parsed(text, path, 1)
 
 
 def _parsed(text: str, path: Path, first_line: int) -> Any:
@@ -148,45 +137,6 @@ def _starts_a_path(value: Record, request: Request) -> bool:
     return False
 
 
-@dataclass
-class _Column:
-    """The kinds of value seen under one key. Where they disagree, all become text."""
-
-    kinds: set[type] = field(default_factory=set)
-    has_lists: bool = False
-    has_scalars: bool = False
-    records: int = 0
-
-    def see(self, value: Any) -> None:
-        self.records += 1
-        if isinstance(value, list):
-            self.has_lists = True
-            self.kinds.update(_kind(item) for item in value if item is not None)
-        elif value is not None:
-            self.has_scalars = True
-            self.kinds.add(_kind(value))
-
-    def typed(self) -> tuple[pa.DataType, Callable[[Any], Any]]:
-        """The column's type, and what turns a value that is not null into it."""
-        convert: Callable[[Any], Any]
-        if self.kinds == {bool}:
-            kind, convert = pa.bool_(), bool
-        elif self.kinds == {int}:
-            kind, convert = pa.int64(), int
-        elif self.kinds in ({float}, {int, float}):
-            kind, convert = pa.float64(), float
-        else:
-            kind, convert = pa.string(), _as_text
-        if not self.has_lists or self.kinds & {dict, list}:
-            return kind, convert
-
-        def as_list(value: Any) -> list[Any]:
-            items = value if isinstance(value, list) else [value]
-            return [None if item is None else convert(item) for item in items]
-
-        return pa.list_(kind), as_list
-
-
 def _kind(value: Any) -> type:
     kind = type(value)
     if kind is float and value.is_integer() and abs(value) < 2**53:
@@ -198,38 +148,59 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def _converter(seen: set[type], has_lists: bool) -> tuple[type | list[type], Callable[[Any], Any]]:
+    """A column's type, and what turns a value that is not null into it. A mixture is text."""
+    kind = float if seen == {int, float} else next(iter(seen)) if len(seen) == 1 else str
+    if kind not in (bool, int, float):
+        kind = str
+    convert = _as_text if kind is str else kind
+    if not has_lists or seen & {dict, list}:
+        return kind, convert
+
+    def as_list(value: Any) -> list[Any]:
+        items = value if isinstance(value, list) else [value]
+        return [None if item is None else convert(item) for item in items]
+
+    return [kind], as_list
+
+
 def _table(records: Callable[[], Iterable[Record]], path: Path, request: Request) -> Rows:
-    columns: dict[str, _Column] = {}
-    total = 0
+    kinds: dict[str, set[type]] = defaultdict(set)
+    counts: Counter[str] = Counter()
+    total, lists, singles = 0, set(), set()
     for record in records():
         total += 1
         for key, value in record.items():
-            if key not in columns:
-                columns[key] = _Column()
-                check_width(len(columns), path)
-            columns[key].see(value)
-    if not columns:
+            counts[key] += 1
+            if isinstance(value, list):
+                lists.add(key)
+                kinds[key].update(_kind(item) for item in value if item is not None)
+            elif value is not None:
+                singles.add(key)
+                kinds[key].add(_kind(value))
+        check_width(len(counts), path)
+    keys = list(counts)
+    if not keys:
         raise MaxentError(f"{path} holds no records.")
-    texts = require_text(list(columns), request, path)
-    for key in [*texts, *find_labels(list(columns), request)]:
-        twins = [other for other in columns if other != key and folded(other) == folded(key)]
-        if twins and columns[key].records < total:
+    texts = require_text(keys, request, path)
+    for key in [*texts, *find_labels(keys, request)]:
+        twins = [other for other in keys if other != key and folded(other) == folded(key)]
+        if twins and counts[key] < total:
             raise MaxentError(
                 f"Some records of {path} have {key!r} and others {twins[0]!r}; use one spelling."
             )
-    for key in texts:
-        if columns[key].has_lists and columns[key].has_scalars:
+        if key in texts and key in lists & singles:
             raise MaxentError(
                 f"{key!r} in {path} is text in some records and a list in others; use one kind."
             )
 
-    names = distinct_names((storable(key) or "unnamed" for key in columns), request, path)
-    schema, converters = {}, {}
-    for name, (key, column) in zip(names, columns.items(), strict=True):
-        schema[name], converters[key] = column.typed()
+    names = distinct_names((storable(key) or "unnamed" for key in keys), request, path)
+    types, converters = {}, {}
+    for name, key in zip(names, keys, strict=True):
+        types[name], converters[key] = _converter(kinds[key], key in lists)
 
     def row(record: Record) -> list[Any]:
         get = record.get
         return [None if (cell := get(key)) is None else to(cell) for key, to in converters.items()]
 
-    return Rows(pa.schema(schema), map(row, records()))
+    return Rows(names, map(row, records()), types)

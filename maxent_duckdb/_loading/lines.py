@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import pyarrow as pa
+import duckdb
 
-from .._errors import MaxentError
 from .request import Request
-from .scratch import Rows, text_schema
+from .scratch import Rows
 from .text_files import lines_of
 
 # As in fastText, a label is a whole word, anywhere in the line, and only ASCII space ends one.
@@ -16,27 +15,25 @@ _LABEL = re.compile(r"__label__(?<!\S__label__)(\S+)\s*", re.ASCII)
 
 
 def read_lines(path: Path, request: Request) -> Rows:
-    return Rows(text_schema(["text"]), ([line] for line in _lines(path, request)))
+    return Rows(["text"], ([line] for line in _lines(path, request)))
 
 
 def read_fasttext(path: Path, request: Request) -> Rows:
-    schema = pa.schema({"text": pa.string(), "label": pa.list_(pa.string())})
     rows = (
         [_LABEL.sub("", line).strip(), list(dict.fromkeys(_LABEL.findall(line))) or None]
         for line in _lines(path, request)
     )
-    return Rows(schema, rows)
+    return Rows(["text", "label"], rows, {"label": [str]})
+
+
+def with_fewest_labels(con: duckdb.DuckDBPyConnection, rows: str) -> str:
+    """fastText's labels are lists only if some line has several."""
+    [(most,)] = con.sql(f"SELECT max(len(label)) FROM {rows}").fetchall()
+    if not most:
+        return f"(SELECT * EXCLUDE (label) FROM {rows})"
+    return f"(SELECT * REPLACE (label[1] AS label) FROM {rows})" if most == 1 else rows
 
 
 def _lines(path: Path, request: Request) -> Iterator[str]:
-    blank = filled = 0
-    for line in lines_of(path, request.encoding):
-        if text := line.strip():
-            filled += 1
-            yield text
-        else:
-            blank += 1
-    if not filled:
-        raise MaxentError(f"{path} is empty.")
-    if blank:
-        request.notes.append(f"Blank lines left out of {path}: {blank:,}.")
+    stripped = map(str.strip, lines_of(path, request.encoding))
+    return request.without_blanks(stripped, bool, "lines", path)

@@ -3,11 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from .._errors import MaxentError
+
+_T = TypeVar("_T")
 
 # How a model remembers several label columns.
 _SEVERAL_NAMES = r'\[("([^"\\]|\\["\\bfnrt]|\\u00..)*"(, (?=")|\]$)){2,}'
@@ -87,6 +90,21 @@ class Request:
         for option, value in given.items():
             if value is not None and option not in options:
                 raise MaxentError(f"{option} does not apply to {source}; leave it out.")
+
+    def without_blanks(
+        self, items: Iterable[_T], is_filled: Callable[[_T], bool], noun: str, source: object
+    ) -> Iterator[_T]:
+        blank = filled = 0
+        for item in items:
+            if is_filled(item):
+                filled += 1
+                yield item
+            else:
+                blank += 1
+        if not filled:
+            raise MaxentError(f"{source} is empty.")
+        if blank:
+            self.notes.append(f"Blank {noun} left out of {source}: {blank:,}.")
 
     def note_files_left_out(self, files: Sequence[Path], reason: str) -> None:
         if files:

@@ -1,49 +1,44 @@
 """Rows that Python reads reach DuckDB through a Parquet file, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import pyarrow as pa
-import pyarrow.parquet as pq
+from typing import Any, NamedTuple
 
 # A batch is also a row group, which is DuckDB's unit of parallel work.
 _BATCH_BYTES = 16_000_000
 _BYTES_PER_CELL = 60
 
 
-@dataclass(frozen=True)
-class Rows:
-    schema: pa.Schema
-    values: Iterable[list[Any]]
+class Rows(NamedTuple):
+    names: list[str]
+    values: Iterable[Sequence[Any]]
+    # Of the columns that are not text: a type such as int, or [int] for lists.
+    types: Mapping[str, type | list[type]] = {}
     # The columns that had no name in the header.
     unnamed: Sequence[str] = ()
 
 
-def text_schema(names: Iterable[str]) -> pa.Schema:
-    return pa.schema([(name, pa.string()) for name in names])
+def write_parquet(rows: Rows, names: list[str], path: Path) -> None:
+    # Arrow is slow to import, and neither a Parquet source nor the reader of sheets needs it.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
-
-def write_parquet(rows: Rows, path: Path) -> None:
-    schema = rows.schema
+    plain = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+    kinds = (rows.types.get(name, str) for name in rows.names)
+    types = [pa.list_(plain[kind[0]]) if isinstance(kind, list) else plain[kind] for kind in kinds]
+    schema = pa.schema(zip(names, types, strict=True))
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
         for batch in _batches(rows.values):
-            columns = zip(zip(*batch, strict=True), schema.types, strict=True)
-            arrays = [_array(values, kind) for values, kind in columns]
-            writer.write_table(pa.table(arrays, schema=schema))
-
-
-def _array(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
-    try:
-        return pa.array(values, kind)
-    except UnicodeEncodeError:
-        return pa.array(list(map(storable, values)), kind)
+            columns = list(zip(*batch, strict=True))
+            try:
+                writer.write_table(pa.table(columns, schema=schema))
+            except UnicodeEncodeError:
+                writer.write_table(pa.table(storable(columns), schema=schema))
 
 
 def storable(value: Any) -> Any:
     """Half an emoji, as in a JSON text that was cut short, is no character: keep its escape."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return list(map(storable, value))
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 

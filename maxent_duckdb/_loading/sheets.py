@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import iterparse
@@ -38,10 +38,13 @@ def _answer(path: Path, request: Request) -> None:
             f"{path} cannot be read as a workbook ({error}); save it again as .xlsx without a "
             "password, or name its real format with --source-format."
         ) from error
-    merged = sheet.merged_cell_ranges or list(_merged_in_ods(path, sheet.name))
-    pickle.dump((sheet.name, request.notes), sys.stdout.buffer)
-    for row in _rows(sheet, path, merged):
-        pickle.dump(row, sys.stdout.buffer)
+    rows = list(_rows(sheet, path))
+    # A cell merged down a column gives its value to each row that has something.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or _merged_in_ods(path, sheet.name):
+        for cells in rows[top + 1 : bottom + 1]:
+            if left < len(cells):
+                cells[left] = rows[top][left] if rows[top] else ""
+    pickle.dump((sheet.name, request.notes, rows), sys.stdout.buffer)
 
 
 def _limit_memory(more: int) -> None:
@@ -64,7 +67,7 @@ def _sheet(book: CalamineWorkbook, path: Path, request: Request) -> CalamineShee
                 return book.get_sheet_by_name(name)
         raise MaxentError(
             f"{path} has no sheet {request.sheet!r}; give --sheet one of "
-            f"{_listed(book.sheet_names)}."
+            f"{', '.join(map(repr, book.sheet_names))}."
         )
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     filled = [sheet for sheet in map(book.get_sheet_by_name, visible) if _top(sheet, path)]
@@ -78,59 +81,33 @@ def _sheet(book: CalamineWorkbook, path: Path, request: Request) -> CalamineShee
         found = "" if headed or not request.header else ", none with the text column"
         raise MaxentError(
             f"{path} has several sheets{found}; choose among "
-            f"{_listed([sheet.name for sheet in choices])} with --sheet."
+            f"{', '.join(repr(sheet.name) for sheet in choices)} with --sheet."
         )
     if len(filled) > 1:
         request.notes.append(f"Read only sheet {choices[0].name!r} of {path}.")
     return choices[0]
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names))
-
-
 def _top(sheet: CalamineSheet, path: Path) -> list[Row]:
-    return list(islice(filter(is_filled, _rows(sheet, path, [])), TOP_ROWS))
+    return list(islice(filter(is_filled, enumerate(_rows(sheet, path), 1)), TOP_ROWS))
 
 
-def _rows(sheet: CalamineSheet, path: Path, merged: list[Range]) -> Iterator[Row]:
-    """Columns count from A. A cell merged down a column gives its value to each row."""
-    if sheet.start is None:
-        return
-    margin = [""] * sheet.start[1]
-    starts: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in merged:
-        starts.setdefault(top, []).append((left, bottom))
-    carried: dict[int, tuple[str, int]] = {}
-    for index, values in enumerate(_values(sheet, path)):
-        cells = [] if values.count("") == len(values) else [*map(_as_text, values)]
-        if cells:
-            cells = margin + cells if len(cells) == sheet.width else cells
-            for column, (value, bottom) in carried.items():
-                if index <= bottom:
-                    cells[column] = value
-        for column, bottom in starts.get(index, []):
-            if column < len(cells):
-                carried[column] = cells[column], bottom
-        yield index + 1, cells
-
-
-def _values(sheet: CalamineSheet, path: Path) -> Iterator[list[Any]]:
-    rows = sheet.iter_rows()
-    for number in count(1):
-        try:
-            values = next(rows, None)
-        except BaseException as error:
-            # A panic of the library is no Exception, and its class cannot be imported.
-            if type(error).__name__ not in ("PanicException", "OverflowError"):
-                raise
-            raise MaxentError(
-                f"Row {number} of sheet {sheet.name!r} of {path} has a date or time far out of "
-                "range; correct the cell, or format it as a number."
-            ) from error
-        if values is None:
-            return
-        yield values
+def _rows(sheet: CalamineSheet, path: Path) -> Iterator[list[str]]:
+    """Columns count from A, and a blank row has no cells."""
+    done = 0
+    try:
+        for values in sheet.iter_rows() if sheet.start else ():
+            margin = [""] * (sheet.total_width + 1 - len(values))
+            yield [] if values.count("") == len(values) else [*margin, *map(_as_text, values)]
+            done += 1
+    except BaseException as error:
+        # A panic of the library is no Exception, and its class cannot be imported.
+        if type(error).__name__ not in ("PanicException", "OverflowError"):
+            raise
+        raise MaxentError(
+            f"Row {done + 1} of sheet {sheet.name!r} of {path} has a date or time far out of "
+            "range; correct the cell, or format it as a number."
+        ) from error
 
 
 def _merged_in_ods(path: Path, sheet: str) -> Iterator[Range]:

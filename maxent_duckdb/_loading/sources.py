@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +16,11 @@ from .._errors import MaxentError
 from .._quoting import call
 from .._tables import named
 from . import database, formats, hive, parquet
+from .folders import read_folders
+from .gathering import gather
+from .lines import with_fewest_labels
 from .request import Request
+from .scratch import Rows
 
 
 class Scan(NamedTuple):
@@ -61,16 +65,22 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
     else:
         raise MaxentError(f"No file, folder or table matches {name}; check the name.")
 
+    request.allow_only(formats.FORMATS[kind].options.split(), f"a source of format {kind}")
     if kind == "duckdb":
         return Scan(database.scan(con, files[0], request, _scratch_folder(cleanup)))
     if kind == "parquet":
         parquet.check(con, files, request)
         rows = hive.scan(con, {file: file for file in files}, path, request)
         return Scan(rows, metadata=parquet.metadata(con, files))
-    # Arrow is slow to import, and Parquet does not need it.
-    from .gathering import read_files
-
-    return Scan(read_files(con, kind, path, files, request, _scratch_folder(cleanup)), is_text=True)
+    if read := formats.FORMATS[kind].read:
+        # Spark writes a file of no bytes for a partition without rows.
+        filled = [file for file in files if file.stat().st_size] or files
+        request.note_files_left_out(sorted({*files} - {*filled}), "empty")
+        tables: Iterable[tuple[Path, Rows]] = ((file, read(file, request)) for file in filled)
+    else:
+        tables = [(path, read_folders(path, files, request))]
+    rows = gather(con, tables, path, request, _scratch_folder(cleanup))
+    return Scan(with_fewest_labels(con, rows) if kind == "fasttext" else rows, is_text=True)
 
 
 def _is_table(con: duckdb.DuckDBPyConnection, name: str) -> bool:

@@ -37,6 +37,19 @@ def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Ite
         raise MaxentError(f"{path} is not a whole gzip file ({error}); copy it again.") from error
 
 
+def whole_text(
+    path: Path, encoding: str | None, longest: int = LONGEST_RECORD, newline: str | None = ""
+) -> str:
+    with open_text(path, encoding, newline) as stream:
+        text = stream.read(longest)
+    if len(text) == longest:
+        raise MaxentError(
+            f"{path} is over the limit of {longest:,} characters; split it. CSV and JSON Lines "
+            "have no limit."
+        )
+    return text
+
+
 def lines_of(path: Path, encoding: str | None) -> Generator[str, None, None]:
     padding = 0
     with open_text(path, encoding) as stream:

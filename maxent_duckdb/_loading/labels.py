@@ -15,26 +15,27 @@ WRITTEN_LIST = r"""\[(['"].*['"]|[\d, ]*)\]"""
 _WRITTEN_NUMBERS = literal(
     r"(?i)^[\[(]\s*((([01](\.0*)?|true|false)([,\s]+|[\])]$)){2}|([\d.e-]+[,\s]+){2}[\d.e-])"
 )
+_NUMBER = (
+    "coalesce(try_cast(_maxent_item::VARCHAR AS DOUBLE), "
+    "try_cast(trim(_maxent_item::VARCHAR) AS BOOLEAN)::DOUBLE)"
+)
+_IS_FILLED = "lower(trim(_maxent_item::VARCHAR)) NOT IN ('', 'nan')"
 _SPACES = literal("".join(filter(str.isspace, map(chr, range(0x3001)))))
 
 
 def tidied(rows: DuckDBPyRelation, value: str, request: Request) -> str:
     """Spaces around a typed label, and how its accents are stored, cannot be seen in an editor."""
-    kind = type_of(rows, value)
-    if kind not in ("VARCHAR", "VARCHAR[]"):
+    if type_of(rows, value) not in ("VARCHAR", "VARCHAR[]"):
         return value
     # nfc_normalize would cut a label short at a NUL.
     composed = "if(contains(_maxent_item, chr(0)), _maxent_item, nfc_normalize(_maxent_item))"
     tidy = f"trim({composed}, {_SPACES})"
-    labels = value if kind == "VARCHAR[]" else f"[{value}]"
-    each = rows.select(f"unnest({labels}) AS _maxent_item")
-    if changed := each.filter(f"_maxent_item != {tidy}").limit(1000).fetchall():
+    if changed := _items(rows, value).filter(f"_maxent_item != {tidy}").limit(1000).fetchall():
         examples = [excerpt(label) for (label,) in dict.fromkeys(changed)][:3]
         request.notes.append(
             f"Trimmed spaces around labels, or composed their accents, as in {', '.join(examples)}."
         )
-    kept = _where(_each(labels, tidy), "_maxent_item != ''")
-    return kept if kind == "VARCHAR[]" else f"{kept}[1]"
+    return _mapped(rows, value, f"nullif({tidy}, '')")
 
 
 def from_columns(
@@ -57,8 +58,7 @@ def from_column(rows: DuckDBPyRelation, column: str, stored: list[str], request:
     """SQL for the labels in one column. `stored` is what the file calls its numbered labels."""
     value = identifier(column)
     kind = type_of(rows, value)
-    in_text = kind == "VARCHAR" and first(rows, value, _matches(value, nested.NESTED_TEXT))
-    if in_text or kind == "JSON" or nested.is_nested(kind):
+    if kind == "JSON" or nested.is_nested(kind) or _has_text(rows, value, nested.NESTED_TEXT):
         value = nested.as_json(rows, column)
         keys = _keys(rows, value)
         if _are_flags(rows, value, keys, column, request):
@@ -66,40 +66,28 @@ def from_column(rows: DuckDBPyRelation, column: str, stored: list[str], request:
             cells = f"json_extract_string({value}, '$.*')"
             return _flagged(rows, f"json_keys({value})", cells, request, advice)
         value = _unwrapped(rows, value, keys, column)
-        kind = type_of(rows, value)
 
-    is_list = kind.endswith("]")
-    if kind.startswith(("FLOAT", "DOUBLE")):
-        numbers = _where(value if is_list else f"[{value}]", "NOT isnan(_maxent_item)")
-        items, value = value, numbers if is_list else f"{numbers}[1]"
-    else:
-        items = value
-    if request.label_separator is not None:
-        if is_list:
-            raise MaxentError(f"{column!r} already holds lists; leave out --label-separator.")
-        items = _parts(f"{value}::VARCHAR", request.label_separator)
-        is_first = f"_maxent_label != '' AND list_position({items}, _maxent_label) = _maxent_place"
-        cell, is_list = value, True
-        value = f"list_filter({items}, lambda _maxent_label, _maxent_place: {is_first})"
-    else:
-        cell = value
-    written = kind == "VARCHAR" and first(rows, cell, _matches(cell, _WRITTEN_NUMBERS))
-    if written:
-        items = rf"regexp_extract_all({cell}, '[^\[\](),\s]+')"
-    if (is_list or written) and not stored and _is_vector(rows, f"{items}::VARCHAR[]", request):
-        return _from_vector(rows, f"{items}::VARCHAR[]", column, request)
+    items = _listed(rows, value, column, request.label_separator)
+    vector = items and f"{items}::VARCHAR[]"
+    if _has_text(rows, value, _WRITTEN_NUMBERS):
+        vector = rf"regexp_extract_all({value}, '[^\[\](),\s]+')"
+    if vector and not stored and _is_vector(rows, vector, request):
+        return _from_vector(rows, vector, column, request)
     if request.label_threshold is not None:
         raise MaxentError(
             f"{column!r} holds labels, not a number for each label; leave out --label-threshold."
         )
+    if request.label_separator is not None:
+        is_first = f"_maxent_label != '' AND list_position({items}, _maxent_label) = _maxent_place"
+        value = f"list_filter({items}, lambda _maxent_label, _maxent_place: {is_first})"
+    elif type_of(rows, value).startswith(("FLOAT", "DOUBLE")):
+        value = _mapped(rows, value, "CASE WHEN NOT isnan(_maxent_item) THEN _maxent_item END")
     return _from_numbers(rows, value, column, stored, request)
 
 
 def _flagged(rows: DuckDBPyRelation, names: str, cells: str, request: Request, advice: str) -> str:
     """The one rule for columns, objects and vectors of 0 and 1: the names of those that are 1."""
-    cells = _each(
-        cells, "CASE WHEN lower(trim(_maxent_item)) NOT IN ('', 'nan') THEN _maxent_item END"
-    )
+    cells = _each(cells, f"CASE WHEN {_IS_FILLED} THEN _maxent_item END")
     numbers = _each(cells, _NUMBER)
     each = rows.select(
         f"unnest({names}) AS name, unnest({cells}) AS cell, unnest({numbers}) AS number, "
@@ -167,7 +155,14 @@ def _unwrapped(rows: DuckDBPyRelation, value: str, keys: dict[str, list[str]], c
     return plain or "NULL::VARCHAR"
 
 
-def _parts(cell: str, separator: str) -> str:
+def _listed(rows: DuckDBPyRelation, value: str, column: str, separator: str | None) -> str | None:
+    """SQL for the items of a list, or for the parts of a cell. None for a single label."""
+    is_list = type_of(rows, value).endswith("]")
+    if separator is None:
+        return value if is_list else None
+    if is_list:
+        raise MaxentError(f"{column!r} already holds lists; leave out --label-separator.")
+    cell = f"{value}::VARCHAR"
     if not separator:
         raise MaxentError("--label-separator cannot be empty; give one such as ',' or '|'.")
     parts = f"string_split({cell}, {literal(separator)})"
@@ -181,7 +176,7 @@ def _is_vector(rows: DuckDBPyRelation, cells: str, request: Request) -> bool:
     """Whether lists hold a number for each label. [0], [1] and [0, 1] are labels themselves."""
     is_word = "regexp_matches(_maxent_item, '(?i)^(yes|no|[a-z])$')"
     numbers = _each(cells, f"CASE WHEN NOT {is_word} THEN nullif({_NUMBER}, 'nan') END")
-    filled = _where(cells, "lower(_maxent_item) NOT IN ('', 'nan')")
+    filled = _where(cells, _IS_FILLED)
     lists = rows.select(f"{numbers} AS numbers, len({filled}) AS filled").filter("filled > 0")
     flags = _where("numbers", "_maxent_item IN (-1, 0, 1)")
     [(all_numbers, shortest, longest, in_unit, unlike_labels, repeats)] = lists.aggregate(f"""
@@ -227,38 +222,46 @@ def _from_numbers(
     model_has_them = {name for name in stored if not name.isdigit()} & set(request.model_labels)
     if request.wants_stored_names or (model_has_them and not names):
         names = stored
-    if not names and not stored:
-        return value
-    is_list = type_of(rows, value).endswith("]")
-    labels = _where(value if is_list else f"[{value}]", f"{_NUMBER} IS DISTINCT FROM -1")
     if names:
-        each = rows.select(f"unnest({labels})::VARCHAR AS _maxent_item")
-        is_named = f"list_contains(range({len(names)}), {_NUMBER})"
-        if fault := first(each, "_maxent_item", f"_maxent_item != '' AND {is_named} IS NOT true"):
+        items = _items(rows, value).filter(_IS_FILLED)
+        is_unnamed = f"list_contains(range(-1, {len(names)}), {_NUMBER}) IS NOT true"
+        if fault := first(items, "_maxent_item::VARCHAR", is_unnamed):
             raise MaxentError(
                 f"{column!r} holds {excerpt(fault)}, and --label-names names the numbers 0 to "
                 f"{len(names) - 1}; give a name for each number, or leave the option out."
             )
-        labels = _each(labels, f"{literal(names)}[{_NUMBER}::BIGINT + 1]")
-    else:
+        label = f"{literal(names)}[{_NUMBER}::BIGINT + 1]"
+    elif stored:
         examples = ", ".join(f"{number} {excerpt(name)}" for number, name in enumerate(stored[:3]))
         request.notes.append(
             f"The source has names for its labels ({examples}{', …' * (len(stored) > 3)}); "
             "--label-names stored gives them. -1 is no label."
         )
-    if not is_list:
-        return f"{labels}[1]"
-    return f"CASE WHEN len({labels}) > 0 OR len({value}) = 0 THEN {labels} END"
+        label = "_maxent_item"
+    else:
+        return value
+    labels = _mapped(rows, value, f"CASE WHEN {_NUMBER} IS DISTINCT FROM -1 THEN {label} END")
+    if type_of(rows, value).endswith("]"):
+        return f"CASE WHEN len({labels}) > 0 OR len({value}) = 0 THEN {labels} END"
+    return labels
 
 
-_NUMBER = (
-    "coalesce(try_cast(_maxent_item::VARCHAR AS DOUBLE), "
-    "try_cast(trim(_maxent_item::VARCHAR) AS BOOLEAN)::DOUBLE)"
-)
+def _has_text(rows: DuckDBPyRelation, value: str, pattern: str) -> bool:
+    is_text = type_of(rows, value) == "VARCHAR"
+    return is_text and bool(first(rows, "true", f"regexp_matches({value}, {pattern})"))
 
 
-def _matches(text: str, pattern: str) -> str:
-    return f"regexp_matches({text}, {pattern})"
+def _items(rows: DuckDBPyRelation, value: str) -> DuckDBPyRelation:
+    """Each label as a row, whether there is one or a list."""
+    item = f"unnest({value})" if type_of(rows, value).endswith("]") else value
+    return rows.select(f"{item} AS _maxent_item")
+
+
+def _mapped(rows: DuckDBPyRelation, value: str, label: str) -> str:
+    """SQL for `label` in place of each label. A list loses those that become NULL."""
+    if type_of(rows, value).endswith("]"):
+        return _where(_each(value, label), "_maxent_item IS NOT NULL")
+    return _each(f"[{value}]", label) + "[1]"
 
 
 def _each(items: str, value: str) -> str:

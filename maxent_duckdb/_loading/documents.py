@@ -161,8 +161,8 @@ def _label(
     view: _View, found: list[str], own_columns: list[str], scan: sources.Scan, request: Request
 ) -> str:
     if len(found) > 1:
-        # A model's labels keep their spelling, whatever the case of this file's header.
-        names = found if request.label_columns else list(request.label_choices[0])
+        # The labels are spelt as they were asked for, whatever the case of this file's header.
+        names = list({find(name, found): name for name in request.label_choices[0]}.values())
         name = unused_name(json.dumps(names, ensure_ascii=False), view.types)
         view.put(name, labels.from_columns(view.rows, found, names, request))
         return name

@@ -50,7 +50,7 @@ def from_columns(
     if request.label_names and len(request.label_names) != len(columns):
         raise MaxentError(f"Give --label-names a name for each of the {len(columns)} columns.")
     cells = f"[{', '.join(f'{identifier(column)}::VARCHAR' for column in columns)}]"
-    advice = "give --label-column once for a column that holds the labels themselves"
+    advice = "leave out the row with --where; for a column of labels, give --label-column once"
     return _flagged(rows, literal(request.label_names or names), cells, request, advice)
 
 

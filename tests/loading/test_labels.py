@@ -101,7 +101,7 @@ def test_a_cell_of_broken_json_is_refused(load, write):
 @pytest.mark.parametrize(("no", "yes"), [(0, 1), (False, True), (0.0, 1.0)])
 def test_columns_of_0_and_1(load, source, no, yes):
     docs = source(Billing=[yes, no, yes, no, None], tech=[no, yes, yes, no, None])
-    expected = [["Billing"], ["tech"], ["Billing", "tech"], [], None]
+    expected = [["billing"], ["tech"], ["billing", "tech"], [], None]
     assert load(docs, label_column=["billing", "tech"])["label"] == expected
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from maxent_duckdb._connection import connect
+from maxent_duckdb._core.connection import connect
 
 MEMORY_LIMIT = "4GB"
 _ZSTD = "(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._archive import score_archive
     from ._classifier import MaxentClassifier
-    from ._errors import MaxentError
-    from ._loading import load_corpus
-    from ._macros import install
-    from ._predicting import predict
-    from ._training import train
+    from ._core.errors import MaxentError
+    from ._core.macros import install
+    from ._load import load_corpus
+    from ._score.archive import score_archive
+    from ._score.predicting import predict
+    from ._train.training import train
 
 __all__ = [
     "MaxentClassifier",
@@ -25,12 +25,12 @@ __all__ = [
 # Each name loads on first use, so that the command line starts without DuckDB or SciPy.
 _MODULES = {
     "MaxentClassifier": "_classifier",
-    "MaxentError": "_errors",
-    "install": "_macros",
-    "load_corpus": "_loading",
-    "predict": "_predicting",
-    "score_archive": "_archive",
-    "train": "_training",
+    "MaxentError": "_core.errors",
+    "install": "_core.macros",
+    "load_corpus": "_load",
+    "predict": "_score.predicting",
+    "score_archive": "_score.archive",
+    "train": "_train.training",
 }
 
 

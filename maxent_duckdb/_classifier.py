@@ -1,8 +1,7 @@
 """The same SQL behind scikit-learn's conventions."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
-from ._connection import connect
-from ._errors import MaxentError, user_errors
-from ._training import model_query
+from ._core.connection import connect
+from ._core.errors import MaxentError, user_errors
+from ._train.options import Options, as_given
+from ._train.training import model_query
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -42,58 +42,13 @@ def _value_errors() -> Iterator[None]:
         raise _BadValueError(str(error)) from error.__cause__
 
 
-class MaxentClassifier(ClassifierMixin, BaseEstimator):
+class MaxentClassifier(Options, ClassifierMixin, BaseEstimator):
     """A classifier of raw texts, or of lists of tokens.
 
     The parameters are the options of `train`; one left as None is tuned, or keeps its default.
 
     Fitting sets `classes_`, the sorted labels, and `model_`, the model as an Arrow table.
     """
-
-    def __init__(
-        self,
-        method: str = "auto",
-        *,
-        ngrams: int | None = None,
-        cooccurrence: int = 0,
-        stop_words: Collection[str] | None = None,
-        min_count: int = 1,
-        calibrate: bool = True,
-        form: str | None = None,
-        alpha: float | None = None,
-        delta: float | None = None,
-        epsilon: float | None = None,
-        width: float | None = None,
-        widths: str | None = None,
-        l2: float | None = None,
-        values: str | None = None,
-        guided: bool | None = None,
-        selection: str | None = None,
-        max_features: int | None = None,
-        companions: int | None = None,
-        chi_weight: float | None = None,
-        mi_weight: float | None = None,
-    ) -> None:
-        self.method = method
-        self.ngrams = ngrams
-        self.cooccurrence = cooccurrence
-        self.stop_words = stop_words
-        self.min_count = min_count
-        self.calibrate = calibrate
-        self.form = form
-        self.alpha = alpha
-        self.delta = delta
-        self.epsilon = epsilon
-        self.width = width
-        self.widths = widths
-        self.l2 = l2
-        self.values = values
-        self.guided = guided
-        self.selection = selection
-        self.max_features = max_features
-        self.companions = companions
-        self.chi_weight = chi_weight
-        self.mi_weight = mi_weight
 
     @_value_errors()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -103,8 +58,7 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
         """
         classes, labels = _classes_and_labels(y)
         docs = {"text": _texts(X), "label": labels}
-        names = list(signature(MaxentClassifier).parameters)
-        options = {name: _plain(getattr(self, name)) for name in names}
+        options = as_given(self)
         if groups is not None:
             docs["groups"] = _column(groups, "groups")
             options["group_column"] = "groups"
@@ -113,7 +67,7 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
             raise MaxentError(f"The arguments of fit must be of one length, not {sizes}.")
         with connect() as con:
             con.register("docs", pa.table(docs))
-            with model_query(con, "docs", options.pop("method"), options) as query:
+            with model_query(con, "docs", options) as query:
                 self.model_ = con.sql(query).to_arrow_table()
         self.classes_ = classes
         self._multi_label = pa.types.is_list(labels.type)
@@ -182,11 +136,6 @@ class MaxentClassifier(ClassifierMixin, BaseEstimator):
     def _places(self, labels: pa.ChunkedArray) -> np.ndarray:
         known = pa.array(self.classes_.tolist()).cast(labels.type)
         return pc.index_in(labels, known).to_numpy()
-
-
-def _plain(option: Any) -> Any:
-    """Parameter grids are often made with NumPy."""
-    return option.tolist() if isinstance(option, np.generic | np.ndarray) else option
 
 
 def _column(given: Any, name: str) -> pa.Array:

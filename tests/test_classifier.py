@@ -2,7 +2,6 @@ import pickle
 import subprocess
 import sys
 from datetime import date
-from inspect import signature
 from pathlib import Path
 
 import duckdb
@@ -24,7 +23,6 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from support import TWO_TEAMS, corpus, create, info, predictions, probabilities, tagged_corpus
 
 import maxent_duckdb as mx
-from maxent_duckdb._iterative import fitted
 
 PAPER = {"method": "analytic", "delta": 0.5, "epsilon": 0.5, "calibrate": False}
 ROWS = corpus(150, signal=0.6)
@@ -59,11 +57,12 @@ def test_unclamped_counts_give_bernoulli_naive_bayes():
     np.testing.assert_allclose(found, expected, atol=1e-8)
 
 
-def test_every_training_option_is_a_parameter():
-    options = set(signature(fitted).parameters) | {"form", "alpha", "delta", "epsilon"}
-    options -= {"con", "docs", "progress", "text_column", "label_column", "group_column"}
+def test_every_training_option_is_a_parameter(con):
+    query = "SELECT unnest(parameters) FROM duckdb_functions() WHERE function_name = 'maxent_train'"
+    options = {name for (name,) in con.execute(query).fetchall()} | {"width", "selection"}
+    options -= {"docs", "text_column", "label_column", "group_column"}
     given = {name: f"the {name}" for name in options}
-    assert mx.MaxentClassifier(**given).get_params() == given
+    assert mx.MaxentClassifier(**given).get_params().items() >= given.items()
 
 
 def test_clone_and_pickle(two_teams):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support import command, corpus, tagged_corpus
 
-from maxent_duckdb._packaged import SAMPLE
+from maxent_duckdb._core.packaged import SAMPLE
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")

@@ -12,7 +12,7 @@ from typing import Any
 
 import typer
 
-from .._errors import MaxentError, user_errors
+from .._core.errors import MaxentError, user_errors
 from . import apply, compare, demo, install, load, publish, report, score, train
 from .output import say
 from .stopping import stopping_cleanly

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._connection import connect
-from .._labelling import prediction_macro
+from .._core.connection import connect
 from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
 from .output import Format, FormatOption, OutputOption, emit
 from .session import MemoryLimit, Threads, working
@@ -15,7 +14,7 @@ from .source import Source, takes_source
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from .._loading.documents import Documents
+    from .._load.documents import Documents
 
 
 @takes_source
@@ -36,6 +35,8 @@ def predict(
 
     Example: maxent-duckdb predict model.parquet inbox.csv -o routed.csv
     """
+    from .._score.predicting import prediction_macro
+
     with (
         connect(memory_limit, threads) as con,
         model_and_documents(con, model, source) as (settings, docs),
@@ -62,7 +63,7 @@ def explain(
 
     Example: maxent-duckdb explain model.parquet inbox.csv --top 3
     """
-    from .._quoting import NULL
+    from .._core.quoting import NULL
 
     with (
         connect(memory_limit, threads) as con,
@@ -85,7 +86,7 @@ def evaluate(
 
     Example: maxent-duckdb evaluate model.parquet tickets.parquet --where "split = 'test'"
     """
-    from .._quoting import call
+    from .._core.quoting import call
 
     with (
         connect(memory_limit, threads) as con,
@@ -108,18 +109,12 @@ def _emit_in_order(
     **options: object,
 ) -> None:
     """Run a scoring macro, and emit its rows in the source's order."""
-    from .._quoting import call, identifier
+    from .._core.quoting import identifier
+    from .._score.predicting import in_order
 
-    scored = call(macro, MODEL_VIEW, "_maxent_placed", text_column=docs.text_column, **options)
-    joined = [] if docs.text_column in docs.text_columns else [docs.text_column]
-    helpers = ", ".join(map(identifier, ["_maxent_place", *joined]))
+    text = docs.text_column
+    scored = in_order(macro, MODEL_VIEW, docs.table, within_row, text_column=text, **options)
+    joined = "" if text in docs.text_columns else f"EXCLUDE ({identifier(text)})"
     with working("Scoring"):
-        con.execute(f"""
-            CREATE TEMP TABLE _maxent_result AS
-            WITH _maxent_placed AS (
-                SELECT *, row_number() OVER () AS _maxent_place
-                FROM {call("query_table", docs.table)}
-            )
-            SELECT * EXCLUDE ({helpers}) FROM {scored} ORDER BY _maxent_place{within_row}
-        """)
+        con.execute(f"CREATE TEMP TABLE _maxent_result AS SELECT * {joined} FROM ({scored})")
     emit(con.sql("FROM _maxent_result"), format, output)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._connection import connect
-from .options import Cooccurrence, MinCount, Ngrams, StopWords, option, split_stop_words
+from .._core.connection import connect
+from .._train.options import FeatureOptions, as_given
+from .options import option, spreading
 from .output import Format, emit, say
 from .report import PageOption, SummaryFormat, page_title
 from .session import MemoryLimit, Threads, working
@@ -23,16 +24,14 @@ class Part(StrEnum):
 
 
 @takes_source
+@spreading("features", FeatureOptions)
 def compare(
     source: Source,
+    features: FeatureOptions,
     group_column: Annotated[
         str | None, option("NAME", "Rows that share it, such as a speaker's, count as one source.")
     ] = None,
     top: Annotated[int, option("N", "Markers a label; 0 for all.", min=0)] = 10,
-    ngrams: Ngrams = None,
-    cooccurrence: Cooccurrence = None,
-    stop_words: StopWords = None,
-    min_count: MinCount = None,
     only: Annotated[
         Part | None, typer.Option(help="Print one table [default: both; pairs for CSV or JSON].")
     ] = None,
@@ -48,10 +47,9 @@ def compare(
 
     Example: maxent-duckdb compare speeches.csv --label-column party --group-column speaker
     """
-    from .._pages import compare_data
-    from .._pages.rendering import page_file
+    from .._judge import compare_data
+    from .._judge.rendering import page_file
 
-    words = split_stop_words(stop_words)
     printed = [only] if only else list(Part) if format is Format.table else [Part.pairs]
     with (
         ExitStack() as unfinished,
@@ -59,11 +57,8 @@ def compare(
         source.open(con, labelled=True) as docs,
     ):
         page = unfinished.enter_context(page_file(output))
-        options = {
-            **{"text_column": docs.text_column, "label_column": docs.label_column},
-            **{"group_column": group_column, "ngrams": ngrams, "cooccurrence": cooccurrence},
-            **{"stop_words": words, "min_count": min_count},
-        }
+        columns = {"text_column": docs.text_column, "label_column": docs.label_column}
+        options = columns | {"group_column": group_column} | as_given(features)
         with working("Comparing") as progress:
             if page or Part.pairs in printed:
                 compare_data.compare(con, docs.table, options)
@@ -72,7 +67,7 @@ def compare(
                 compare_data.find_markers(con, docs.table, top, options)
             if page:
                 progress("Drawing", None)
-                from .._pages.compare_page import draw_comparison
+                from .._judge.compare_page import draw_comparison
 
                 draw_comparison(con, docs.table, options, page, page_title(source))
         # The page is in place before anything prints, so a closed pipe cannot cost it.
@@ -88,7 +83,7 @@ def compare(
 
 
 def _verdict(con: "DuckDBPyConnection") -> str:
-    from .._pages.wording import CAVEAT, SIGNIFICANT
+    from .._judge.wording import CAVEAT, SIGNIFICANT
 
     [(pairs, distinguishable, unbounded)] = con.execute(f"""
         SELECT

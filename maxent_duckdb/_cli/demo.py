@@ -1,6 +1,6 @@
 """maxent-duckdb demo"""
 
-from .._connection import connect
+from .._core.connection import connect
 from .output import emit, say
 from .session import working
 
@@ -32,8 +32,8 @@ _STEPS = {
 
 def demo() -> None:
     """Train, evaluate and explain on the packaged sample."""
-    from .._packaged import SAMPLE
-    from .._quoting import exact_path
+    from .._core.packaged import SAMPLE
+    from .._core.quoting import exact_path
 
     say("The sample tickets are synthetic and model-labelled: they show the steps, not accuracy.")
     with connect() as con:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .._errors import MaxentError
+from .._core.errors import MaxentError
 from .output import say
 
 ModelsOption = Annotated[
@@ -26,8 +26,8 @@ def install(
     view: ViewOption = None,
 ) -> None:
     """Store or upgrade the macros in a database file, for BI tools and other drivers."""
-    from .. import _macros
-    from .._database_file import (
+    from .._core import macros
+    from .._publish.database_file import (
         OLDEST_READER,
         changing,
         drop_retired_macros,
@@ -39,7 +39,7 @@ def install(
     statement = _view_statement(models, view)
     with changing(database) as con:
         drop_retired_macros(con)
-        _macros.install(con)
+        macros.install(con)
         if statement:
             refuse_to_replace_users_own(con, name)
             con.execute(statement)
@@ -64,7 +64,7 @@ def sql(
     view: ViewOption = None,
 ) -> None:
     """Print the macros as one SQL script."""
-    from .._macros import script
+    from .._core.macros import script
 
     text = script(temporary) + _view_statement(models, view, temporary)
     # DuckDB reads UTF-8, whatever the terminal's encoding, and the tokeniser spells out kana.
@@ -76,6 +76,6 @@ def _view_statement(models: Path | None, view: str | None, temporary: bool = Fal
         if view is not None:
             raise MaxentError("--view names the view of a published model; add --models FOLDER.")
         return ""
-    from .._publishing import view_statement
+    from .._publish.versions import view_statement
 
     return view_statement(models, view or "model", temporary)

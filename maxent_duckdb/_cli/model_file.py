@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .._errors import MaxentError
+from .._core.errors import MaxentError
 from .output import say
 from .source import Source
 
@@ -25,8 +25,8 @@ def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:
     """Show the file as the view MODEL_VIEW, check that it is a model, and return its settings."""
     import duckdb
 
-    from .._predicting import model_settings
-    from .._quoting import exact_path
+    from .._core.quoting import exact_path
+    from .._score.predicting import model_settings
 
     if not path.is_file():
         raise MaxentError(f"There is no model file {path}; make one with maxent-duckdb train.")
@@ -61,7 +61,7 @@ def model_and_documents(
 
 
 def _warn_of_unknown_labels(con: "DuckDBPyConnection", table: str, column: str) -> None:
-    from .._quoting import identifier
+    from .._core.quoting import identifier
 
     [(unknown, example)] = con.sql(f"""
         SELECT count(DISTINCT label_key), min(label_key)

@@ -1,23 +1,53 @@
-"""Options that several commands declare alike."""
+"""Dataclasses as a command's options."""
 
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import MISSING, Field, fields
+from functools import wraps
 from typing import Annotated, Any
 
 import typer
+
+Command = Callable[..., None]
+_WORDS = Collection[str] | None
 
 
 def option(metavar: str, help: str, *flags: str, **limits: Any) -> Any:
     return typer.Option(*flags, metavar=metavar, help=help, **limits)
 
 
-Ngrams = Annotated[
-    int | None, option("N", "Phrases of up to N tokens [default: 2; 1 for token lists].")
-]
-Cooccurrence = Annotated[int | None, option("N", "Also pairs within N tokens.")]
-StopWords = Annotated[
-    list[str] | None, option("WORDS", "Words to leave out, parted by commas; may repeat.")
-]
-MinCount = Annotated[int | None, option("N", "Use features of N documents or more.")]
+def spreading(name: str, group: type) -> Callable[[Command], Command]:
+    """Show Typer the fields of the dataclass `group` in place of the command's parameter `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            values = {each.name: _parsed(each, arguments.pop(each.name)) for each in fields(group)}
+            command(**{name: group(**values)}, **arguments)
+
+        parameters: list[inspect.Parameter] = []
+        for parameter in inspect.signature(command).parameters.values():
+            parameters += map(_parameter, fields(group)) if parameter.name == name else [parameter]
+        # Keyword-only, so that one without a default may follow one with.
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
 
 
-def split_stop_words(given: list[str] | None) -> list[str] | None:
-    return [word.strip() for listed in given or () for word in listed.split(",")] or None
+def _parameter(field: Field[Any]) -> inspect.Parameter:
+    kind: Any = list[str] | None if field.type == _WORDS else field.type
+    if about := field.metadata:
+        kind = Annotated[kind, typer.Option(metavar=about["metavar"] or None, help=about["help"])]
+    default = inspect.Parameter.empty if field.default is MISSING else field.default
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind
+    )
+
+
+def _parsed(field: Field[Any], value: Any) -> Any:
+    if field.type != _WORDS:
+        return value
+    return [word.strip() for listed in value or () for word in listed.split(",")] or None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from .._errors import MaxentError, printable
+from .._core.errors import MaxentError, printable
 from .values import fetching
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def emit(
     title: str | None = None,
 ) -> None:
     """Print the rows, or write them to `output`, which appears only once it is whole."""
-    from .._files import replacing
+    from .._core.files import replacing
 
     if output is None:
         _write(rows, format or Format.table, sys.stdout, title)
@@ -53,10 +53,23 @@ def emit(
         raise MaxentError(f"End {output} in .parquet, .csv or .json, or give --format.")
     with replacing(output) as scratch:
         if ending == "parquet":
+            rows = with_every_digit(rows)
             rows.write_parquet(str(scratch), compression="zstd", row_group_size=_ROWS_AT_ONCE)
         else:
             with scratch.open("w", encoding="utf-8", newline="") as stream:
                 _write(rows, format or Format(ending), stream, title)
+
+
+def with_every_digit(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
+    """Parquet has no 128-bit integer, and DuckDB would round one to a double."""
+    from .._core.quoting import identifier
+
+    for name, kind in zip(map(identifier, rows.columns), rows.types, strict=True):
+        if str(kind) in ("HUGEINT", "UHUGEINT"):
+            too_long = rows.filter(f"len(ltrim({name}::VARCHAR, '-')) > 38").limit(1).fetchall()
+            exact = "VARCHAR" if too_long else "DECIMAL(38, 0)"
+            rows = rows.select(f"* REPLACE ({name}::{exact} AS {name})")
+    return rows
 
 
 def say(message: str) -> None:

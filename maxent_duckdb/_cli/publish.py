@@ -26,13 +26,13 @@ def publish(
     """
     from shlex import quote
 
-    from .. import _publishing
-    from .._connection import connect
+    from .._core.connection import connect
+    from .._publish import versions
 
     with connect() as con:
         open_model(con, model)
-        number = _publishing.publish(con, model, folder, keep)
-    say(f"Published {model} as {_publishing.version_path(folder, number)}; it is live.")
+        number = versions.publish(con, model, folder, keep)
+    say(f"Published {model} as {versions.version_path(folder, number)}; it is live.")
     if number == 1:
         option = f"--models {quote(str(folder))}"
         say(f"To give a database a view of it, run once: maxent-duckdb install DATABASE {option}")

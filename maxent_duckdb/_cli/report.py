@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .._connection import connect
+from .._core.connection import connect
 from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
 from .output import Format, emit, say
 from .session import MemoryLimit, Threads, working
@@ -41,8 +41,8 @@ def report(
 
     Example: maxent-duckdb report model.parquet test.csv -o report.html
     """
-    from .._pages.rendering import page_file
-    from .._pages.report_data import judge
+    from .._judge.rendering import page_file
+    from .._judge.report_data import judge
 
     with (
         ExitStack() as unfinished,
@@ -55,7 +55,7 @@ def report(
             judge(con, MODEL_VIEW, docs.table, *columns, multi_label=settings["multi_label"])
             if page:
                 progress("Drawing", None)
-                from .._pages.report_page import draw_report
+                from .._judge.report_page import draw_report
 
                 draw_report(con, MODEL_VIEW, page, model.name, page_title(source))
         # The page is in place before anything prints, so a closed pipe cannot cost it.

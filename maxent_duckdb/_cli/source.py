@@ -1,25 +1,24 @@
 """The SOURCE argument and its options, declared once for every command that reads documents."""
 
-import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .._errors import MaxentError
-from .options import option
+from .._core.errors import MaxentError
+from .options import option, spreading
 from .output import say
 from .session import working
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from .._loading.documents import Documents, LabelUse
+    from .._load.documents import Documents, LabelUse
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +100,7 @@ class Source:
 
         With `labelled`, the label column must be there, and a summary goes to standard error.
         """
-        from .._loading.summary import shortened, summarise
+        from .._load.summary import shortened, summarise
 
         with self.open_quietly(
             con,
@@ -118,8 +117,8 @@ class Source:
     def open_quietly(
         self, con: "DuckDBPyConnection", label: "LabelUse" = "optional", **of_model: Any
     ) -> Iterator["Documents"]:
-        from .._loading.documents import open_documents
-        from .._loading.request import Request
+        from .._load.documents import open_documents
+        from .._load.request import Request
 
         options = dict(vars(self))
         source = options.pop("source")
@@ -138,7 +137,7 @@ class Source:
 
 
 def _refuse_to_write_over_input(output: Path | None, source: Source, model: Path | None) -> None:
-    from .._loading.formats import matches
+    from .._load.formats import matches
 
     if output is None or not output.is_file():
         return
@@ -151,22 +150,9 @@ def _refuse_to_write_over_input(output: Path | None, source: Source, model: Path
 
 
 def takes_source(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Source` in place of the command's parameter `source`."""
-
     @wraps(command)
-    def run(**arguments: Any) -> None:
-        source = Source(**{field.name: arguments.pop(field.name) for field in fields(Source)})
+    def run(source: Source, **arguments: Any) -> None:
         _refuse_to_write_over_input(arguments.get("output"), source, arguments.get("model"))
         command(source=source, **arguments)
 
-    signature = inspect.signature(command, eval_str=True)
-    parameters: list[inspect.Parameter] = []
-    for name, parameter in signature.parameters.items():
-        if name == "source":
-            parameters += inspect.signature(Source).parameters.values()
-        else:
-            # Keyword-only, so that one without a default may follow the source's options.
-            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
-    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+    return spreading("source", Source)(run)

@@ -4,11 +4,10 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from .._connection import connect
-from .._errors import MaxentError
-from .options import Cooccurrence, MinCount, Ngrams, StopWords, option, split_stop_words
+from .._core.connection import connect
+from .._core.errors import MaxentError
+from .._train.options import Options, as_given
+from .options import option, spreading
 from .output import Format, FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
@@ -18,41 +17,14 @@ if TYPE_CHECKING:
 
 
 @takes_source
+@spreading("options", Options)
 def train(
     source: Source,
     output: Annotated[Path, option("MODEL", "The Parquet file to write.", "--output", "-o")],
-    method: Annotated[
-        str,
-        option(
-            "NAME",
-            "auto, analytic or multinomial (closed form, fastest); inequality (most accurate), "
-            "gaussian or standard.",
-        ),
-    ] = "auto",
+    options: Options,
     group_column: Annotated[
         str | None, option("NAME", "Rows that share it are held out together.")
     ] = None,
-    ngrams: Ngrams = None,
-    cooccurrence: Cooccurrence = None,
-    stop_words: StopWords = None,
-    min_count: MinCount = None,
-    calibrate: Annotated[bool, typer.Option(help="Fit the probabilities on held-out rows.")] = True,
-    delta: Annotated[float | None, option("X", "analytic: the upper clamp, in (0, 1).")] = None,
-    epsilon: Annotated[float | None, option("X", "analytic: the lower clamp, in (0, 1).")] = None,
-    alpha: Annotated[float | None, option("X", "multinomial: the smoothing.")] = None,
-    form: Annotated[str | None, option("NAME", "multinomial: own, ratio or complement.")] = None,
-    width: Annotated[float | None, option("W", "inequality: larger is sparser.")] = None,
-    widths: Annotated[str | None, option("NAME", "inequality: single or bayes.")] = None,
-    l2: Annotated[float | None, option("X", "Iterative: the 2-norm term.")] = None,
-    values: Annotated[str | None, option("NAME", "Iterative: tfidf, relative or binary.")] = None,
-    guided: Annotated[
-        bool | None, typer.Option(help="Iterative: let the closed form guide the solver.")
-    ] = None,
-    selection: Annotated[str | None, option("NAME", "Iterative: cutoff or isfs.")] = None,
-    max_features: Annotated[int | None, option("N", "Iterative: the most to select.")] = None,
-    companions: Annotated[int | None, option("R", "isfs: companions of each pick.")] = None,
-    chi_weight: Annotated[float | None, option("X", "isfs: the weight of CHI.")] = None,
-    mi_weight: Annotated[float | None, option("X", "isfs: the weight of MI.")] = None,
     dask: Annotated[
         str | None, option("ADDRESS|local", "Count on a Dask cluster (closed form only).")
     ] = None,
@@ -66,23 +38,15 @@ def train(
 
     Example: maxent-duckdb train tickets.csv --text-column body --label-column team -o model.parquet
     """
-    from .._files import replacing
+    from .._core.files import replacing
 
     if output.suffix.lower() != ".parquet":
         raise MaxentError(f"A model is a Parquet file; end {output} in .parquet.")
-    words = split_stop_words(stop_words)
-    options = {
-        **{"ngrams": ngrams, "cooccurrence": cooccurrence, "stop_words": words},
-        **{"min_count": min_count, "group_column": group_column, "calibrate": calibrate},
-        **{"delta": delta, "epsilon": epsilon, "alpha": alpha, "form": form, "dask": dask},
-        **{"width": width, "widths": widths, "l2": l2, "values": values, "guided": guided},
-        **{"selection": selection, "max_features": max_features, "companions": companions},
-        **{"chi_weight": chi_weight, "mi_weight": mi_weight},
-    }
+    given = as_given(options) | {"group_column": group_column, "dask": dask}
     with connect(memory_limit, threads) as con:
         _refuse_to_replace_data(con, output)
         with replacing(output) as scratch, warnings.catch_warnings(record=True) as doubts:
-            _train_to_file(con, source, method, options, scratch)
+            _train_to_file(con, source, given, scratch)
         for doubt in doubts:
             say(f"Warning: {doubt.message}")
         say(f"Wrote {output}.")
@@ -90,8 +54,8 @@ def train(
 
 
 def _refuse_to_replace_data(con: "DuckDBPyConnection", output: Path) -> None:
-    from .._quoting import exact_path
-    from .._training import refuse_to_replace_data
+    from .._core.quoting import exact_path
+    from .._train.training import refuse_to_replace_data
 
     if output.is_file() and output.stat().st_size:
         rows = f"read_parquet({exact_path(output)}, hive_partitioning = false)"
@@ -99,14 +63,14 @@ def _refuse_to_replace_data(con: "DuckDBPyConnection", output: Path) -> None:
 
 
 def _train_to_file(
-    con: "DuckDBPyConnection", source: Source, method: str, options: dict[str, Any], path: Path
+    con: "DuckDBPyConnection", source: Source, options: dict[str, Any], path: Path
 ) -> None:
-    from .._quoting import literal
-    from .._training import model_query
+    from .._core.quoting import literal
+    from .._train.training import model_query
 
     with source.open(con, labelled=True) as docs, working("Training") as progress:
         columns = {"text_column": docs.text_column, "label_column": docs.label_column}
-        with model_query(con, docs.table, method, options | columns, progress) as query:
+        with model_query(con, docs.table, options | columns, progress) as query:
             # The model remembers the user's own columns, not the one that joins them.
             remembered = f"{literal(list(docs.text_columns))}::VARCHAR"
             con.execute(f"""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from .._quoting import literal
+from .._core.quoting import literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation

@@ -7,9 +7,9 @@ from typing import Protocol, TypeVar
 import duckdb
 import pyarrow as pa
 
-from .._connection import resources
-from .._errors import MaxentError, user_errors
-from .._quoting import exact_path
+from .._core.connection import resources
+from .._core.errors import MaxentError, user_errors
+from .._core.quoting import exact_path
 
 Answer = Callable[[], pa.Table]
 Item = TypeVar("Item")
@@ -81,7 +81,7 @@ def piece_bytes(engine: Engine, total_bytes: int) -> int:
     return min(_LARGEST_PIECE, engine.memory // 16, fair_share if engine.slots() > 1 else 2**62)
 
 
-def in_turn(engine: Engine, started: Iterable[Item]) -> Iterator[Item]:
+def pipelined(engine: Engine, started: Iterable[Item]) -> Iterator[Item]:
     """The items in order, each drawn, and so started, as soon as the engine has room for it."""
     under_way: deque[Item] = deque()
     for item in started:

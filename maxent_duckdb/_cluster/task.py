@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
-from .._connection import connect
-from .._errors import MaxentError
-from .._macros import script
+from .._core.connection import connect
+from .._core.errors import MaxentError
+from .._core.macros import script
 from .engine import LocalEngine
 
 

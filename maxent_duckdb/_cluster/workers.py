@@ -15,8 +15,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from .._connection import resources
-from .._errors import MaxentError
+from .._core.connection import resources
+from .._core.errors import MaxentError
 from . import task
 from .engine import Answer
 

@@ -20,7 +20,7 @@ def dashboard_database(tmp_path_factory):
     command("install", path)
     script = """if True:
         import sys, duckdb, maxent_duckdb as mx
-        from maxent_duckdb._packaged import SAMPLE
+        from maxent_duckdb._core.packaged import SAMPLE
         with duckdb.connect(sys.argv[1]) as con:
             mx.load_corpus(con, SAMPLE, "tickets", text_column="body", label_column="team")
             mx.train(con, "tickets", "closed_form")

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 from support import command, create, error_of, saved_script, scalar
 
-from maxent_duckdb import _publishing
+from maxent_duckdb._publish import versions
 
 # Version n answers `billing n`. Labels and weights that came from two versions would disagree.
 READER = """if True:
@@ -56,7 +56,7 @@ def test_500_queries_across_20_publishes_never_fail_or_mix(con, published, pytho
         try:
             for number in range(2, 22):
                 seen = log.read_text().count("\n")
-                _publishing.publish(con, files[number], tmp_path / "models", keep=2)
+                versions.publish(con, files[number], tmp_path / "models", keep=2)
                 while reader.poll() is None and log.read_text().count("\n") < seen + 25:
                     with pytest.raises(subprocess.TimeoutExpired):
                         reader.wait(0.05)
@@ -78,7 +78,7 @@ def test_rolling_back_and_pruning(con, published, tmp_path):
     assert answer(published) == "billing 2"
     command("publish", "models/0001.parquet", "models", "--keep", 2)
     assert answer(published) == "billing 1"
-    assert _publishing.versions(tmp_path / "models") == [2, 3]
+    assert versions.versions(tmp_path / "models") == [2, 3]
 
 
 def test_the_view_works_from_another_folder(published, monkeypatch):
@@ -91,5 +91,5 @@ def test_what_would_break_the_dashboard_is_not_published(con, published, tmp_pat
     con.execute("COPY docs TO 'docs.parquet'; COPY (FROM maxent_train('docs')) TO 'other.parquet'")
     assert "is not a model" in error_of("publish", "docs.parquet", "models")
     assert "publish it to a new folder" in error_of("publish", "other.parquet", "models")
-    assert _publishing.versions(tmp_path / "models") == [1]
+    assert versions.versions(tmp_path / "models") == [1]
     assert answer(published) == "billing 1"

@@ -182,4 +182,4 @@ def test_the_texts_are_tokenised_once(con):
     create(con, "docs", corpus(60, labels=6))
     for macro in ("maxent_compare", "maxent_markers"):
         [(_, plan)] = fetch(con, f"EXPLAIN (FORMAT json) FROM {macro}('docs')")
-        assert plan.count('"_maxent_padding = 0"') + plan.count("(_maxent_padding = 0)") == 1
+        assert plan.count('"padding = 0"') + plan.count("(padding = 0)") == 1

@@ -13,8 +13,8 @@ from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression
 from support import corpus, info, probabilities, tagged_corpus
 
-from maxent_duckdb._solver import training, working_set
-from maxent_duckdb._solver.working_set import Problem, solve
+from maxent_duckdb._train.solver import training, working_set
+from maxent_duckdb._train.solver.working_set import Problem, solve
 
 ROWS, TAGGED = corpus(150), tagged_corpus(150)
 both_kinds = pytest.mark.parametrize("rows", [ROWS, TAGGED], ids=["softmax", "multi-label"])

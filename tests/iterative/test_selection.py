@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency
 from sklearn.metrics import mutual_info_score
 from support import corpus, info, scalar, tagged_corpus
 
-from maxent_duckdb._solver.association import chi_and_mi
+from maxent_duckdb._train.solver.association import chi_and_mi
 
 both_kinds = pytest.mark.parametrize(
     "rows", [corpus(150), tagged_corpus(150)], ids=["softmax", "multi-label"]

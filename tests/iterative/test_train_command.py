@@ -7,7 +7,7 @@ from support import corpus, create, info
 from typer.testing import CliRunner
 
 from maxent_duckdb._cli import app
-from maxent_duckdb._solver import training
+from maxent_duckdb._train.solver import training
 
 
 @pytest.fixture

@@ -24,9 +24,8 @@ from support import (
 )
 
 import maxent_duckdb as mx
-from maxent_duckdb import _iterative
-from maxent_duckdb._solver import training
-from maxent_duckdb._solver.values import feature_values
+from maxent_duckdb._train.solver import fitting, training
+from maxent_duckdb._train.solver.values import feature_values
 
 ROWS, TAGGED = corpus(200), tagged_corpus(200)
 MANY_LABELS = corpus(400, labels=8, vocabulary=600, words=12, signal=0.5)
@@ -60,7 +59,7 @@ def test_sql_gives_the_solvers_probabilities(con, fit, monkeypatch, rows, option
         seen.update(corpus=corpus, model=training.train(corpus, *arguments))
         return seen["model"]
 
-    monkeypatch.setattr(_iterative, "train", watched)
+    monkeypatch.setattr(fitting, "train", watched)
     fit(rows, **options)
     model = seen["model"]
     values = feature_values(seen["corpus"], options.get("values", "tfidf"), model.scales, float)

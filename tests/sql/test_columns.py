@@ -129,7 +129,9 @@ def test_nan_is_no_label(con):
     nan = float("nan")
     train(con, [("refund", 1.0), ("crash", 2.0), ("hello", nan)] * 2, PAPER)
     assert (info(con)["labels"], info(con)["skipped_documents"]) == (2, 2)
-    assert fetch(con, "SELECT documents, accuracy FROM maxent_evaluate('model', 'docs')") == [(4, 1)]
+    assert fetch(con, "SELECT documents, accuracy FROM maxent_evaluate('model', 'docs')") == [
+        (4, 1)
+    ]
     store(con, "scored", "maxent_predict('model', 'docs')")
     assert fetch(con, "FROM maxent_confusion('scored')") == [(1, 1, 2), (2, 2, 2)]
     assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.5)") == 1

@@ -49,7 +49,11 @@ def test_labels_with_the_same_evidence_are_all_found(con):
 
 @pytest.mark.parametrize(
     "common",
-    [["apple pear plum"] * 100, ["apple pear plum"] * 3000, [f"apple pear {n}" for n in range(100)]],
+    [
+        ["apple pear plum"] * 100,
+        ["apple pear plum"] * 3000,
+        [f"apple pear {n}" for n in range(100)],
+    ],
     ids=["copies", "many copies", "distinct"],
 )
 def test_a_large_label_does_not_drown_a_small_one(con, common):
@@ -184,13 +188,18 @@ def test_a_setting_that_changes_operators_is_named(setting):
 def test_a_columns_collation_changes_nothing(con):
     rows = [("café au lait", "Tech"), ("cafe noir", "tech"), ("CAFÉ", "other")] * 3
     train(con, rows, name="plain")
-    con.execute("CREATE TEMP TABLE collated (text TEXT COLLATE NOACCENT, label TEXT COLLATE NOCASE)")
+    con.execute(
+        "CREATE TEMP TABLE collated (text TEXT COLLATE NOACCENT, label TEXT COLLATE NOCASE)"
+    )
     con.execute("INSERT INTO collated FROM docs")
     store(con, "model", "maxent_train('collated')")
     assert sorted(probabilities(con, ["café", "cafe"])[0]) == pytest.approx(
         sorted(probabilities(con, ["café", "cafe"], "plain")[0])
     )
-    for query in ("maxent_evaluate('{}', '{}')", "(SELECT count(*) FROM maxent_update('{}', '{}'))"):
+    for query in (
+        "maxent_evaluate('{}', '{}')",
+        "(SELECT count(*) FROM maxent_update('{}', '{}'))",
+    ):
         expected = fetch(con, "FROM " + query.format("plain", "docs"))
         assert fetch(con, "FROM " + query.format("model", "collated")) == expected
 

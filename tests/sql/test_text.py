@@ -136,7 +136,9 @@ def test_distinct_features_are_each_listed_once(database, words, ngrams, reach, 
     with database.cursor() as con:
         [(distinct,)] = con.execute(
             f"""WITH docs AS (SELECT ?::VARCHAR{"[]" * own_tokens}::VARCHAR AS content),
-            settings AS (FROM _maxent_feature_settings({own_tokens}, {ngrams}, {reach}, [], 1))
+            settings AS (SELECT _maxent_feature_options(
+                MAP {{'ngrams': '{ngrams}', 'cooccurrence': '{reach}'}}, {own_tokens}
+            ) AS features)
             SELECT features FROM _maxent_with_distinct_features('docs', 'settings')""",
             [document],
         ).fetchall()

@@ -104,7 +104,11 @@ def test_multi_label_models_are_accurate_and_calibrated(con):
 def test_the_sample_is_bounded(con):
     store(con, "docs", "(SELECT 'w' || range AS text, range % 2 AS label FROM range(20000))")
     query = """
-        WITH found AS MATERIALIZED (FROM _maxent_training_rows('docs', 'text', 'label', NULL)),
+        WITH found AS (
+            SELECT row_number() OVER () AS id, text AS content, label, [label::VARCHAR] AS label_keys,
+                NULL AS group_key
+            FROM docs
+        ),
         labels AS (FROM _maxent_label_dictionary('found')),
         ranked AS (SELECT *, 0 AS priority FROM _maxent_distinct_rows('found'))
         SELECT count(*) FROM _maxent_sample('ranked', 'labels', 1)

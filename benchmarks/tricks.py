@@ -1,0 +1,63 @@
+"""What each trick of sql/1_plan gains over its plain twin, as a ratio of CPU time in one run."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+from grown import grow
+from measuring import connect, print_header, print_row
+
+TRAIN = "CREATE OR REPLACE TABLE model AS FROM maxent_train('docs')"
+SCORE = "SELECT max(probability) FROM maxent_predict('model', 'docs')"
+SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
+# The work that each trick is for.
+TRICKS = {
+    "_maxent_streamed": SCORE,
+    "_maxent_in_small_chunks": SCORE,
+    "_maxent_label_by_label": TRAIN,
+    "_maxent_needed_weights": SCORE_A_FEW,
+    "_maxent_turn_size": SCORE,
+}
+
+
+def make_plain(con: duckdb.DuckDBPyConnection, trick: str) -> None:
+    """Hide the trick behind a temporary macro that calls its twin."""
+    query = "SELECT parameters, function_type FROM duckdb_functions() WHERE function_name = ?"
+    [(parameters, kind)] = con.execute(query, [f"{trick}_plain"]).fetchall()
+    call = f"({', '.join(parameters)})"
+    body = "TABLE FROM" if kind == "table_macro" else ""
+    con.execute(f"CREATE TEMP MACRO {trick}{call} AS {body} {trick}_plain{call}")
+
+
+def seconds(con: duckdb.DuckDBPyConnection, query: str) -> float:
+    started = time.process_time()
+    con.execute(query).fetchall()
+    return time.process_time() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a Parquet file with text and label")
+    parser.add_argument("tricks", nargs="*", help="only these")
+    parser.add_argument("--megabytes", type=float, default=20)
+    given = parser.parse_args()
+    con = connect()
+    with tempfile.TemporaryDirectory() as folder:
+        grow(given.corpus, given.megabytes, f"{folder}/docs.parquet")
+        con.read_parquet(f"{folder}/docs.parquet").create_view("docs")
+        con.execute("CREATE TABLE few AS FROM docs LIMIT 100")
+        tuned = {TRAIN: seconds(con, TRAIN)}
+        print_header("Trick", "Tuned, CPU s", "Plain, CPU s", "Ratio")
+        for trick in given.tricks or TRICKS:
+            work = TRICKS[trick]
+            ours = tuned.get(work) or tuned.setdefault(work, seconds(con, work))
+            with con.cursor() as other:
+                make_plain(other, trick)
+                plain = seconds(other, work)
+            print_row(trick, f"{ours:.2f}", f"{plain:.2f}", f"{plain / ours:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What every part uses: connections, errors, quoting, and files that appear whole."""

@@ -1,0 +1,174 @@
+"""A source as a temporary view whose text and label columns are known."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike, fspath
+from typing import Any, Literal
+
+import duckdb
+
+from .._core.errors import MaxentError, user_errors
+from .._core.quoting import identifier
+from .._core.tables import Scratch
+from . import labels, nested, sources
+from .class_names import stored_names
+from .columns import (
+    find,
+    find_labels,
+    joined_text,
+    no_such_column,
+    require_text,
+    split_path,
+    unused_name,
+)
+from .request import Request
+
+LabelUse = Literal["needed", "optional", "carried"]
+
+
+@dataclass(frozen=True)
+class Documents:
+    table: str
+    """A temporary view of the input's columns under their own names, and of those made here."""
+    text_column: str
+    """The column for the macros: the user's own, or an added one if several are joined."""
+    text_columns: list[str]
+    label_column: str | None
+    """One made of several columns is named by their JSON list, which a model then remembers."""
+    notes: list[str]
+
+
+class _View:
+    """A query that grows a step at a time."""
+
+    def __init__(self, con: duckdb.DuckDBPyConnection, rows: str) -> None:
+        self._con = con
+        self._become(f"SELECT * FROM {rows}")
+
+    def put(self, name: str, value: str) -> None:
+        """Add or replace a column."""
+        if value != identifier(name):
+            column = f"{value} AS {identifier(name)}"
+            columns = f"* REPLACE ({column})" if name in self.types else f"*, {column}"
+            self._become(f"SELECT {columns} FROM ({self.query})")
+
+    def keep(self, where: str) -> None:
+        try:
+            with user_errors():
+                self.rows.filter(where)
+        except MaxentError as error:
+            raise MaxentError(
+                f"--where must be an SQL condition on the source's columns, such as "
+                f'"split = \'train\'" or "year::INTEGER > 2020": {error}'
+            ) from error
+        self._become(f"SELECT * FROM ({self.query}) WHERE ({where}\n)")
+
+    def _become(self, query: str) -> None:
+        self.query, self.rows = query, self._con.sql(query)
+        self.types = dict(zip(self.rows.columns, map(str, self.rows.types), strict=True))
+
+
+@contextmanager
+def open_documents(
+    con: duckdb.DuckDBPyConnection,
+    source: Any,
+    request: Request,
+    label: LabelUse,
+) -> Iterator[Documents]:
+    """A label option makes the label needed. One that is carried stays as the source has it."""
+    name = fspath(source) if isinstance(source, str | PathLike) else "the source"
+    with Scratch(con) as cleanup:
+        with user_errors():
+            scan = sources.scan(con, source, replace(request, by_path=True), cleanup)
+            view = _View(con, scan.rows)
+            own_columns = list(view.types)
+            _follow_paths(view, request, name)
+            texts = require_text(list(view.types), request, name)
+            found = _labels(list(view.types), texts, request, label == "needed", name)
+            for column in [*texts, *found]:
+                # Some Parquet writers do not mark strings as text, and a cast would escape them.
+                if view.types[column] == "BLOB":
+                    view.put(column, f"decode({identifier(column)})")
+            if scan.is_text and len(found) == 1:
+                view.put(found[0], labels.tidied(view.rows, identifier(found[0]), request))
+            if request.where is not None:
+                view.keep(request.where)
+
+            text = _text(view, texts, own_columns)
+            if not found or (label == "carried" and not request.has_label_rule):
+                label_column = None
+            else:
+                label_column = _label(view, found, own_columns, scan, request)
+            table = cleanup.view(view.query)
+        yield Documents(table, text, texts, label_column, request.notes)
+
+
+def _follow_paths(view: _View, request: Request, source: str) -> None:
+    """Each path that is asked for, and that reaches a value, becomes a column of that name."""
+    columns = list(view.types)
+    texts = [name for names in request.text_choices for name in names]
+    for name in texts + [name for names in request.label_choices for name in names]:
+        if find(name, list(view.types)) is None and (path := split_path(name, columns)):
+            column, steps = path
+            value = nested.at_path(nested.as_json(view.rows, column), steps)
+            if plain := nested.typed(view.rows, value, may_mix=name not in texts):
+                view.put(name, plain)
+            elif name in (*request.text_columns, *request.label_columns) and (
+                paths := nested.some_paths(view.rows, column)
+            ):
+                raise MaxentError(
+                    f"There is no column {name!r} in {source}, and no row has a value at that "
+                    f"path; name one such as {paths}."
+                )
+
+
+def _labels(
+    columns: list[str], texts: list[str], request: Request, needed: bool, source: str
+) -> list[str]:
+    found = find_labels([column for column in columns if column not in texts], request)
+    if found or not (needed or request.label_columns or request.has_label_rule):
+        return list(dict.fromkeys(found))
+    missing = [name for name in request.label_choices[0] if find(name, columns) is None]
+    if both := find_labels(columns, request):
+        shared = next(column for column in both if column in texts)
+        raise MaxentError(f"{shared!r} cannot be both the text and the label; name another column.")
+    raise no_such_column(missing[0], "--label-column", columns, request, source)
+
+
+def _text(view: _View, texts: list[str], own_columns: list[str]) -> str:
+    for name in texts:
+        kind = view.types[name]
+        if nested.is_nested(kind) or (kind == "JSON" and name not in own_columns):
+            raise nested.refusal(view.rows, name, "--text-column")
+    if len(texts) == 1:
+        return texts[0]
+    lists = [name for name in texts if view.types[name].endswith("]")]
+    if lists and len(lists) < len(texts):
+        raise MaxentError(
+            f"{lists[0]!r} holds lists of tokens, and cannot be joined with plain text; "
+            "name text columns of one kind."
+        )
+    name = unused_name("text", view.types)
+    view.put(name, joined_text(texts, bool(lists)))
+    return name
+
+
+def _label(
+    view: _View, found: list[str], own_columns: list[str], scan: sources.Scan, request: Request
+) -> str:
+    if len(found) > 1:
+        # The labels are spelt as they were asked for, whatever the case of this file's header.
+        names = list({find(name, found): name for name in request.label_choices[0]}.values())
+        name = unused_name(json.dumps(names, ensure_ascii=False), view.types)
+        view.put(name, labels.from_columns(view.rows, found, names, request))
+        return name
+    [name] = found
+    column, steps = (name not in own_columns and split_path(name, own_columns)) or (name, [])
+    stored = stored_names(scan.metadata, [column, *(key for key in steps if isinstance(key, str))])
+    value = labels.from_column(view.rows, name, stored, request)
+    view.put(name, value)
+    if scan.is_text and value != identifier(name) and not request.label_names:
+        view.put(name, labels.tidied(view.rows, identifier(name), request))
+    return name

@@ -1,0 +1,111 @@
+"""What the user asked to read, and how."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from .._core.errors import MaxentError
+
+_T = TypeVar("_T")
+
+# How a model remembers several label columns.
+_SEVERAL_NAMES = r'\[("([^"\\]|\\["\\bfnrt]|\\u00..)*"(, (?=")|\]$)){2,}'
+
+
+@dataclass(frozen=True)
+class Request:
+    """None, or no text columns, means that the user did not say."""
+
+    text_columns: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
+    label_separator: str | None = None
+    label_names: tuple[str, ...] = ()
+    label_threshold: float | None = None
+    where: str | None = None
+    source_format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quote: str | None = None
+    header: bool = True
+    sheet: str | None = None
+    source_table: str | None = None
+    # The columns that a model was trained on, which are tried before `text` and `label`.
+    model_text_columns: tuple[str, ...] = ()
+    model_label_column: str | None = None
+    model_labels: tuple[str, ...] = ()
+    # Whether a column counts as found if the path that was asked for starts in it.
+    by_path: bool = False
+    # Readers say here what they left out or chose, for the summary.
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        names = self.label_names
+        if len(names) == 1:
+            names = tuple(map(str.strip, names[0].split(",")))
+            object.__setattr__(self, "label_names", names)
+        if "" in names or len(set(names)) < len(names):
+            raise MaxentError(
+                "--label-names has an empty or repeated name; give each label its own."
+            )
+        if self.label_threshold is not None and not math.isfinite(self.label_threshold):
+            raise MaxentError("--label-threshold must be a number, such as 0.5.")
+
+    @property
+    def text_choices(self) -> list[tuple[str, ...]]:
+        if self.text_columns:
+            return [self.text_columns]
+        return [names for names in (self.model_text_columns, ("text",)) if names]
+
+    @property
+    def label_choices(self) -> list[tuple[str, ...]]:
+        if self.label_columns:
+            return [self.label_columns]
+        remembered = self.model_label_column
+        if remembered and re.fullmatch(_SEVERAL_NAMES, remembered):
+            return [tuple(json.loads(remembered)), (remembered,), ("label",)]
+        return [(name,) for name in (remembered, "label") if name]
+
+    @property
+    def has_label_rule(self) -> bool:
+        return bool(self.label_names) or {self.label_separator, self.label_threshold} != {None}
+
+    @property
+    def wants_stored_names(self) -> bool:
+        return self.label_names == ("stored",)
+
+    def allow_only(self, options: Sequence[str], source: str) -> None:
+        """An option that would do nothing is a sign that the source is not what the user thinks."""
+        given = {
+            "--encoding": self.encoding,
+            "--delimiter": self.delimiter,
+            "--quote": self.quote,
+            "--no-header": None if self.header else True,
+            "--sheet": self.sheet,
+            "--table": self.source_table,
+        }
+        for option, value in given.items():
+            if value is not None and option not in options:
+                raise MaxentError(f"{option} does not apply to {source}; leave it out.")
+
+    def without_blanks(
+        self, items: Iterable[_T], is_filled: Callable[[_T], bool], noun: str, source: object
+    ) -> Iterator[_T]:
+        blank = filled = 0
+        for item in items:
+            if is_filled(item):
+                filled += 1
+                yield item
+            else:
+                blank += 1
+        if not filled:
+            raise MaxentError(f"{source} is empty.")
+        if blank:
+            self.notes.append(f"Blank {noun} left out of {source}: {blank:,}.")
+
+    def note_files_left_out(self, files: Sequence[Path], reason: str) -> None:
+        if files:
+            self.notes.append(f"Files left out as {reason}: {len(files):,}, such as {files[0]}.")

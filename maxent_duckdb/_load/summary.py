@@ -1,0 +1,128 @@
+"""What was read, so that a wrong option or a dirty label shows before training."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from .._core.quoting import identifier
+from .columns import excerpt, folded
+from .documents import Documents
+from .labels import WRITTEN_LIST
+
+# A column of identifiers, taken for the label, must not fill memory.
+_LABELS_KEPT = 100_000
+_SHOWN = 8
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    rows: int
+    labels: dict[Any, int]
+    """Each label's documents, commonest first."""
+    unlabelled: int
+    empty_texts: int
+    duplicates: int
+    """Rows that repeat an earlier text."""
+    similar_labels: list[list[str]]
+    """Groups of labels that differ only by case, width, spaces or a final full stop."""
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        lines = [f"Read {_counted(self.rows, 'row')} with {self._labels()}."]
+        unlabelled = f" Rows without a label: {self.unlabelled:,}." * bool(self.labels)
+        lines.append(
+            f"Empty texts: {self.empty_texts:,}. Duplicate texts: {self.duplicates:,}.{unlabelled}"
+        )
+        if self.similar_labels:
+            groups = [" / ".join(map(excerpt, group)) for group in self.similar_labels]
+            lines.append(
+                f"Labels that differ only by case, width, spaces or a full stop: {_some(groups)}."
+            )
+        return "\n".join(lines + shortened(self.notes))
+
+    def _labels(self) -> str:
+        if not self.labels:
+            return "no labels"
+        first = islice(self.labels.items(), _SHOWN + 1)
+        counts = [f"{excerpt(str(label))} {count:,}" for label, count in first]
+        at_least = "at least " * (len(self.labels) == _LABELS_KEPT)
+        return f"{at_least}{_counted(len(self.labels), 'label')}: {_some(counts)}"
+
+
+def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
+    label = "NULL" if docs.label_column is None else identifier(docs.label_column)
+    rows = f"SELECT {identifier(docs.text_column)} AS text, {label} AS label FROM {docs.table}"
+    tokens, multi_label = (str(kind).endswith("]") for kind in con.sql(rows).types)
+    has_text = "len(text) > 0" if tokens else r"regexp_matches(text::VARCHAR, '[^\s\p{Z}]')"
+    has_label = "len(label) > 0" if multi_label else "label IS NOT NULL"
+    each_label = "unnest(list_distinct(label))" if multi_label else "label"
+
+    marked = f"SELECT {has_text} AS has_text, {has_label} AS has_label, hash(text) AS digest"
+    [(total, with_text, with_label, with_either, different)] = con.sql(f"""
+        SELECT
+            count(*), count(*) FILTER (has_text), count(*) FILTER (has_label),
+            count(*) FILTER (has_text OR has_label), count(DISTINCT digest) FILTER (has_text)
+        FROM ({marked} FROM ({rows}))
+    """).fetchall()
+    counts = con.sql(
+        f"SELECT label, count(*) FROM (SELECT {each_label} AS label FROM ({rows})) "
+        f"WHERE label IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_LABELS_KEPT}"
+    )
+    labels = dict(counts.fetchall())
+    notes = list(docs.notes)
+    if labels and with_either < total:
+        notes.append(f"Rows with neither text nor label, such as totals: {total - with_either:,}.")
+    spelt = [label for label in labels if isinstance(label, str)]
+    if len(labels) > max(with_label * 0.8, _SHOWN) and not multi_label:
+        notes.append("Most labels have a single row; is --label-column the right column?")
+    elif not multi_label and (shared := _shared_cell(spelt)):
+        notes.append(
+            f"If {excerpt(shared[0])} stands for a list of labels, "
+            f"give --label-separator {shared[1]!r}."
+        )
+    return Summary(
+        rows=total,
+        labels=labels,
+        unlabelled=total - with_label,
+        empty_texts=total - with_text,
+        duplicates=with_text - different,
+        similar_labels=_similar(spelt),
+        notes=notes,
+    )
+
+
+def shortened(notes: list[str]) -> list[str]:
+    """A thousand files may each have a note."""
+    more = len(notes) - _SHOWN
+    return notes if more <= 0 else [*notes[:_SHOWN], f"… and {_counted(more, 'more note')}."]
+
+
+def _similar(labels: list[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for label in labels:
+        groups[folded(label).replace(" ", "").rstrip(".。")].append(label)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _shared_cell(labels: list[str]) -> tuple[str, str] | None:
+    """A label that is a written list, or holds another label, and the separator to give."""
+    known = set(labels)
+    for label in labels:
+        if re.fullmatch(WRITTEN_LIST, label):
+            return label, ","
+        for separator in "|;,":
+            if separator in label and known.intersection(map(str.strip, label.split(separator))):
+                return label, separator
+    return None
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:_SHOWN] + ["…"] * (len(items) > _SHOWN))

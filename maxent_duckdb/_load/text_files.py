@@ -1,0 +1,80 @@
+"""Bytes to text, for every format that is a text file."""
+
+import codecs
+import gzip
+import re
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TextIO
+
+from .._core.errors import MaxentError
+
+# Characters in a line or a cell. A document may have 20 MB, and escapes make it longer.
+LONGEST_RECORD = 128_000_000
+
+# A small gzip file can hold endless lines of nothing but spaces and punctuation. Each counts as 50
+# characters or more, and each line that has something pays for 1,000.
+_MOST_PADDING = 100_000_000
+_has_something = re.compile(r"[^\s\x00-/:-@\[-`{-\x7f]").search
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Iterator[TextIO]:
+    """The file's text, unzipped if its name ends in .gz. Line ends are left as they are."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding=_codec(encoding), newline=newline) as stream:
+            yield stream
+    except UnicodeError as error:
+        raise MaxentError(
+            f"{path} is not {encoding or 'UTF-8'} text; name its encoding with --encoding, "
+            "such as cp1252, utf-16, cp932 or gbk."
+        ) from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise MaxentError(f"{path} is not a whole gzip file ({error}); copy it again.") from error
+
+
+def whole_text(
+    path: Path, encoding: str | None, longest: int = LONGEST_RECORD, newline: str | None = ""
+) -> str:
+    with open_text(path, encoding, newline) as stream:
+        text = stream.read(longest)
+    if len(text) == longest:
+        raise MaxentError(
+            f"{path} is over the limit of {longest:,} characters; split it. CSV and JSON Lines "
+            "have no limit."
+        )
+    return text
+
+
+def lines_of(path: Path, encoding: str | None) -> Generator[str, None, None]:
+    padding = 0
+    with open_text(path, encoding) as stream:
+        for line in iter(partial(stream.readline, LONGEST_RECORD), ""):
+            if len(line) == LONGEST_RECORD:
+                raise MaxentError(
+                    f"{path} has a line over the limit of {LONGEST_RECORD:,} characters; "
+                    "give each document a line of its own."
+                )
+            padding += -1_000 if _has_something(line) else max(50, len(line))
+            if padding > _MOST_PADDING:
+                raise MaxentError(
+                    f"{path} is over the limit of 2 million blank lines, or 100 million "
+                    "characters in them; delete the rows that hold nothing."
+                )
+            # Files that were joined end to end have a byte-order mark at each seam.
+            yield line.removeprefix("\ufeff")
+
+
+def _codec(encoding: str | None) -> str:
+    name = encoding or "utf-8"
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise MaxentError(
+            f"{name!r} is not an encoding; give --encoding a name such as cp1252, cp932 or gbk."
+        ) from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name

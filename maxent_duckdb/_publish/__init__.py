@@ -1,0 +1,1 @@
+"""Getting the macros and a model to dashboards."""

@@ -1,0 +1,1 @@
+"""Scoring: rows from Python, and archives of Parquet files."""

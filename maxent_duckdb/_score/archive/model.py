@@ -1,0 +1,117 @@
+"""The model of one run, and the query that scores a piece with it."""
+
+from os import PathLike
+from pathlib import Path
+from shutil import copyfileobj
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from pyarrow.fs import FileType
+
+from ..._cluster.engine import Answer, Engine, LocalEngine, run_query
+from ..._core.errors import MaxentError
+from ..._core.quoting import call, identifier, literal
+from ..._core.tables import named
+from ..._load.columns import joined_text
+from ..predicting import model_settings, prediction_macro
+from . import retyping
+from .places import Place, locate
+from .reading import InputFile
+
+_VIEW = "_maxent_archive_model"
+# Some Parquet writers do not mark strings as text.
+_DECODED = {"BLOB": "decode({})", "BLOB[]": "list_transform({}, lambda token: decode(token))"}
+
+
+class Scorer:
+    """Holds a copy of the model, so that replacing its file in mid-run changes nothing."""
+
+    def __init__(
+        self, con: duckdb.DuckDBPyConnection, model: Any, min_probability: Any, scratch: Path
+    ) -> None:
+        self._con = con
+        self._file = scratch / "model.parquet"
+        shown_as = _copy(con, model, self._file)
+        here = LocalEngine(con)
+        try:
+            self.share_with(here)
+        except duckdb.Error as error:
+            raise MaxentError(f"{shown_as} is not a model; give one made by train.") from error
+        self.settings = model_settings(con, _VIEW, shown_as)
+        con.execute(f"SELECT _maxent_is_sure_enough(1, 1, {literal(min_probability)})").fetchall()
+
+        macro, options = prediction_macro(self.settings["multi_label"], min_probability)
+        scored = call(macro, _VIEW, "piece", **options)
+        self._query = f"SELECT * EXCLUDE (text, place) FROM {scored} ORDER BY place"
+        self._text_type = pa.list_(pa.string()) if self.settings["own_tokens"] else pa.string()
+        self.schema: pa.Schema = self.start(here, pa.chunked_array([], self._text_type))().schema
+
+        labels = con.sql(f"SELECT label FROM {_VIEW} LIMIT 0")
+        self._label_type = str(labels.types[0])
+        after = retyping.types_after_arrow(con, labels.to_arrow_table().schema)
+        self._labels_survive = after == [self._label_type]
+        self._surviving_layouts: dict[object, bool] = {}
+        if not self._labels_survive:
+            # They travel as text, until `rewrite`.
+            spelt = f"REPLACE ({self._labels_as('VARCHAR')}) FROM"
+            self._query = self._query.replace("FROM", spelt, 1)
+            self.schema = self.start(here, pa.chunked_array([], self._text_type))().schema
+        info = f"SELECT fingerprint, labels FROM {call('maxent_info', _VIEW)}"
+        [(self.fingerprint, self.labels)] = con.sql(info).fetchall()
+
+    def share_with(self, engine: Engine) -> None:
+        engine.share(_VIEW, str(self._file))
+
+    def needs_rewrite(self, file: InputFile) -> bool:
+        """Whether Arrow would change the type of the labels, or of a column that is carried."""
+        if file.layout not in self._surviving_layouts:
+            self._surviving_layouts[file.layout] = retyping.survives_arrow(self._con, file)
+        return not (self._labels_survive and self._surviving_layouts[file.layout])
+
+    def rewrite(self, file: InputFile, predictions: Place, metadata: dict[str, str]) -> None:
+        retyping.rewrite(self._con, file, predictions, self._labels_as(self._label_type), metadata)
+
+    def _labels_as(self, kind: str) -> str:
+        name = self.schema.names[0]
+        return f"{name}::{kind}{'[]' * self.settings['multi_label']} AS {name}"
+
+    def texts(self, chunk: pa.Table, columns: list[str]) -> pa.ChunkedArray:
+        """The documents as training read them, in one type for every file."""
+        rows = chunk.select(columns)
+        try:
+            # DuckDB trusts Arrow's strings to be UTF-8.
+            rows.validate(full=True)
+        except pa.ArrowInvalid:
+            raise MaxentError("The text is not UTF-8; write the file again.") from None
+        if len(columns) == 1 and rows.schema.types[0] == self._text_type:
+            return rows[0]
+        own_tokens = self.settings["own_tokens"]
+        kind = "VARCHAR[]" if own_tokens else "VARCHAR"
+        stored = self._con.from_arrow(rows.slice(0, 0)).types
+        converted = ", ".join(
+            f"{_DECODED.get(str(found), '{}').format(name)}::{kind} AS {name}"
+            for name, found in zip(map(identifier, columns), stored, strict=True)
+        )
+        query = f"SELECT {joined_text(columns, own_tokens)} FROM (SELECT {converted} FROM chunk)"
+        return run_query(self._con, query, {"chunk": rows})[0].cast(self._text_type)
+
+    def start(self, engine: Engine, texts: pa.ChunkedArray) -> Answer:
+        """The predictions for these documents, in their order."""
+        piece = pa.table({"place": np.arange(len(texts)), "text": texts})
+        return engine.submit(self._query, {"piece": piece})
+
+
+def _copy(con: duckdb.DuckDBPyConnection, model: Any, copy: Path) -> str:
+    """Write the model to `copy`, and return what to call it in a message."""
+    if not isinstance(model, str | PathLike):
+        with named(con, model) as name:
+            con.execute(f"COPY {name} TO {literal(copy)} (FORMAT parquet)")
+        return f"the {type(model).__name__} given"
+    file = locate(model)
+    if file.kind != FileType.File:
+        raise MaxentError(f"There is no model file {file}; make one with maxent-duckdb train.")
+    with file.open() as source, copy.open("wb") as target:
+        copyfileobj(source, target, 2**23)
+    return str(file)

@@ -1,0 +1,72 @@
+"""Predictions from Python."""
+
+from typing import Any
+
+import duckdb
+
+from .._core.errors import user_errors
+from .._core.macros import ensure_installed
+from .._core.quoting import call, literal
+from .._core.tables import name_of
+
+
+def predict(
+    con: duckdb.DuckDBPyConnection,
+    model: Any,
+    docs: Any,
+    *,
+    text_column: str | None = None,
+    min_probability: float | None = None,
+) -> duckdb.DuckDBPyRelation:
+    """The rows of `maxent_predict`, in the order of `docs`, as a relation that runs when read.
+
+    `model` and `docs` are each the name of a table, view or Parquet file, a DataFrame, an Arrow
+    table or a relation. A wrong model, column or option is refused here, not at that time.
+    """
+    ensure_installed(con)
+    with user_errors():
+        model_name, docs_name = name_of(con, model), name_of(con, docs)
+        check_scorable(con, model_name, docs_name, text_column)
+        con.execute(f"SELECT _maxent_is_sure_enough(1, 1, {literal(min_probability)})").fetchall()
+        options = {"text_column": text_column, "min_probability": min_probability}
+        return con.sql(in_order("maxent_predict", model_name, docs_name, "", **options))
+
+
+def prediction_macro(multi_label: bool, min_probability: Any) -> tuple[str, dict[str, Any]]:
+    """Its name and options. A floor that the user sets holds for the best label too."""
+    options = {"min_probability": min_probability}
+    if not multi_label:
+        return "maxent_predict", options
+    return "maxent_predict_labels", options | {"min_labels": 0 if min_probability else None}
+
+
+def in_order(macro: str, model: str, docs: str, within_row: str, **options: object) -> str:
+    """A query for a scoring macro's rows, in the order of the documents and then `within_row`."""
+    return f"""
+        WITH _maxent_placed AS (
+            SELECT *, row_number() OVER () AS _maxent_place FROM {call("_maxent_table", docs)}
+        )
+        SELECT * EXCLUDE (_maxent_place) FROM {call(macro, model, "_maxent_placed", **options)}
+        ORDER BY _maxent_place ASC{within_row}
+    """
+
+
+def check_scorable(
+    con: duckdb.DuckDBPyConnection, model: str, docs: str, text_column: str | None
+) -> None:
+    """Fail unless `model` is a model that can read that column, without scoring anything."""
+    con.execute(f"FROM {call('_maxent_settings_for', model, docs, text_column)}").fetchall()
+
+
+def model_settings(
+    con: duckdb.DuckDBPyConnection, model: str, shown_as: str = ""
+) -> dict[str, Any]:
+    """A few settings of a whole model, far quicker than `maxent_info`."""
+    query = f"""
+        SELECT multi_label, own_tokens, stored['text_columns']::VARCHAR[], stored['label_column']
+        FROM {call("_maxent_model_settings", model, shown_as or model)}
+    """
+    [row] = con.execute(query).fetchall()
+    return dict(
+        zip(("multi_label", "own_tokens", "text_columns", "label_column"), row, strict=True)
+    )

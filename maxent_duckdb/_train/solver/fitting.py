@@ -1,0 +1,36 @@
+"""The iterative methods: SQL makes the features, the solver fits them, a model table results."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+from ..._core.connection import resources
+from ..._core.tables import Scratch
+from ..counting import first_stage
+from .limits import MemoryBudget
+from .model_table import model_query
+from .options import checked_options
+from .reading import read_rows
+from .training import train
+from .workers import Progress, Workers
+
+
+def fitted(scratch: Scratch, docs: str, given: dict[str, Any], progress: Progress) -> str:
+    """Train on `docs`, and return a query for the model."""
+    options = checked_options(given)
+    memory, threads = resources(scratch.con)
+    workers, budget = Workers(threads, progress), MemoryBudget(memory)
+    workers.announce("Reading the documents")
+    settings, row_table, labels = first_stage(scratch, docs, given)
+    rows = read_rows(scratch, settings, row_table, labels, budget)
+    options = replace(options, min_count=rows.min_count)
+    model = train(rows.corpus, options, budget.workers_for(rows.corpus, options, workers))
+    if not model.converged:
+        warnings.warn(
+            f"The fit had not converged after {model.steps} iterations; the model is usable, "
+            "and a larger width or l2 would converge sooner.",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+    workers.announce("Writing the model")
+    return model_query(scratch, rows, model, settings, given["method"], options)

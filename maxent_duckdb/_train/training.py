@@ -1,0 +1,78 @@
+"""Training from Python: the closed form in SQL, or an iterative method through SciPy."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+
+from .._core.errors import MaxentError, user_errors
+from .._core.macros import ensure_installed
+from .._core.quoting import call, qualified
+from .._core.tables import Scratch, named
+from .options import ITERATIVE, checked_names
+
+Progress = Callable[[str, float | None], None]
+
+
+def train(
+    con: duckdb.DuckDBPyConnection,
+    docs: Any,
+    model: str,
+    *,
+    method: str = "auto",
+    progress: Progress | None = None,
+    **options: Any,
+) -> duckdb.DuckDBPyRelation:
+    """Train on `docs`, create or replace the table `model`, and return it as a relation.
+
+    `docs` is the name of a table, view or Parquet file, a DataFrame, an Arrow table or a relation.
+    The options are those of `maxent_train` and `dask`, or those of the iterative method.
+    `progress` is called with the stage and the share done, if known. If training fails or is
+    interrupted, an earlier model of that name stays.
+    """
+    ensure_installed(con)
+    with user_errors():
+        target = qualified(model)
+        refuse_to_replace_data(con, target, model)
+        options["method"] = method
+        with named(con, docs) as name, model_query(con, name, options, progress) as query:
+            kind = "TEMP TABLE" if target.lower().startswith('"temp".') else "TABLE"
+            con.execute(f"CREATE OR REPLACE {kind} {target} AS {query}")
+        return con.sql(f"FROM {target}")
+
+
+@contextmanager
+def model_query(
+    con: duckdb.DuckDBPyConnection,
+    docs: str,
+    options: dict[str, Any],
+    progress: Progress | None = None,
+) -> Iterator[str]:
+    """A query that gives the trained model's rows, for the caller to store."""
+    given = checked_names(options)
+    report = progress or (lambda stage, done: None)
+    with Scratch(con) as scratch:
+        if given["method"] in ITERATIVE:
+            from .solver.fitting import fitted
+
+            yield fitted(scratch, docs, given, report)
+        elif address := given.pop("dask", None):
+            from .counting import counted_on_cluster
+
+            yield counted_on_cluster(scratch, docs, address, given, report)
+        else:
+            report("Counting and tuning", None)
+            yield f"FROM {call('maxent_train', docs, **given)}"
+
+
+def refuse_to_replace_data(con: duckdb.DuckDBPyConnection, target: str, shown_as: str) -> None:
+    """Swapped arguments must not cost the user a table of documents."""
+    try:
+        columns = con.sql(f"FROM {target}").columns
+    except duckdb.CatalogException:
+        return
+    if not {"kind", "format_version"} <= set(columns):
+        raise MaxentError(
+            f"{shown_as} exists and is not a model; choose another name, or remove it."
+        )

@@ -1,4 +1,4 @@
-"""What each trick of sql/1_plan gains over its plain twin, as a ratio of CPU time in one run."""
+"""What each trick of sql/1_plan gains over its plain twin, as a ratio of time in one run."""
 
 import argparse
 import tempfile
@@ -9,7 +9,8 @@ import duckdb
 from grown import grow
 from measuring import connect, print_header, print_row
 
-TRAIN = "CREATE OR REPLACE TABLE model AS FROM maxent_train('docs')"
+FIXED = "form := 'own', alpha := 0.1, calibrate := false"
+TRAIN = f"CREATE OR REPLACE TABLE model AS FROM maxent_train('docs', {FIXED})"
 SCORE = "SELECT max(probability) FROM maxent_predict('model', 'docs')"
 SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
 # The work that each trick is for.
@@ -32,9 +33,9 @@ def make_plain(con: duckdb.DuckDBPyConnection, trick: str) -> None:
 
 
 def seconds(con: duckdb.DuckDBPyConnection, query: str) -> float:
-    started = time.process_time()
+    started = time.perf_counter()
     con.execute(query).fetchall()
-    return time.process_time() - started
+    return time.perf_counter() - started
 
 
 def main() -> None:
@@ -49,7 +50,7 @@ def main() -> None:
         con.read_parquet(f"{folder}/docs.parquet").create_view("docs")
         con.execute("CREATE TABLE few AS FROM docs LIMIT 100")
         tuned = {TRAIN: seconds(con, TRAIN)}
-        print_header("Trick", "Tuned, CPU s", "Plain, CPU s", "Ratio")
+        print_header("Trick", "Tuned, s", "Plain, s", "Ratio")
         for trick in given.tricks or TRICKS:
             work = TRICKS[trick]
             ours = tuned.get(work) or tuned.setdefault(work, seconds(con, work))

@@ -36,13 +36,6 @@ FROM query(array_to_string(list_transform(range(8), lambda _maxent_part: concat(
     'FROM ', row_table, ' WHERE hash(label_keys) % 8 = ', _maxent_part
 )), ' UNION ALL '));
 
--- A sample is too few rows to share among threads; sorted, its features are shared out afresh.
-CREATE OR REPLACE MACRO _maxent_on_all_threads_plain(row_table) AS TABLE
-FROM query_table(row_table);
-
-CREATE OR REPLACE MACRO _maxent_on_all_threads(row_table) AS TABLE
-FROM query_table(row_table) ORDER BY fold ASC, id ASC;
-
 -- The weights that scoring rearranges. For a short input, only those of its own features:
 -- tokenising a little text twice is cheaper than rearranging a whole model.
 CREATE OR REPLACE MACRO _maxent_needed_weights_plain(weight_table, feature_table, is_short) AS TABLE

@@ -125,13 +125,10 @@ _maxent_fold_weights AS (
     FROM _maxent_fold_pairs
 ),
 
-_maxent_judged_features AS (
-    SELECT id, fold, unnest(features) AS feature FROM query_table(held_table) WHERE judged
-),
-
 _maxent_values AS (
-    SELECT *, 1 AS frequency, 0 AS total_features, 0 AS occurrences
-    FROM _maxent_on_all_threads('_maxent_judged_features')
+    SELECT id, fold, unnest(features) AS feature, 1 AS frequency, 0 AS total_features, 0 AS occurrences
+    FROM query_table(held_table)
+    WHERE judged
 ),
 
 _maxent_part_sums AS MATERIALIZED (

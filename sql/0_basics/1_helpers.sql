@@ -7,7 +7,7 @@ SELECT error(concat(
 )) AS maxent
 WHERE regexp_matches(version(), '^v(0\.|1\.[0-3]\.|1\.4\.[01]$|2\.0\.0$)');
 
-CREATE OR REPLACE MACRO maxent_version() AS '0.1.0';
+CREATE OR REPLACE MACRO maxent_version() AS '0.2.0';
 
 COMMENT ON MACRO maxent_version IS 'The release of maxent-duckdb that these macros are from.';
 

@@ -81,10 +81,15 @@ SELECT {
 } AS _maxent_schema
 FROM (SELECT any_value(COLUMNS(*)) FROM _maxent_open(name, hive_columns) WHERE false);
 
+-- One name or a list of them, as a list.
+CREATE OR REPLACE MACRO _maxent_names(given) AS
+_maxent_if(_maxent_is_list(given), try_cast(given AS VARCHAR[]), [given::VARCHAR]);
+
+CREATE OR REPLACE MACRO _maxent_lowered(names) AS
+list_transform(names, lambda _maxent_cased: lower(_maxent_cased));
+
 CREATE OR REPLACE MACRO _maxent_find_column(table_schema, name) AS
-list_position(
-    list_transform(table_schema.names, lambda _maxent_name: lower(_maxent_name)), lower(name)
-);
+list_position(_maxent_lowered(table_schema.names), lower(name));
 
 CREATE OR REPLACE MACRO _maxent_is_nested(type_name) AS
 regexp_matches(type_name, '^(STRUCT|MAP|UNION)\(|\]\[\d*\]$');
@@ -95,7 +100,7 @@ coalesce(
     table_schema.types[_maxent_find_column(table_schema, name)],
     _maxent_fail(concat(
         'there is no column "', name, '"; ',
-        coalesce('give one name as ' || option_name, 'give the rows of maxent_predict'),
+        coalesce('check ' || option_name, 'give the rows of maxent_predict'),
         '. The columns are ',
         array_to_string(table_schema.names[:50], ', '),
         _maxent_if(len(table_schema.names) > 50, ' and more.', '.')

@@ -32,6 +32,11 @@ CASE
         'ngrams': coalesce(given['ngrams']::DOUBLE::INTEGER, _maxent_if(has_tokens, 1, 2)),
         'cooccurrence': coalesce(given['cooccurrence']::DOUBLE::INTEGER, 0),
         'stop_words': coalesce(list_sort(list_distinct(given['stop_words']::VARCHAR[]), 'ASC'), []),
-        'min_count': coalesce(given['min_count']::DOUBLE::BIGINT, 1)
+        'min_count': coalesce(given['min_count']::DOUBLE::BIGINT, 1),
+        'tokeniser': coalesce(given['tokeniser']::INTEGER, 1),
+        'edges': coalesce(given['edges']::BOOLEAN, false),
+        'feature_columns': coalesce(given['feature_columns']::VARCHAR[], []),
+        'column_kinds': coalesce(given['column_kinds']::VARCHAR[], []),
+        'vector_column': given['vector_column']
     }
 END;

@@ -6,11 +6,12 @@ concat(' ', list_aggregate(token_list, 'string_agg', '  '), ' ');
 
 -- Stop words are tokenised like the text, so one may be several tokens (don't, です).
 -- The longest go first.
-CREATE OR REPLACE MACRO _maxent_stop_phrases(words) AS
+CREATE OR REPLACE MACRO _maxent_stop_phrases(words, tokeniser) AS
 list_transform(
     list_sort(list_transform(
         words, lambda _maxent_word: {
-            'size': length(_maxent_word), 'phrase': _maxent_spaced(_maxent_any_tokens(_maxent_word))
+            'size': length(_maxent_word),
+            'phrase': _maxent_spaced(_maxent_tokens_by(_maxent_word, tokeniser))
         }
     ), 'DESC'),
     lambda _maxent_stop: _maxent_stop.phrase
@@ -25,14 +26,19 @@ regexp_extract_all(
     '[^ ]+'
 );
 
--- A document's tokens. The user's own come spelt as a list, and are taken as they are.
-CREATE OR REPLACE MACRO _maxent_document_tokens(document, own_tokens) AS
+-- A document's tokens. The user's own come spelt as a list, and are taken as they are, but for the
+-- character that marks the keys of other evidence.
+CREATE OR REPLACE MACRO _maxent_own_tokens(document) AS
+list_filter(
+    replace(document, chr(31), '␟')::VARCHAR[], lambda _maxent_token: _maxent_token IS NOT null
+);
+
+CREATE OR REPLACE MACRO _maxent_document_tokens(document, options) AS
 CASE
     WHEN strlen(document) > 20000000
         THEN _maxent_fail('a document is over the limit of 20 MB; split it into parts.')
-    WHEN own_tokens
-        THEN list_filter(document::VARCHAR[], lambda _maxent_token: _maxent_token IS NOT null)
-    ELSE _maxent_tokens(document)
+    WHEN options.own_tokens THEN _maxent_own_tokens(document)
+    ELSE _maxent_tokens_by(document, options.tokeniser)
 END;
 
 CREATE OR REPLACE MACRO _maxent_without_stop_words(token_list, options) AS
@@ -85,9 +91,32 @@ list_filter(
     lambda _maxent_pair: _maxent_pair IS NOT null
 );
 
--- The features that are made of several tokens.
-CREATE OR REPLACE MACRO _maxent_compounds(token_list, options) AS
+CREATE OR REPLACE MACRO _maxent_is_unspaced(token) AS
+unicode(token) BETWEEN 12352 AND 40959 OR unicode(token) BETWEEN 3584 AND 3839
+OR unicode(token) BETWEEN 44032 AND 55203 OR unicode(token) BETWEEN 4096 AND 4255
+OR unicode(token) BETWEEN 6016 AND 6143;
+
+-- Many words of a script without spaces have three characters.
+CREATE OR REPLACE MACRO _maxent_triples(token_list, unspaced) AS
+list_transform(
+    list_filter(
+        range(1, len(token_list) - 1),
+        lambda _maxent_at: unspaced[_maxent_at] AND unspaced[_maxent_at + 1]
+        AND unspaced[_maxent_at + 2]
+    ),
+    lambda _maxent_at: concat(
+        token_list[_maxent_at], ' ', token_list[_maxent_at + 1], ' ', token_list[_maxent_at + 2]
+    )
+);
+
+-- The features that are made of several tokens. With `edges` come the triples too.
+CREATE OR REPLACE MACRO _maxent_compounds(token_list, unspaced, options) AS
 list_concat(
+    CASE
+        WHEN options.edges AND options.ngrams > 1 AND len(token_list) > 0
+            THEN ['[start] ' || token_list[1], token_list[-1] || ' [end]']
+    END,
+    CASE WHEN unspaced IS NOT null THEN _maxent_triples(token_list, unspaced) END,
     _maxent_if(options.ngrams > 1, _maxent_bigrams(token_list), []),
     _maxent_if(options.ngrams > 2, _maxent_longer_phrases(token_list, options.ngrams), []),
     _maxent_if(
@@ -120,7 +149,7 @@ CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table) AS TABLE
 WITH _maxent_prepared AS (
     SELECT struct_insert(
         features,
-        stop_phrases := _maxent_stop_phrases(features.stop_words),
+        stop_phrases := _maxent_stop_phrases(features.stop_words, features.tokeniser),
         token_bytes := 50 * features.ngrams * (features.ngrams + 1) + 400 * features.cooccurrence
     ) AS _maxent_options
     FROM query_table(settings_table)
@@ -137,21 +166,33 @@ _maxent_sized AS (
 
 _maxent_tokenised AS (
     SELECT
-        * EXCLUDE (content), _maxent_document_tokens(content, _maxent_options.own_tokens) AS tokens
+        * EXCLUDE (content), _maxent_document_tokens(content, _maxent_options) AS tokens,
+        strlen(content) > length(content) AS _maxent_is_wide
     FROM _maxent_in_small_chunks('_maxent_sized')
+),
+
+_maxent_kept AS (
+    SELECT * REPLACE (_maxent_without_stop_words(
+        _maxent_fitting_memory(tokens, _maxent_options), _maxent_options
+    ) AS tokens)
+    FROM _maxent_tokenised
 )
 
-SELECT * REPLACE (
-    _maxent_without_stop_words(_maxent_fitting_memory(tokens, _maxent_options), _maxent_options)
-        AS tokens
-)
-FROM _maxent_tokenised;
+SELECT
+    * EXCLUDE (_maxent_is_wide),
+    CASE
+        WHEN
+            _maxent_is_wide AND _maxent_options.edges AND _maxent_options.ngrams = 2
+            AND NOT _maxent_options.own_tokens
+            THEN list_transform(tokens, lambda _maxent_token: _maxent_is_unspaced(_maxent_token))
+    END AS _maxent_unspaced
+FROM _maxent_kept;
 
 -- The same rows with `features` instead: a list with repeats.
 CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table) AS TABLE
 SELECT
-    * EXCLUDE (tokens, _maxent_options),
-    list_concat(tokens, _maxent_compounds(tokens, _maxent_options)) AS features
+    * EXCLUDE (tokens, _maxent_unspaced, _maxent_options),
+    list_concat(tokens, _maxent_compounds(tokens, _maxent_unspaced, _maxent_options)) AS features
 FROM _maxent_with_tokens(row_table, settings_table);
 
 -- Without repeats, which are dear to look for. A phrase can come twice only if two tokens are
@@ -161,12 +202,12 @@ WITH _maxent_two_kinds AS (
     SELECT
         *,
         _maxent_distinct(tokens) AS words,
-        _maxent_compounds(tokens, _maxent_options) AS compounds
+        _maxent_compounds(tokens, _maxent_unspaced, _maxent_options) AS compounds
     FROM _maxent_with_tokens(row_table, settings_table)
 )
 
 SELECT
-    * EXCLUDE (tokens, words, compounds, _maxent_options),
+    * EXCLUDE (tokens, words, compounds, _maxent_unspaced, _maxent_options),
     CASE
         WHEN len(compounds) = 0 THEN words
         WHEN _maxent_options.own_tokens THEN list_distinct(list_concat(words, compounds))

@@ -1,7 +1,8 @@
 -- The one scoring formula, shared by the table macros, the scalars and the explanations:
 --     z = bias + slope * (constant + sum of value * (unseen + shared weight + pair weight))
 -- For the analytic form the bracket is the log of the numerator of equation 25.
--- A value is frequency * scale / length, and the length is divided out last.
+-- A value is frequency * scale / length, and the length is divided out last. The sums of a row's
+-- columns and vector, its `extra`, are added outside the length.
 
 CREATE OR REPLACE MACRO _maxent_counts_repeats(feature_values) AS
 feature_values IN ('relative', 'tfidf');
@@ -13,21 +14,27 @@ CASE feature_values
     ELSE 1
 END;
 
+-- A text that is known only by its subwords, or not at all, has the length 1.
 CREATE OR REPLACE MACRO _maxent_length(feature_values, distinct_features, occurrences, squares) AS
-CASE feature_values
+greatest(1, CASE feature_values
     WHEN 'binary' THEN 1
     WHEN 'unit' THEN sqrt(distinct_features)
     WHEN 'relative' THEN occurrences
-    ELSE sqrt(greatest(squares, 1e-300))
-END;
+    ELSE sqrt(squares)
+END);
 
--- `term` is a label's row with its `prior`; `document` has `amount`, `shared` and `length`.
-CREATE OR REPLACE MACRO _maxent_evidence(term, document, paired) AS
-(term.unseen * document.amount + document.shared + coalesce(paired, 0)) / document.length;
+CREATE OR REPLACE MACRO _maxent_evidence(unseen, amount, shared, paired, text_length) AS
+(unseen * amount + shared + coalesce(paired, 0)) / text_length;
 
-CREATE OR REPLACE MACRO _maxent_score(term, document, paired) AS
+-- `term` is a label's row with its `prior`; `document` is as _maxent_document gives it.
+CREATE OR REPLACE MACRO _maxent_score(term, document, paired, extra) AS
 coalesce(
-    term.bias + term.slope * (term.constant + _maxent_evidence(term, document, paired)), term.prior
+    term.bias + term.slope * (
+        term.constant
+        + _maxent_evidence(term.unseen, document.amount, document.shared, paired, document.length)
+        + (document.extra + coalesce(extra, 0))
+    ),
+    term.prior
 );
 
 -- Softmax by logsumexp: `total` is the sum of exp(score - best). Several labels: a sigmoid each.

@@ -8,7 +8,8 @@ CREATE OR REPLACE MACRO _maxent_weighted_sums(value_table, weight_table, with_re
 SELECT
     id,
     label_id,
-    count(*) AS known_features,
+    count(*) AS matches,
+    count(is_known) AS known_features,
     max(total_features) AS total_features,
     CASE WHEN with_repeats THEN max(occurrences) END AS occurrences,
     CASE
@@ -57,11 +58,50 @@ SELECT
 FROM _maxent_counted
 GROUP BY id;
 
--- What the formula takes as `document`, from the sums of label 0. `shared` is its weight.
-CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, shared) AS {
-    'amount': sums.scale,
-    'shared': shared,
-    'length': CASE WHEN sums.known_features > 0
+-- The weights that the subwords of each of these words add up to, as the word's own.
+CREATE OR REPLACE MACRO _maxent_subword_weights(model_table, word_table) AS TABLE
+WITH _maxent_pieces AS (
+    SELECT
+        word AS id, unnest(_maxent_subwords(word)) AS feature,
+        1 AS frequency, 0 AS total_features, 0 AS occurrences
+    FROM (SELECT DISTINCT feature AS word FROM query_table(word_table) WHERE _maxent_is_word(feature))
+    WHERE word != _maxent_blank()
+),
+
+_maxent_piece_weights AS (
+    SELECT * REPLACE (_maxent_on_grid(weight) AS weight)
+    FROM _maxent_model_weights(model_table, ['subword'])
+)
+
+SELECT id AS feature, label_id, scale, weight, null::BOOLEAN AS is_known
+FROM _maxent_weighted_sums('_maxent_pieces', '_maxent_piece_weights', false);
+
+-- The binned features of each row's other columns. Takes rows with `id` and `fields`.
+CREATE OR REPLACE MACRO _maxent_field_values(field_table, settings_table) AS TABLE
+SELECT
+    id, _maxent_binned(feature, names, cuts) AS feature,
+    1 AS frequency, 0 AS total_features, 0 AS occurrences
+FROM (SELECT id, unnest(fields) AS feature FROM query_table(field_table))
+CROSS JOIN (SELECT features.feature_columns AS names, cuts FROM query_table(settings_table));
+
+CREATE OR REPLACE MACRO _maxent_vector_sums(row_table, vector_table) AS TABLE
+SELECT id, label_id, constant + list_dot_product(vector, weights) AS weight
+FROM (SELECT id, vector::DOUBLE[] AS vector FROM query_table(row_table) WHERE vector IS NOT null)
+CROSS JOIN query_table(vector_table);
+
+CREATE OR REPLACE MACRO _maxent_extra_features(field_features, numbers) AS
+coalesce(len(field_features), 0) + (numbers IS NOT null)::INTEGER;
+
+-- What the formula takes as `document`, from label 0's sums for the text and for the rest.
+-- Words that are known only by their subwords count as one known feature.
+CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, shared, extra, known_extras) AS {
+    'amount': coalesce(sums.scale, 0),
+    'shared': coalesce(shared, 0),
+    'extra': coalesce(extra, 0),
+    'known_features': coalesce(
+        greatest(sums.known_features + coalesce(known_extras, 0), sign(sums.matches)), known_extras, 0
+    ),
+    'length': CASE WHEN sums.matches > 0 OR known_extras > 0
         THEN _maxent_length(feature_values, sums.total_features, sums.occurrences, sums.squares)
     END
 };

@@ -4,35 +4,12 @@
 -- Label i is in slot i % 8 of the block whose `label_id` is i - i % 8. Label 0 is the weight that
 -- all labels share.
 
-CREATE OR REPLACE MACRO _maxent_weight_blocks(
-    model_table, label_table, input_table, settings_table
-) AS TABLE
-WITH _maxent_size AS MATERIALIZED (
-    SELECT coalesce(sum(strlen(_maxent_content)), 0) < 1e6 AS is_short FROM query_table(input_table)
-),
-
-_maxent_short_texts AS (
-    SELECT _maxent_content AS content FROM query_table(input_table) WHERE (FROM _maxent_size)
-),
-
-_maxent_few_features AS (
-    SELECT unnest(features) FROM _maxent_with_features('_maxent_short_texts', settings_table)
-),
-
-_maxent_all_weights AS (FROM _maxent_model_weights(model_table)),
-
--- The blank feature is in every block, so every document gets every block.
-_maxent_slotted AS (
-    SELECT feature, label_id, label_id % 8 AS slot, scale, weight
-    FROM _maxent_needed_weights('_maxent_all_weights', '_maxent_few_features', (FROM _maxent_size))
-    UNION ALL
-    SELECT _maxent_blank(), label_id, label_id % 8, 0, 0 FROM query_table(label_table)
-)
-
+CREATE OR REPLACE MACRO _maxent_in_blocks(weight_table) AS TABLE
 SELECT
     feature,
     label_id - slot AS label_id,
     max(scale) AS scale,
+    bool_or(is_known) AS is_known,
     sum(_maxent_if(slot = 0, weight, 0)) AS weight_0,
     sum(_maxent_if(slot = 1, weight, 0)) AS weight_1,
     sum(_maxent_if(slot = 2, weight, 0)) AS weight_2,
@@ -41,8 +18,84 @@ SELECT
     sum(_maxent_if(slot = 5, weight, 0)) AS weight_5,
     sum(_maxent_if(slot = 6, weight, 0)) AS weight_6,
     sum(_maxent_if(slot = 7, weight, 0)) AS weight_7
-FROM _maxent_slotted
+FROM (SELECT *, label_id % 8 AS slot FROM query_table(weight_table))
 GROUP BY feature, label_id - slot;
+
+-- The weights of the words and phrases, with the subwords of the input's words folded in.
+CREATE OR REPLACE MACRO _maxent_weight_blocks(
+    model_table, label_table, input_table, settings_table
+) AS TABLE
+WITH _maxent_size AS MATERIALIZED (
+    SELECT coalesce(sum(strlen(_maxent_content)), 0) < 1e6 AS is_short FROM query_table(input_table)
+),
+
+_maxent_first_look AS MATERIALIZED (
+    SELECT
+        subwords, is_short,
+        _maxent_if(is_short, features, struct_update(features, ngrams := 1, cooccurrence := 0))
+            AS features
+    FROM query_table(settings_table)
+    CROSS JOIN _maxent_size
+),
+
+_maxent_texts AS (
+    SELECT _maxent_content AS content
+    FROM query_table(input_table)
+    WHERE (SELECT subwords OR is_short FROM _maxent_first_look)
+),
+
+_maxent_vocabulary AS MATERIALIZED (
+    SELECT DISTINCT unnest(features) AS feature
+    FROM _maxent_with_features('_maxent_texts', '_maxent_first_look')
+),
+
+_maxent_words AS (FROM _maxent_vocabulary WHERE (SELECT subwords FROM _maxent_first_look)),
+
+_maxent_all_weights AS (FROM _maxent_model_weights(model_table, ['feature', 'pair'])),
+
+-- The blank feature is in every block, so every document gets every block.
+_maxent_weights AS (
+    FROM _maxent_needed_weights('_maxent_all_weights', '_maxent_vocabulary', (FROM _maxent_size))
+    UNION ALL
+    FROM _maxent_subword_weights(model_table, '_maxent_words')
+    UNION ALL
+    SELECT _maxent_blank(), label_id, 0, 0, null FROM query_table(label_table)
+)
+
+FROM _maxent_in_blocks('_maxent_weights');
+
+-- The rows of a model that are for columns and vectors.
+CREATE OR REPLACE MACRO _maxent_extra_rows(model_table) AS TABLE
+SELECT kind, setting, feature, label_id, weight, scale
+FROM query_table(model_table)
+WHERE kind IN ('column', 'vector');
+
+-- What each row's columns and vector add, in blocks. `scale` is how many of them the model knows.
+CREATE OR REPLACE MACRO _maxent_extra_blocks(extra_table, input_table, settings_table) AS TABLE
+WITH _maxent_others AS NOT MATERIALIZED (
+    SELECT _maxent_id AS id, _maxent_fields AS fields, _maxent_vector AS vector
+    FROM query_table(input_table)
+),
+
+_maxent_cells AS (FROM _maxent_field_values('_maxent_others', settings_table)),
+
+_maxent_cell_weights AS (FROM _maxent_model_weights(extra_table, ['column'])),
+
+_maxent_means AS (FROM _maxent_vector_weights(extra_table)),
+
+_maxent_both AS (
+    SELECT id AS feature, label_id, sum(known_features) AS scale, true AS is_known, sum(weight) AS weight
+    FROM (
+        SELECT id, label_id, known_features, weight
+        FROM _maxent_weighted_sums('_maxent_cells', '_maxent_cell_weights', true)
+        UNION ALL
+        SELECT id, label_id, 1, weight FROM _maxent_vector_sums('_maxent_others', '_maxent_means')
+    )
+    GROUP BY id, label_id
+)
+
+SELECT feature AS id, label_id, scale::BIGINT AS known_extras, COLUMNS('^weight_(.)$') AS "extra_\1"
+FROM _maxent_in_blocks('_maxent_both');
 
 -- Only the models that count repeats pay for it: the texts take one of two ways.
 CREATE OR REPLACE MACRO _maxent_block_sums(block_table, input_table, settings_table) AS TABLE
@@ -59,7 +112,7 @@ _maxent_present AS (FROM _maxent_presences('_maxent_plain_texts', settings_table
 _maxent_plain_values AS (FROM _maxent_streamed('_maxent_present')),
 
 _maxent_plain_blocks AS (
-    SELECT feature, label_id, _maxent_on_grid(COLUMNS('^(scale|weight_.)$')) AS "\1"
+    SELECT feature, label_id, is_known, _maxent_on_grid(COLUMNS('^(scale|weight_.)$')) AS "\1"
     FROM query_table(block_table)
     WHERE NOT (FROM _maxent_way)
 ),
@@ -72,7 +125,7 @@ _maxent_counted_values AS (FROM _maxent_streamed('_maxent_frequent')),
 
 _maxent_counted_blocks AS (FROM query_table(block_table) WHERE (FROM _maxent_way))
 
-SELECT * REPLACE (known_features - 1 AS known_features)
+SELECT * REPLACE (matches - 1 AS matches)
 FROM (
     FROM _maxent_weighted_sums('_maxent_plain_values', '_maxent_plain_blocks', false)
     UNION ALL
@@ -81,16 +134,17 @@ FROM (
 
 -- A row for each document and block, with eight scores: minus infinity in a slot with no label.
 CREATE OR REPLACE MACRO _maxent_block_scores(
-    block_table, label_table, input_table, settings_table
+    block_table, extra_table, label_table, input_table, settings_table
 ) AS TABLE
 WITH _maxent_sums AS MATERIALIZED (
     FROM _maxent_block_sums(block_table, input_table, settings_table)
+    LEFT JOIN _maxent_extra_blocks(extra_table, input_table, settings_table) USING (id, label_id)
 ),
 
 _maxent_documents AS (
     SELECT
-        id, known_features, total_features,
-        _maxent_document(feature_values, _maxent_sums, weight_0) AS document
+        id, total_features,
+        _maxent_document(feature_values, _maxent_sums, weight_0, extra_0, known_extras) AS document
     FROM _maxent_sums
     CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
     WHERE label_id = 0
@@ -114,16 +168,16 @@ _maxent_label_blocks AS (
 SELECT
     id,
     label_id AS first_id,
-    _maxent_documents.known_features,
+    document.known_features,
     _maxent_documents.total_features,
-    coalesce(_maxent_score(term_0, document, weight_0), '-inf') AS score_0,
-    coalesce(_maxent_score(term_1, document, weight_1), '-inf') AS score_1,
-    coalesce(_maxent_score(term_2, document, weight_2), '-inf') AS score_2,
-    coalesce(_maxent_score(term_3, document, weight_3), '-inf') AS score_3,
-    coalesce(_maxent_score(term_4, document, weight_4), '-inf') AS score_4,
-    coalesce(_maxent_score(term_5, document, weight_5), '-inf') AS score_5,
-    coalesce(_maxent_score(term_6, document, weight_6), '-inf') AS score_6,
-    coalesce(_maxent_score(term_7, document, weight_7), '-inf') AS score_7
+    coalesce(_maxent_score(term_0, document, weight_0, extra_0), '-inf') AS score_0,
+    coalesce(_maxent_score(term_1, document, weight_1, extra_1), '-inf') AS score_1,
+    coalesce(_maxent_score(term_2, document, weight_2, extra_2), '-inf') AS score_2,
+    coalesce(_maxent_score(term_3, document, weight_3, extra_3), '-inf') AS score_3,
+    coalesce(_maxent_score(term_4, document, weight_4, extra_4), '-inf') AS score_4,
+    coalesce(_maxent_score(term_5, document, weight_5, extra_5), '-inf') AS score_5,
+    coalesce(_maxent_score(term_6, document, weight_6, extra_6), '-inf') AS score_6,
+    coalesce(_maxent_score(term_7, document, weight_7, extra_7), '-inf') AS score_7
 FROM _maxent_sums
 INNER JOIN _maxent_documents USING (id)
 INNER JOIN _maxent_label_blocks USING (label_id);
@@ -164,10 +218,10 @@ GROUP BY id;
 
 -- A row for each document and label.
 CREATE OR REPLACE MACRO _maxent_label_scores(
-    block_table, label_table, input_table, settings_table
+    block_table, extra_table, label_table, input_table, settings_table
 ) AS TABLE
-WITH _maxent_in_blocks AS MATERIALIZED (
-    FROM _maxent_block_scores(block_table, label_table, input_table, settings_table)
+WITH _maxent_scored_blocks AS MATERIALIZED (
+    FROM _maxent_block_scores(block_table, extra_table, label_table, input_table, settings_table)
 ),
 
 _maxent_one_by_one AS (
@@ -177,8 +231,8 @@ _maxent_one_by_one AS (
         unnest([
             score_0, score_1, score_2, score_3, score_4, score_5, score_6, score_7
         ]) AS score
-    FROM _maxent_in_blocks
-    INNER JOIN _maxent_best_scores('_maxent_in_blocks') USING (id)
+    FROM _maxent_scored_blocks
+    INNER JOIN _maxent_best_scores('_maxent_scored_blocks') USING (id)
 )
 
 SELECT

@@ -25,6 +25,8 @@ WITH RECURSIVE _maxent_weights AS MATERIALIZED (
     FROM _maxent_weight_blocks(model_table, label_table, input_table, settings_table)
 ),
 
+_maxent_extras AS MATERIALIZED (FROM _maxent_extra_rows(model_table)),
+
 _maxent_size AS MATERIALIZED (FROM _maxent_turns(input_table, '_maxent_weights')),
 
 _maxent_done AS (
@@ -35,17 +37,17 @@ _maxent_done AS (
     UNION ALL
     (
         WITH _maxent_turn AS MATERIALIZED (
-            SELECT _maxent_id, _maxent_content
+            SELECT _maxent_id, _maxent_content, _maxent_fields, _maxent_vector
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_size')
         ),
 
-        _maxent_in_blocks AS (
+        _maxent_scored_blocks AS (
             FROM _maxent_block_scores(
-                '_maxent_weights', label_table, '_maxent_turn', settings_table
+                '_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table
             )
         )
 
-        FROM _maxent_best_scores('_maxent_in_blocks')
+        FROM _maxent_best_scores('_maxent_scored_blocks')
     )
 )
 
@@ -59,6 +61,8 @@ WITH RECURSIVE _maxent_weights AS MATERIALIZED (
     FROM _maxent_weight_blocks(model_table, label_table, input_table, settings_table)
 ),
 
+_maxent_extras AS MATERIALIZED (FROM _maxent_extra_rows(model_table)),
+
 _maxent_size AS MATERIALIZED (FROM _maxent_turns(input_table, '_maxent_weights')),
 
 _maxent_done AS (
@@ -67,14 +71,14 @@ _maxent_done AS (
     UNION ALL
     (
         WITH _maxent_turn AS MATERIALIZED (
-            SELECT _maxent_id, _maxent_content
+            SELECT _maxent_id, _maxent_content, _maxent_fields, _maxent_vector
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_size')
         )
 
         SELECT
             _maxent_id, label_id, probability,
             row_number() OVER (PARTITION BY _maxent_id ORDER BY score DESC, label_id ASC) AS rank
-        FROM _maxent_label_scores('_maxent_weights', label_table, '_maxent_turn', settings_table)
+        FROM _maxent_label_scores('_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table)
         -- Ranking is dear, so labels that cannot be wanted go first.
         WHERE is_best OR probability >= likely OR how_many IS null OR how_many > 1
         QUALIFY is_best OR probability >= likely OR how_many IS null OR rank <= how_many

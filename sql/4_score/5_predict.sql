@@ -35,10 +35,15 @@ _maxent_answers AS (
         total_features
     FROM _maxent_best
     INNER JOIN _maxent_labels ON best_id = label_id
+),
+
+_maxent_counted_input AS (
+    SELECT *, _maxent_extra_features(_maxent_fields, _maxent_vector) AS _maxent_extras
+    FROM _maxent_input
 )
 
-SELECT * EXCLUDE (_maxent_id)
-FROM _maxent_carried('_maxent_input', _maxent_prediction_columns())
+SELECT * EXCLUDE (_maxent_id, _maxent_extras) REPLACE (total_features + _maxent_extras AS total_features)
+FROM _maxent_carried('_maxent_counted_input', _maxent_prediction_columns())
 INNER JOIN _maxent_answers USING (_maxent_id);
 
 COMMENT ON MACRO TABLE maxent_predict IS

@@ -12,42 +12,113 @@ _maxent_settings AS MATERIALIZED (
     FROM _maxent_model_settings(_maxent_model_name, _maxent_model_name)
 ),
 
+-- A row comes as a struct. A text stands for a row with the one column `text`.
 _maxent_given AS (
-    SELECT _maxent_as_text(_maxent_text) AS content, typeof(_maxent_text) AS given_type
+    SELECT
+        typeof(_maxent_text) AS given_type,
+        CASE
+            WHEN prefix(typeof(_maxent_text), 'STRUCT(')
+                THEN try_cast(_maxent_text AS MAP(VARCHAR, VARCHAR))
+            ELSE map(['text'], [_maxent_as_text(_maxent_text)])
+        END AS cells
 ),
 
-_maxent_checked AS (
-    SELECT content
-    FROM _maxent_given
+_maxent_named AS (
+    SELECT *, coalesce(_maxent_lowered(map_keys(cells)), ['text']) AS _maxent_names FROM _maxent_given
+),
+
+_maxent_with_text AS (
+    SELECT
+        *,
+        _maxent_usual_text(try_cast(stored['text_columns'] AS VARCHAR[]), _maxent_names)
+            AS text_columns
+    FROM _maxent_named
     CROSS JOIN _maxent_settings
-    WHERE content IS null OR _maxent_same_input(own_tokens, _maxent_is_tokens(given_type))
+),
+
+_maxent_cells AS (
+    SELECT
+        _maxent_names,
+        map_values(cells) AS _maxent_cells,
+        _maxent_as_vector(
+            map_values(cells)[list_position(_maxent_names, lower(features.vector_column))]
+        ) AS _maxent_vector,
+        _maxent_reader_of(own_tokens, text_columns, features, vector_size) AS _maxent_reader
+    FROM _maxent_with_text
+    WHERE CASE
+        WHEN cells IS null THEN true
+        WHEN prefix(given_type, 'STRUCT(') THEN _maxent_has_fields(
+            text_columns || features.feature_columns || [features.vector_column], _maxent_names
+        )
+        WHEN features.feature_columns != [] OR features.vector_column IS NOT null
+            THEN _maxent_fail(concat(
+                'the model also reads the column "',
+                array_to_string(features.feature_columns || [features.vector_column], '", "'),
+                '"; give a whole row, as in SELECT maxent_classify(''model'', t) FROM tickets t.'
+            ))
+        ELSE cells['text'] IS null OR _maxent_same_input(own_tokens, _maxent_is_tokens(given_type))
+    END
+),
+
+_maxent_row AS (
+    SELECT _maxent_content AS content, _maxent_fields AS fields, _maxent_vector AS vector
+    FROM _maxent_from_cells('_maxent_cells')
 ),
 
 _maxent_repeats AS (
-    SELECT unnest(features) AS feature
-    FROM _maxent_with_features('_maxent_checked', '_maxent_settings')
+    SELECT unnest(list_concat(features, fields, [
+        CASE WHEN vector IS NOT null THEN _maxent_feature_key('vector', 0) END
+    ])) AS feature, unnest([vector]) AS vector
+    FROM _maxent_with_features('_maxent_row', '_maxent_settings')
+),
+
+_maxent_dimensions AS (
+    SELECT
+        unnest(list_prepend(feature, list_transform(
+            range(1, coalesce(len(vector), 0) + 1),
+            lambda _maxent_at: _maxent_feature_key('vector', _maxent_at)
+        ))) AS feature,
+        unnest(list_prepend(1, vector)) AS amount
+    FROM _maxent_repeats
+),
+
+-- The text has the id 0, and the rest 1.
+_maxent_counted AS (
+    SELECT
+        (NOT _maxent_is_text(feature))::INTEGER AS id,
+        _maxent_binned(feature, names, cuts) AS feature,
+        _maxent_if(id = 0, _maxent_frequency(feature_values, count(*)), max(amount)) AS frequency,
+        count(*) OVER (PARTITION BY id) AS total_features,
+        sum(count(*)) OVER (PARTITION BY id) AS occurrences,
+        subwords
+    FROM _maxent_dimensions
+    CROSS JOIN (
+        SELECT feature_values, subwords, cuts, features.feature_columns AS names
+        FROM _maxent_settings
+    )
+    WHERE feature IS NOT null
+    GROUP BY _maxent_dimensions.feature, feature_values, subwords, cuts, names
 ),
 
 _maxent_values AS (
-    SELECT
-        0 AS id,
-        feature,
-        _maxent_frequency(feature_values, count(*)) AS frequency,
-        count(*) OVER () AS total_features,
-        sum(count(*)) OVER () AS occurrences
-    FROM _maxent_repeats
-    CROSS JOIN (SELECT feature_values FROM _maxent_settings)
-    GROUP BY feature, feature_values
+    SELECT * EXCLUDE (subwords) REPLACE (unnest(list_prepend(
+        feature, CASE WHEN subwords AND _maxent_is_word(feature) THEN _maxent_subwords(feature) END
+    )) AS feature)
+    FROM _maxent_counted
 ),
 
-_maxent_weights AS (FROM _maxent_model_weights('_maxent_model')),
+_maxent_weights AS (
+    FROM _maxent_model_weights('_maxent_model', ['feature', 'pair', 'subword', 'column', 'vector'])
+),
 
 _maxent_sums AS (
     SELECT
-        label_id, known_features, weight AS paired,
-        _maxent_document(feature_values, _maxent_sum, weight) AS document
+        label_id,
+        any_value(_maxent_sum) FILTER (id = 0) AS sums,
+        any_value(weight) FILTER (id = 1) AS extra,
+        any_value(known_features) FILTER (id = 1) AS known_extras
     FROM _maxent_weighted_sums('_maxent_values', '_maxent_weights', true) AS _maxent_sum
-    CROSS JOIN (SELECT feature_values FROM _maxent_settings)
+    GROUP BY label_id
 ),
 
 _maxent_slots AS (
@@ -59,20 +130,22 @@ _maxent_slots AS (
 _maxent_gathered AS (
     SELECT
         list(label ORDER BY label_id ASC)[2:] AS labels,
-        list({'term': term, 'paired': paired} ORDER BY label_id ASC)[2:] AS parts,
-        any_value(document) FILTER (label_id = 0) AS document,
-        coalesce(max(known_features), 0) AS known_features
+        list({'term': term, 'paired': sums.weight, 'extra': extra} ORDER BY label_id ASC)[2:]
+            AS parts,
+        any_value(_maxent_document(feature_values, sums, sums.weight, extra, known_extras))
+        FILTER (label_id = 0) AS document
     FROM _maxent_slots
     LEFT JOIN _maxent_sums USING (label_id)
+    CROSS JOIN (SELECT feature_values FROM _maxent_settings)
 ),
 
 _maxent_scored AS (
     SELECT
         labels,
-        known_features,
+        document.known_features,
         list_transform(
             parts, lambda _maxent_part: _maxent_score(
-                _maxent_part['term'], document, _maxent_part['paired']
+                _maxent_part['term'], document, _maxent_part['paired'], _maxent_part['extra']
             )
         ) AS scores
     FROM _maxent_gathered
@@ -118,7 +191,7 @@ CREATE OR REPLACE MACRO maxent_classify(model, text, min_probability := null) AS
 );
 
 COMMENT ON MACRO maxent_classify IS
-'The best label for one text.';
+'The best label for one text, or for one row given as a struct.';
 
 CREATE OR REPLACE MACRO maxent_label_probability(model, text, label) AS (
     SELECT _maxent_probability_of(

@@ -34,26 +34,44 @@ _maxent_sides AS MATERIALIZED (
     INNER JOIN _maxent_labels USING (label_id)
 ),
 
-_maxent_texts AS (SELECT _maxent_id AS id, _maxent_content AS content FROM _maxent_input),
+_maxent_rows AS NOT MATERIALIZED (
+    SELECT
+        _maxent_id AS id, _maxent_content AS content, _maxent_fields AS fields,
+        _maxent_vector AS vector
+    FROM _maxent_input
+),
 
 _maxent_found AS MATERIALIZED (
     SELECT *, row_number() OVER () AS place
-    FROM _maxent_frequencies('_maxent_texts', '_maxent_settings')
+    FROM (
+        FROM _maxent_frequencies('_maxent_rows', '_maxent_settings')
+        UNION ALL BY NAME
+        FROM _maxent_field_values('_maxent_rows', '_maxent_settings')
+    )
 ),
 
+_maxent_words AS (FROM _maxent_found WHERE (SELECT subwords FROM _maxent_settings)),
+
+-- A word's subwords are shown as that word.
 _maxent_weights AS MATERIALIZED (
-    FROM _maxent_model_weights('_maxent_model') SEMI JOIN _maxent_found USING (feature)
-    UNION ALL
-    SELECT _maxent_blank(), 0, 0, 0
+    SELECT feature, label_id, max(scale) AS scale, sum(weight) AS weight, true AS is_known
+    FROM (
+        FROM _maxent_model_weights('_maxent_model', ['feature', 'pair', 'column'])
+        SEMI JOIN _maxent_found USING (feature)
+        UNION ALL
+        FROM _maxent_subword_weights('_maxent_model', '_maxent_words')
+        UNION ALL
+        SELECT _maxent_blank(), 0, 0, 0, null
+    )
+    GROUP BY feature, label_id
 ),
 
 _maxent_whole_documents AS (SELECT *, 0 AS label_id FROM _maxent_found),
 
-_maxent_lengths AS MATERIALIZED (
+_maxent_lengths AS (
     SELECT id, _maxent_length(feature_values, total_features, occurrences, squares) AS length
     FROM _maxent_weighted_sums('_maxent_whole_documents', '_maxent_weights', true)
     CROSS JOIN (SELECT feature_values FROM _maxent_settings)
-    WHERE known_features > 1
 ),
 
 -- Each feature is summed as a document of its own, for label 0 and the labels in question.
@@ -61,19 +79,32 @@ _maxent_lone_features AS (
     SELECT * REPLACE (place AS id)
     FROM _maxent_found
     INNER JOIN (
-        SELECT id, label_id FROM _maxent_sides UNION ALL SELECT id, 0 FROM _maxent_lengths
+        SELECT id, label_id FROM _maxent_sides UNION ALL SELECT id, 0 FROM _maxent_rows
     ) USING (id)
     WHERE feature != _maxent_blank()
 ),
 
+_maxent_means AS (FROM _maxent_vector_weights('_maxent_model')),
+
+-- A vector is one line, in the place of its row's id below 0.
 _maxent_sums AS MATERIALIZED (
     SELECT id AS place, label_id, scale, weight
     FROM _maxent_weighted_sums('_maxent_lone_features', '_maxent_weights', true)
+    UNION ALL
+    SELECT -id, label_id, 0, weight FROM _maxent_vector_sums('_maxent_rows', '_maxent_means')
 ),
 
-_maxent_known AS (
-    SELECT id, place, feature, {'amount': scale, 'shared': weight, 'length': length} AS document
-    FROM _maxent_found
+_maxent_known AS MATERIALIZED (
+    SELECT
+        id, place, _maxent_spelling(feature) AS feature, scale, weight AS shared,
+        _maxent_if(_maxent_is_text(feature), length, 1) AS length
+    FROM (
+        SELECT id, place, feature FROM _maxent_found
+        UNION ALL
+        SELECT id, -id, _maxent_feature_key('vector', features.vector_column)
+        FROM _maxent_rows
+        CROSS JOIN _maxent_settings
+    )
     INNER JOIN _maxent_sums USING (place)
     INNER JOIN _maxent_lengths USING (id)
     WHERE label_id = 0
@@ -82,11 +113,12 @@ _maxent_known AS (
 _maxent_by_feature AS (
     SELECT
         id, question, feature,
-        sum(sign * term.slope * _maxent_evidence(term, document, weight)) AS contribution
+        sum(sign * term.slope * _maxent_evidence(term.unseen, scale, shared, weight, length))
+            AS contribution
     FROM _maxent_sides
     INNER JOIN _maxent_known USING (id)
-    LEFT JOIN _maxent_sums USING (place, label_id)
-    GROUP BY id, question, feature
+    LEFT JOIN (SELECT place, label_id, weight FROM _maxent_sums) USING (place, label_id)
+    GROUP BY id, question, place, feature
     QUALIFY
         top IS null
         OR row_number() OVER (
@@ -104,7 +136,7 @@ _maxent_questions AS MATERIALIZED (
         sum(sign * _maxent_if(length IS null, term.prior, term.bias + term.slope * term.constant))
             AS baseline
     FROM _maxent_sides
-    LEFT JOIN _maxent_lengths USING (id)
+    LEFT JOIN (SELECT id, max(length) AS length FROM _maxent_known GROUP BY id) USING (id)
     GROUP BY id, question
 ),
 

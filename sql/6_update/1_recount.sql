@@ -1,7 +1,11 @@
 -- Add counts to a model or take them away, and make the weights again.
 
--- A model's settings, if it has all its counts and we know what to make of them.
+-- A model's settings as training has them, if it has all its counts and we know its form.
 CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
+SELECT
+    * EXCLUDE (subwords, cuts),
+    map(['subwords'], [subwords::VARCHAR]) AS given,
+    stored['form'] IS NOT DISTINCT FROM 'blend' AS is_blend
 FROM query_table(settings_table)
 WHERE CASE
     WHEN method NOT IN ('analytic', 'multinomial')
@@ -19,7 +23,8 @@ WHERE CASE
             stored['form'] IS null
             AND try_cast(stored['delta'] AS DOUBLE) BETWEEN 1e-12 AND 1
             AND try_cast(stored['epsilon'] AS DOUBLE) BETWEEN 1e-12 AND 1,
-            stored['form'] IN ('own', 'complement', 'ratio')
+            stored['form'] = 'blend' AND format_version > 1
+            OR stored['form'] IN ('own', 'complement', 'ratio')
             AND try_cast(stored['alpha'] AS DOUBLE) BETWEEN 1e-12 AND 1e12
         ),
         concat(model_name, ' has a form or smoothing that these macros do not know; train again.')
@@ -34,11 +39,15 @@ UNION ALL
 SELECT null, 0, documents, skipped_documents FROM query_table(settings_table);
 
 CREATE OR REPLACE MACRO _maxent_stored_pairs(model_table, settings_table) AS TABLE
-SELECT feature, label_id, documents, mass
+SELECT _maxent_stored_key(setting, feature) AS feature, label_id, documents, mass
 FROM query_table(model_table)
 WHERE
-    kind IN ('feature', 'pair', 'rare')
-    AND (label_id > 0 OR (SELECT multi_label FROM query_table(settings_table)));
+    kind IN ('feature', 'pair', 'rare', 'column', 'vector')
+    AND (label_id > 0 OR (SELECT multi_label FROM query_table(settings_table)))
+    -- Bins are derived again, as subwords are.
+    AND NOT coalesce(prefix(setting, 'column') AND (
+        SELECT features.column_kinds FROM query_table(settings_table)
+    )[try_cast(setting[8:] AS INTEGER)] = 'number', false);
 
 -- Types whose labels may be mixed without changing their spelling.
 CREATE OR REPLACE MACRO _maxent_type_family(type_name) AS
@@ -119,20 +128,21 @@ _maxent_summed_pairs AS MATERIALIZED (
 _maxent_impossible AS (
     SELECT concat('the label ''', label, '''') AS what FROM _maxent_new_labels WHERE documents < 0
     UNION ALL
-    SELECT concat('the feature ''', feature, '''')
+    SELECT concat('the feature ''', _maxent_spelling(feature), '''')
     FROM _maxent_summed_pairs AS _maxent_pair
     LEFT JOIN _maxent_new_labels AS _maxent_label USING (label_id)
     WHERE
         _maxent_pair.documents NOT BETWEEN 1 AND coalesce(_maxent_label.documents, 0)
-        OR mass NOT BETWEEN 1 AND _maxent_pair.documents * _maxent_mass_unit()
+        OR _maxent_evidence_of(feature) != 'vector'
+        AND mass NOT BETWEEN 1 AND _maxent_pair.documents * _maxent_mass_unit()
     UNION ALL
-    SELECT concat('the feature ''', feature, '''')
+    SELECT concat('the feature ''', _maxent_spelling(feature), '''')
     FROM _maxent_summed_pairs
     WHERE (SELECT multi_label FROM query_table(settings_table))
     GROUP BY feature
     HAVING
         max(documents) > coalesce(max(documents) FILTER (label_id = 0), 0)
-        OR max(mass) > max(mass) FILTER (label_id = 0)
+        OR _maxent_evidence_of(feature) != 'vector' AND max(mass) > max(mass) FILTER (label_id = 0)
 ),
 
 _maxent_possible_labels AS MATERIALIZED (
@@ -153,7 +163,11 @@ _maxent_pairs AS MATERIALIZED (
     FROM _maxent_summed_pairs WHERE (SELECT count(*) > 0 FROM _maxent_labels)
 ),
 
-_maxent_counts AS MATERIALIZED (FROM _maxent_with_totals('_maxent_pairs', settings_table)),
+_maxent_fitting AS MATERIALIZED (
+    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
+),
+
+_maxent_counts AS MATERIALIZED (FROM _maxent_all_counts('_maxent_pairs', '_maxent_fitting')),
 
 _maxent_spread AS MATERIALIZED (FROM _maxent_histogram('_maxent_counts')),
 
@@ -168,21 +182,32 @@ _maxent_calibration AS (
     FROM _maxent_fill_calibration('_maxent_labels', '_maxent_kept_calibration')
 ),
 
-_maxent_choice AS MATERIALIZED (
+_maxent_kept_components AS (
     SELECT
-        _maxent_calibration.*,
-        coalesce(stored['form'], 'analytic') AS form,
+        unnest(range(len(blend))) AS component,
+        unnest(blend, recursive := true),
         {
             'alpha': coalesce(stored['alpha']::DOUBLE, 0.5),
             'delta': coalesce(stored['delta']::DOUBLE, 0.5),
             'epsilon': coalesce(stored['epsilon']::DOUBLE, 0.5)
-        } AS smoothing,
+        } AS smoothing
+    FROM (
+        SELECT stored, coalesce(_maxent_stored_blend(stored), [{
+            'evidence': 'text', 'form': coalesce(stored['form'], 'analytic'), 'slope': 1, 'share': null
+        }]) AS blend
+        FROM query_table(settings_table)
+    )
+),
+
+_maxent_choice AS MATERIALIZED (
+    SELECT
+        (SELECT list(_maxent_kept_components) FROM _maxent_kept_components) AS recipe,
+        (SELECT list(_maxent_calibration) FROM _maxent_calibration) AS calibration,
         -- It was measured on other counts.
         null::DOUBLE AS held_out_accuracy
-    FROM _maxent_calibration
-    CROSS JOIN query_table(settings_table)
 )
 
 FROM _maxent_counted_model(
-    '_maxent_labels', '_maxent_counts', '_maxent_spread', '_maxent_choice', settings_table
+    '_maxent_labels', '_maxent_pairs', '_maxent_counts', '_maxent_spread', '_maxent_choice',
+    '_maxent_fitting'
 );

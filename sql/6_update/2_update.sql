@@ -105,7 +105,7 @@ _maxent_settings AS MATERIALIZED (
     FROM _maxent_compared
     WHERE _maxent_require(differing IS null, concat(
         'the models differ in ', differing, ' (', ours[differing], ' and ', theirs[differing],
-        '); train both with the same feature options.'
+        '); train both with the same options and release, or add the rows with maxent_update.'
     ))
 ),
 

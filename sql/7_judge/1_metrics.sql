@@ -95,7 +95,7 @@ CREATE OR REPLACE MACRO _maxent_surprise(probability) AS -ln(greatest(probabilit
 
 -- A row for each document of `input_table`, which has its `true_keys`.
 CREATE OR REPLACE MACRO _maxent_judge(
-    block_table, label_table, input_table, settings_table
+    block_table, extra_table, label_table, input_table, settings_table
 ) AS TABLE
 WITH _maxent_cells AS (
     SELECT
@@ -103,7 +103,7 @@ WITH _maxent_cells AS (
         _maxent_key(label) AS label_key,
         list_contains(true_keys, _maxent_key(label)) AS is_true,
         is_best OR multi_label AND probability >= 0.5 AS is_chosen
-    FROM _maxent_label_scores(block_table, label_table, input_table, settings_table)
+    FROM _maxent_label_scores(block_table, extra_table, label_table, input_table, settings_table)
     INNER JOIN query_table(input_table) USING (_maxent_id)
     CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
 )
@@ -131,6 +131,8 @@ WITH RECURSIVE _maxent_weights AS MATERIALIZED (
     FROM _maxent_weight_blocks(model_table, label_table, input_table, settings_table)
 ),
 
+_maxent_extras AS MATERIALIZED (FROM _maxent_extra_rows(model_table)),
+
 _maxent_size AS MATERIALIZED (FROM _maxent_turns(input_table, '_maxent_weights')),
 
 _maxent_done AS (
@@ -145,7 +147,7 @@ _maxent_done AS (
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_size')
         )
 
-        FROM _maxent_judge('_maxent_weights', label_table, '_maxent_turn', settings_table)
+        FROM _maxent_judge('_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table)
     )
 )
 
@@ -169,7 +171,8 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 _maxent_read AS (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_input AS MATERIALIZED (
-    SELECT row_number() OVER () AS _maxent_id, _maxent_content, _maxent_keys AS true_keys
+    SELECT row_number() OVER () AS _maxent_id, _maxent_content, _maxent_fields, _maxent_vector,
+        _maxent_keys AS true_keys
     FROM _maxent_labelled('_maxent_read', label_column)
     WHERE _maxent_keys IS NOT null
 ),

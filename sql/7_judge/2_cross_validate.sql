@@ -25,7 +25,7 @@ _maxent_units AS MATERIALIZED (
 ),
 
 _maxent_folded AS (
-    SELECT id, fold, content, label, label_keys, true AS judged
+    SELECT id, fold, content, fields, vector, label, label_keys, true AS judged
     FROM _maxent_rows
     INNER JOIN (SELECT id, unit FROM _maxent_units) USING (id)
     INNER JOIN _maxent_deal_folds('_maxent_units', folds) USING (unit)
@@ -45,31 +45,39 @@ _maxent_featured AS MATERIALIZED (
     FROM _maxent_with_distinct_features('_maxent_numbered', '_maxent_settings')
 ),
 
-_maxent_pairs AS MATERIALIZED (FROM _maxent_sum_features('_maxent_featured', '_maxent_settings')),
+_maxent_pairs AS MATERIALIZED (
+    FROM _maxent_sum_features('_maxent_featured', '_maxent_featured', '_maxent_settings')
+),
 
-_maxent_counts AS MATERIALIZED (FROM _maxent_with_totals('_maxent_pairs', '_maxent_settings')),
+_maxent_fitting AS MATERIALIZED (
+    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', '_maxent_settings')
+),
+
+_maxent_counts AS MATERIALIZED (
+    FROM _maxent_all_counts('_maxent_pairs', '_maxent_fitting')
+),
 
 _maxent_spread AS MATERIALIZED (FROM _maxent_histogram('_maxent_counts')),
 
 _maxent_choice AS MATERIALIZED (
     FROM _maxent_tune(
-        '_maxent_rows', '_maxent_labels', '_maxent_counts', '_maxent_spread', '_maxent_settings'
+        '_maxent_rows', '_maxent_labels', '_maxent_counts', '_maxent_spread', '_maxent_fitting'
     )
 ),
 
-_maxent_chosen AS MATERIALIZED (
-    FROM _maxent_chosen_candidate('_maxent_choice', '_maxent_settings')
-),
+_maxent_chosen AS MATERIALIZED (FROM _maxent_recipe('_maxent_choice', '_maxent_fitting')),
 
 _maxent_calibrated AS MATERIALIZED (
     SELECT
         id, fold, label_id, known_features, total_features,
-        _maxent_if(known_features > 0, bias + slope * score, score) AS score
+        _maxent_if(known_features > 0, bias + slope * list_dot_product(scores, slopes), prior)
+            AS score
     FROM _maxent_held_out_scores(
         '_maxent_featured', '_maxent_counts', '_maxent_spread', '_maxent_labels', '_maxent_chosen',
-        '_maxent_settings'
+        '_maxent_fitting'
     )
-    INNER JOIN _maxent_choice USING (label_id)
+    INNER JOIN _maxent_chosen_calibration('_maxent_choice') USING (label_id)
+    CROSS JOIN (SELECT list(slope ORDER BY component ASC) AS slopes FROM _maxent_chosen)
 ),
 
 _maxent_tops AS (SELECT id, max(score) AS best FROM _maxent_calibrated GROUP BY id),
@@ -104,13 +112,15 @@ LEFT JOIN _maxent_answers USING (_maxent_id);
 CREATE OR REPLACE MACRO maxent_cross_validate(
     docs, folds := 5, group_column := null, text_column := 'text', label_column := 'label',
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
-    method := 'auto', form := null, alpha := null, delta := null, epsilon := null, calibrate := true
+    method := 'auto', form := null, alpha := null, delta := null, epsilon := null, calibrate := true,
+    subwords := null, feature_columns := [], vector_column := null
 ) AS TABLE
 FROM _maxent_cross_validate(docs, folds, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
     'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words,
     'min_count': min_count, 'method': method, 'form': form, 'alpha': alpha, 'delta': delta,
-    'epsilon': epsilon, 'calibrate': calibrate
+    'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
+    'feature_columns': feature_columns, 'vector_column': vector_column
 });
 
 COMMENT ON MACRO TABLE maxent_cross_validate IS

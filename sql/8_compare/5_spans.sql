@@ -1,15 +1,16 @@
 -- Where each token stands in the text as it was written.
 
 -- The tokeniser's pattern for text that is not folded yet. What folding would join stays whole:
--- kana and their voicing marks, Hangul jamo, and words with soft hyphens.
+-- kana and their voicing marks, Hangul jamo, and words with invisible characters in them.
 CREATE OR REPLACE MACRO _maxent_unfolded_letter() AS
 '[^\pZ\pP\pS\pC\x{20E3}\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}ｰ' || _maxent_solo_characters() || ']';
 
 CREATE OR REPLACE MACRO _maxent_unfolded_pattern() AS
 '[\p{Hiragana}\p{Katakana}][\x{3099}\x{309A}ﾞﾟ]'
 || '|[\x{1100}-\x{1112}][\x{1161}-\x{1175}][\x{11A8}-\x{11C2}]?'
-|| '|[?!？！ｰ' || _maxent_solo_characters() || ']'
-|| '|' || _maxent_unfolded_letter() || '+(?:\xAD+' || _maxent_unfolded_letter() || '+)*';
+|| '|[๐-๙໐-໙០-៩၀-၉]+|' || _maxent_cluster_pattern()
+|| '[?!？！ｰ' || _maxent_solo_characters() || ']'
+|| '|' || _maxent_unfolded_letter() || '+(?:\p{Cf}+' || _maxent_unfolded_letter() || '+)*';
 
 -- A document as people read it: a list of tokens is joined by spaces.
 CREATE OR REPLACE MACRO _maxent_readable(document, own_tokens) AS
@@ -22,8 +23,9 @@ WITH _maxent_cut AS (
     SELECT
         id,
         own_tokens,
+        tokeniser,
         CASE
-            WHEN own_tokens THEN _maxent_document_tokens(content, true)
+            WHEN own_tokens THEN _maxent_own_tokens(content)
             ELSE regexp_extract_all(content, _maxent_unfolded_pattern())
         END AS words,
         CASE
@@ -31,12 +33,12 @@ WITH _maxent_cut AS (
             ELSE regexp_split_to_array(content, _maxent_unfolded_pattern())
         END AS gaps
     FROM query_table(row_table)
-    CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
+    CROSS JOIN (SELECT own_tokens, features.tokeniser FROM query_table(settings_table))
 ),
 
 _maxent_words AS (
     SELECT
-        id, own_tokens,
+        id, own_tokens, tokeniser,
         unnest(range(len(words))) AS word_place,
         unnest(words) AS word,
         coalesce(length(unnest(gaps)), 1) AS gap
@@ -46,7 +48,7 @@ _maxent_words AS (
 _maxent_measured AS (
     SELECT
         id, word_place,
-        _maxent_if(own_tokens, [word], _maxent_tokens(word)) AS tokens,
+        _maxent_if(own_tokens, [word], _maxent_tokens_by(word, tokeniser)) AS tokens,
         length(word) AS size,
         1 + (sum(gap + length(word)) OVER (PARTITION BY id ORDER BY word_place ASC))::BIGINT
             AS span_end

@@ -9,8 +9,10 @@ WITH _maxent_parted AS MATERIALIZED (
         feature, own_tokens,
         string_split(feature, ' ') AS words,
         list_transform(
-            string_split(feature, ' & '),
-            lambda _maxent_side: _maxent_if(own_tokens, [_maxent_side], _maxent_tokens(_maxent_side))
+            string_split(regexp_replace(feature, '^\[start\] | \[end\]$', ''), ' & '),
+            lambda _maxent_side: _maxent_if(
+                own_tokens, [_maxent_side], _maxent_tokens_by(_maxent_side, features.tokeniser)
+            )
         ) AS sides,
         len(sides) = 2 AND len(sides[1]) > 0 AND len(sides[2]) > 0 AND sides[1] != sides[2]
             AS is_pair
@@ -83,8 +85,10 @@ QUALIFY
 -- `token_starts` within it. As in training, phrases and pairs reach over stop words.
 CREATE OR REPLACE MACRO _maxent_occurrences(span_table, reading_table, settings_table) AS TABLE
 WITH _maxent_stop_readings AS (
-    SELECT feature, 0 AS side, _maxent_if(own_tokens, [feature], _maxent_tokens(feature)) AS tokens
-    FROM (SELECT own_tokens, unnest(features.stop_words) AS feature FROM query_table(settings_table))
+    SELECT
+        feature, 0 AS side,
+        _maxent_if(own_tokens, [feature], _maxent_tokens_by(feature, features.tokeniser)) AS tokens
+    FROM (SELECT *, unnest(features.stop_words) AS feature FROM query_table(settings_table))
 ),
 
 _maxent_stopped_spans AS (

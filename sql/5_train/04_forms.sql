@@ -1,4 +1,4 @@
--- Training, stage 3: from counts to weights. Equation numbers are those of Kakeya's paper
+-- Training, stage 4: from counts to weights. Equation numbers are those of Kakeya's paper
 -- (docs/methods.md). `smoothing` holds delta, epsilon and alpha.
 --
 -- A weight is kept in three parts, so that only pairs that were seen need a row:
@@ -58,7 +58,11 @@ ln(_maxent_if(
     (pair.total_mass + smoothing.alpha) / (pair.total_mass - pair.mass + smoothing.alpha)
 ));
 
--- What the three macros above take as `pair`.
+-- The blend's complement form: how much less of a feature there is outside the label.
+CREATE OR REPLACE MACRO _maxent_outside(inside, everywhere) AS
+ln((everywhere + 0.1e0) / (greatest(everywhere - inside, 0) + 0.1e0));
+
+-- What the macros for a part take as `pair`.
 CREATE OR REPLACE MACRO _maxent_pair(
     label_id, documents, mass, total_mass, in_label, multi_label
 ) AS
@@ -79,25 +83,34 @@ CASE form
     ELSE own + complement
 END;
 
--- Each label's `constant` (log C_i) and `unseen` weight, for each fold and candidate.
-CREATE OR REPLACE MACRO _maxent_label_terms(histogram_table, size_table, candidate_table) AS TABLE
+-- A component's sum, from the three `sums` that are listed for each of `parts`.
+CREATE OR REPLACE MACRO _maxent_sum_of(term, parts, sums) AS
+coalesce(sums[3 * list_position(parts, term['part']) - CASE term['form']
+    WHEN 'complement' THEN 1 WHEN 'analytic' THEN 0 WHEN 'selective' THEN 0 ELSE 2
+END] + CASE
+    WHEN term['form'] = 'ratio' THEN sums[3 * list_position(parts, term['part']) - 1] ELSE 0
+END, 0);
+
+-- Each label's `constant` (log C_i) and `unseen` weight, for each fold and component.
+CREATE OR REPLACE MACRO _maxent_label_terms(histogram_table, size_table, component_table) AS TABLE
 WITH _maxent_sums AS MATERIALIZED (
     SELECT
-        fold, label_id, candidate, form, smoothing, multi_label, in_label,
+        fold, label_id, component, evidence, form, smoothing, multi_label, in_label,
         coalesce(sum(features), 0) AS seen,
         coalesce(sum(mass), 0) AS mass,
         coalesce(_maxent_exact_sum(
             features * _maxent_log_c_factor(documents, in_label, smoothing)
         ), 0) AS seen_factors
     FROM query_table(size_table)
-    LEFT JOIN query_table(histogram_table) USING (fold, label_id)
-    CROSS JOIN query_table(candidate_table)
-    GROUP BY fold, label_id, candidate, form, smoothing, multi_label, in_label
+    CROSS JOIN query_table(component_table)
+    LEFT JOIN (FROM query_table(histogram_table) WHERE evidence = 'text')
+        USING (fold, label_id, evidence)
+    GROUP BY fold, label_id, component, evidence, form, smoothing, multi_label, in_label
 ),
 
 _maxent_whole AS (
     SELECT
-        fold, candidate,
+        fold, component,
         in_label AS in_all, seen AS vocabulary, mass AS all_mass, seen_factors AS all_factors
     FROM _maxent_sums
     WHERE label_id = 0
@@ -111,25 +124,26 @@ _maxent_parts AS (
         + (vocabulary - seen) * _maxent_log_c_factor(0, in_label, smoothing) AS log_c,
         smoothing.alpha * greatest(vocabulary, 1) AS added_mass
     FROM _maxent_sums
-    INNER JOIN _maxent_whole USING (fold, candidate)
+    INNER JOIN _maxent_whole USING (fold, component)
     WHERE label_id > 0
 )
 
 SELECT
     fold,
-    candidate,
+    component,
     label_id,
     _maxent_prior_score(in_label, in_all, multi_label) AS prior,
     CASE
+        WHEN evidence NOT IN ('text', 'prior') THEN 0
         WHEN form = 'analytic' THEN log_c - _maxent_if(multi_label, all_factors, 0)
         -- Complement weights differ so little that the label's share would drown them.
         WHEN form = 'complement' THEN 0
         ELSE _maxent_prior_score(in_label, in_all, multi_label)
     END AS constant,
-    _maxent_by_form(
+    CASE WHEN evidence != 'text' THEN 0 ELSE _maxent_by_form(
         form,
         _maxent_log_y(0, in_label, smoothing),
         ln(smoothing.alpha / (mass / _maxent_mass_unit() + added_mass)),
         ln((all_mass - mass) / _maxent_mass_unit() + added_mass)
-    ) AS unseen
+    ) END AS unseen
 FROM _maxent_parts;

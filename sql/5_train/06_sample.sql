@@ -1,12 +1,29 @@
--- Training, stage 4: which rows to hold out, and in which fold.
+-- Training, stage 6: which rows to hold out, and in which fold.
 
--- Rows that must be held out together share a `unit`: their group, or else their text.
+-- Rows that must be held out together share a `unit`: their group, or else what they hold. Rows
+-- with categories but no number are alike by chance, so each of those is an example of its own.
 CREATE OR REPLACE MACRO _maxent_with_units(row_table) AS TABLE
-SELECT
-    *,
-    md5_number_lower(coalesce(content, '')) AS text_hash,
-    coalesce(md5_number_lower(group_key), text_hash) AS unit
-FROM query_table(row_table);
+WITH _maxent_spelt AS NOT MATERIALIZED (
+    SELECT
+        *,
+        concat(content, fields::VARCHAR, vector[:16]::VARCHAR) AS whole,
+        vector IS null AND coalesce(NOT contains(fields::VARCHAR, chr(31) || 'number'), false)
+            AS is_coarse
+    FROM query_table(row_table)
+),
+
+_maxent_hashed AS (
+    SELECT *, md5_number_lower(whole) AS text_hash FROM _maxent_spelt WHERE NOT is_coarse
+    UNION ALL
+    SELECT *, md5_number_lower(whole || row_number() OVER (
+        PARTITION BY whole, label_keys, group_key ORDER BY id ASC
+    ))
+    FROM _maxent_spelt
+    WHERE is_coarse
+)
+
+SELECT * EXCLUDE (whole, is_coarse), coalesce(md5_number_lower(group_key), text_hash) AS unit
+FROM _maxent_hashed;
 
 -- Units are dealt to folds like cards, label by label, so that small labels spread out. The rarest
 -- label goes first, and their units break a tie between two, so that their names play no part.
@@ -25,7 +42,7 @@ GROUP BY unit;
 
 -- The labelled rows without their copies.
 CREATE OR REPLACE MACRO _maxent_distinct_rows(row_table) AS TABLE
-SELECT text_hash, unit, label_keys, min(id) AS id, max(strlen(content)) AS bytes
+SELECT text_hash, unit, label_keys, min(id) AS id, coalesce(max(strlen(content)), 0) AS bytes
 FROM _maxent_with_units(row_table)
 WHERE label_keys IS NOT null
 GROUP BY text_hash, unit, label_keys;
@@ -62,7 +79,9 @@ WITH _maxent_originals AS NOT MATERIALIZED (SELECT *, 0 AS priority FROM query_t
 _maxent_sampled AS MATERIALIZED (FROM _maxent_sample('_maxent_originals', label_table, 1)),
 
 _maxent_held AS MATERIALIZED (
-    SELECT id, fold, content, label, label_keys, id IN (SELECT id FROM _maxent_sampled) AS judged
+    SELECT
+        id, fold, text_hash, content, fields, vector, label, label_keys,
+        id IN (SELECT id FROM _maxent_sampled) AS judged
     FROM _maxent_with_units(row_table)
     INNER JOIN _maxent_deal_folds('_maxent_sampled', 5) USING (unit)
     WHERE label_keys IS NOT null
@@ -93,7 +112,7 @@ _maxent_stand_ins AS MATERIALIZED (
 FROM _maxent_held
 UNION ALL BY NAME
 SELECT
-    -id AS id, 0 AS fold, content, label, label_keys, true AS judged,
+    -id AS id, 0 AS fold, content, fields, vector, label, label_keys, true AS judged,
     id IN (FROM _maxent_stand_ins) AS stands_in
 FROM query_table(row_table)
 WHERE id IN (

@@ -1,8 +1,21 @@
 -- Training, stage 1: the options, the rows and the labels.
 
--- The text's settings, with `multi_label`, and what every model has `stored` about its training.
-CREATE OR REPLACE MACRO _maxent_training_settings(docs, options) AS TABLE
-WITH _maxent_with_labels AS (
+CREATE OR REPLACE MACRO _maxent_unless_between(given, name, low, high, allowed) AS
+CASE
+    WHEN given[name] IS NOT null AND NOT coalesce(try_cast(given[name] AS DOUBLE) BETWEEN low AND high, false)
+        THEN concat(name, ' must be ', allowed, ', not ', given[name], '.')
+END;
+
+CREATE OR REPLACE MACRO _maxent_unless_flag(given, name) AS
+CASE
+    WHEN given[name] IS NOT null AND try_cast(given[name] AS BOOLEAN) IS null
+        THEN name || ' must be true or false.'
+END;
+
+-- The text's settings, with the `method`, whether it `is_blend`, `multi_label`, and what every
+-- model has `stored` about its training. `is_iterative` lets the solver's methods through.
+CREATE OR REPLACE MACRO _maxent_training_settings(docs, options, is_iterative := false) AS TABLE
+WITH _maxent_asked AS (
     SELECT
         *,
         -- In this order, so that the first column that is wrong is the one named.
@@ -15,20 +28,78 @@ WITH _maxent_with_labels AS (
                 _maxent_schema.types[_maxent_find_column(_maxent_schema, given['label_column'])], ']'
             )
         END AS multi_label,
-        try_cast(coalesce(given['calibrate'], 'true') AS BOOLEAN) AS calibrate
+        coalesce(given['method'], 'auto') AS asked,
+        coalesce(given['delta'], given['epsilon']) IS NOT null AS for_analytic,
+        coalesce(given['alpha'], nullif(given['form'], 'blend')) IS NOT null AS for_multinomial,
+        _maxent_lowered(features.feature_columns) AS field_names
     FROM _maxent_text_settings(docs, options)
+),
+
+_maxent_checked AS (
+    SELECT
+        * EXCLUDE (_maxent_schema, asked, for_analytic, for_multinomial, field_names),
+        -- Under 'auto', giving an option of one method rules out the other.
+        CASE
+            WHEN asked != 'auto' OR for_analytic = for_multinomial THEN asked
+            ELSE _maxent_if(for_analytic, 'analytic', 'multinomial')
+        END AS method,
+        _maxent_if(
+            is_iterative,
+            coalesce(given['guided']::BOOLEAN, asked = 'inequality'),
+            asked != 'analytic' AND NOT for_analytic AND NOT for_multinomial
+        ) AS is_blend,
+        coalesce(try_cast(given['calibrate'] AS BOOLEAN), true) AS calibrate,
+        coalesce(
+            CASE
+                WHEN asked NOT IN ('auto', 'analytic', 'multinomial') AND NOT is_iterative
+                    THEN concat(
+                        'method must be ''auto'', ''analytic'' or ''multinomial'', not ''', asked,
+                        '''; ''inequality'', ''gaussian'' and ''standard'' are trained from Python ',
+                        'or the command.'
+                    )
+                WHEN given['form'] NOT IN ('blend', 'own', 'ratio', 'complement')
+                    THEN concat(
+                        'form must be ''blend'', ''own'', ''ratio'' or ''complement'', not ''',
+                        given['form'], '''.'
+                    )
+                WHEN
+                    asked = 'analytic' AND for_multinomial OR asked = 'multinomial' AND for_analytic
+                    OR given['form'] = 'blend' AND NOT is_blend
+                    THEN 'delta and epsilon belong to method ''analytic'', alpha and form to '
+                    || '''multinomial'', and the blend has no smoothing; leave out the others.'
+                WHEN text_columns || field_names = [] AND features.vector_column IS null
+                    THEN 'there is nothing to learn from; name a text_column, feature_columns or '
+                    || 'a vector_column.'
+                WHEN list_contains(field_names, lower(given['label_column']))
+                    THEN 'the label cannot be one of feature_columns; leave it out.'
+                WHEN len(list_distinct(field_names)) < len(field_names)
+                    THEN 'feature_columns names a column twice; name each once.'
+                WHEN len(field_names) > 50
+                    THEN 'feature_columns is over the limit of 50; put the rest in a list of tags.'
+            END,
+            _maxent_unless_between(given, 'alpha', 1e-12, 1e12, 'a number above 0'),
+            _maxent_unless_between(given, 'delta', 1e-12, 1 - 1e-12, 'above 0 and below 1'),
+            _maxent_unless_between(given, 'epsilon', 1e-12, 1 - 1e-12, 'above 0 and below 1'),
+            _maxent_unless_flag(given, 'calibrate'),
+            _maxent_unless_flag(given, 'subwords')
+        ) AS fault
+    FROM _maxent_asked
+),
+
+_maxent_with_edges AS (
+    SELECT * EXCLUDE (fault) REPLACE (struct_update(features, edges := is_blend) AS features)
+    FROM _maxent_checked
+    WHERE _maxent_require(multi_label IS NOT null AND fault IS null, fault)
 )
 
 SELECT
-    * EXCLUDE (_maxent_schema),
+    *,
+    2 AS format_version,
     map_concat(_maxent_as_map(features), _maxent_as_map({
         'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
         'label_column': given['label_column'], 'group_column': given['group_column']
     })) AS stored
-FROM _maxent_with_labels
-WHERE
-    multi_label IS NOT null
-    AND _maxent_require(calibrate IS NOT null, 'calibrate must be true or false.');
+FROM _maxent_with_edges;
 
 -- Every row of a keyed table. `label_keys` is NULL for a row that training leaves out.
 CREATE OR REPLACE MACRO _maxent_keyed_training_rows(
@@ -39,20 +110,24 @@ WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, label_column))
 SELECT
     _maxent_id AS id,
     _maxent_content AS content,
+    _maxent_fields AS fields,
+    _maxent_vector AS vector,
     _maxent_label AS label,
-    _maxent_if(_maxent_content IS null, null, _maxent_keys) AS label_keys,
+    CASE
+        WHEN _maxent_content IS NOT null OR _maxent_fields != [] OR _maxent_vector IS NOT null
+            THEN _maxent_keys
+    END AS label_keys,
     _maxent_if(
         typeof(_maxent_value) = 'BLOB', _maxent_value::VARCHAR, _maxent_as_text(_maxent_value)
     ) AS group_key
 FROM _maxent_with_value('_maxent_with_labels', [lower(group_column::VARCHAR)]);
 
--- The same for the user's table, of which only the columns that `options` names are read.
+-- The same for the user's table, of which only the columns that `options` mentions are read.
 CREATE OR REPLACE MACRO _maxent_training_rows(docs, options, settings_table) AS TABLE
 WITH _maxent_named_columns AS (
-    SELECT COLUMNS(lambda _maxent_name: list_contains([
-        '_maxent_spare', lower(options['text_column']::VARCHAR),
-        lower(options['label_column']::VARCHAR), lower(options['group_column']::VARCHAR)
-    ], lower(_maxent_name)))
+    SELECT COLUMNS(lambda _maxent_name: _maxent_name = '_maxent_spare' OR contains(
+        lower(replace(options::VARCHAR, '\', '')), lower(replace(_maxent_name, '\', ''))
+    ))
     FROM (SELECT *, 0 AS _maxent_spare FROM _maxent_table(docs))
 ),
 

@@ -1,28 +1,53 @@
 -- What a model holds.
 
--- Of everything that decides a score or an update. Numbers enter as whole multiples of 2^-30,
--- which every DuckDB version prints alike.
-CREATE OR REPLACE MACRO _maxent_fingerprint(model_table) AS TABLE
-SELECT left(md5(sum(md5_number_lower(concat(
-    kind, '|', setting, '|', value, '|', label, '|', label_id, '|', feature, '|', documents, '|',
-    mass, '|', (weight * 1073741824)::BIGINT, '|', (scale * 1073741824)::BIGINT, '|',
-    (unseen * 1073741824)::BIGINT, '|', (slope * 1073741824)::BIGINT, '|',
-    (bias * 1073741824)::BIGINT
-)))::VARCHAR), 16) AS fingerprint
-FROM query_table(model_table)
-WHERE coalesce(setting, '') NOT IN (
-    'text_columns', 'label_column', 'group_column', 'skipped_documents', 'held_out_accuracy'
-);
+-- As people read it: a piece of a word with dots where the word goes on.
+CREATE OR REPLACE MACRO _maxent_shown(kind, spelling, vector_column) AS
+CASE kind
+    WHEN 'subword'
+        THEN regexp_replace(regexp_replace('…' || spelling || '…', '^…<', ''), '>…$', '')
+    WHEN 'vector' THEN vector_column || coalesce('[' || nullif(spelling, '0') || ']', '')
+    ELSE spelling
+END;
 
 CREATE OR REPLACE MACRO maxent_info(model) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
+_maxent_settings AS MATERIALIZED (
+    SELECT * RENAME (features AS options) FROM _maxent_model_settings(model, model)
+),
+
+_maxent_weighed AS NOT MATERIALIZED (FROM _maxent_model WHERE weight IS NOT null AND label IS null),
+
 _maxent_sizes AS (
     SELECT
-        count(*) FILTER (kind = 'label') AS labels,
-        count(*) FILTER (kind = 'feature') AS features,
-        count(*) FILTER (kind = 'pair' AND weight != 0) AS weights
+        count(*) FILTER (label_id = 0) AS features,
+        count(*) FILTER (label_id > 0 AND weight != 0) AS weights,
+        sum(_maxent_row_digest(
+            _maxent_stored_key(setting, feature),
+            _maxent_row_checksum(label_id, documents, mass, weight, scale)
+        ))::VARCHAR AS digest
+    FROM _maxent_weighed
+),
+
+_maxent_unsealed AS (
+    SELECT _maxent_model.*
     FROM _maxent_model
+    CROSS JOIN (SELECT 1 FROM _maxent_settings WHERE format_version = 1)
+),
+
+_maxent_contributions AS (
+    SELECT map_from_entries(list({'key': name, 'value': share} ORDER BY share DESC, name ASC))
+        AS contributions
+    FROM (
+        SELECT DISTINCT one.share, CASE
+            WHEN one.evidence = 'vector' THEN 'vector ' || options.vector_column
+            WHEN prefix(one.evidence, 'column')
+                THEN 'column ' || options.feature_columns[one.evidence[8:]::INTEGER]
+            ELSE one.evidence
+        END AS name
+        FROM (SELECT options, unnest(_maxent_stored_blend(stored)) AS one FROM _maxent_settings)
+        WHERE one.share IS NOT null
+    )
 )
 
 SELECT
@@ -56,15 +81,24 @@ SELECT
     stored['group_column'] AS group_column,
     documents,
     skipped_documents,
-    labels,
+    (SELECT count(*) FROM _maxent_model WHERE kind = 'label') AS labels,
     features,
     weights,
     stored['held_out_accuracy']::DOUBLE AS held_out_accuracy,
-    fingerprint
-FROM (SELECT * RENAME (features AS options) FROM _maxent_model_settings(model, model))
+    coalesce(stored['seal'], fingerprint) AS fingerprint,
+    subwords,
+    options.feature_columns,
+    options.vector_column,
+    contributions,
+    coalesce(stored['warnings']::VARCHAR[], []) AS warnings
+FROM _maxent_settings
 CROSS JOIN _maxent_sizes
-CROSS JOIN _maxent_fingerprint('_maxent_model')
-WHERE stored IS NOT null;
+CROSS JOIN _maxent_fingerprint('_maxent_unsealed')
+CROSS JOIN _maxent_contributions
+WHERE _maxent_require(format_version = 1 OR digest = stored['digest'], concat(
+    model, ' is not a whole model that can be read: some of its features were changed; ',
+    'use the table as training wrote it, or train again.'
+));
 
 COMMENT ON MACRO TABLE maxent_info IS
 'One row about a model: its options, sizes, held-out accuracy and fingerprint.';
@@ -81,16 +115,27 @@ _maxent_labels AS MATERIALIZED (
     FROM _maxent_model_labels('_maxent_model', '_maxent_settings')
 ),
 
+_maxent_keyed_rows AS NOT MATERIALIZED (
+    SELECT * REPLACE (_maxent_stored_key(setting, feature) AS feature), feature AS spelling
+    FROM _maxent_model
+    WHERE
+        kind IN ('feature', 'pair', 'column') OR top IS null AND kind IN ('subword', 'vector')
+),
+
 _maxent_shared AS NOT MATERIALIZED (
-    SELECT feature, weight AS shared FROM _maxent_model WHERE kind = 'feature'
+    SELECT
+        feature, weight AS shared, setting IS null AS is_text,
+        _maxent_shown(kind, spelling, (SELECT features.vector_column FROM _maxent_settings)) AS shown
+    FROM _maxent_keyed_rows
+    WHERE label_id = 0
 ),
 
 _maxent_pairs AS NOT MATERIALIZED (
-    SELECT feature, label_id, documents, weight FROM _maxent_model WHERE kind = 'pair'
+    SELECT feature, label_id, documents, weight FROM _maxent_keyed_rows WHERE label_id > 0
 ),
 
 _maxent_every_pair AS (
-    SELECT label, feature, unseen + shared + coalesce(weight, 0) AS weight
+    SELECT label, shown, _maxent_if(is_text, unseen, 0) + shared + coalesce(weight, 0) AS weight
     FROM _maxent_shared
     CROSS JOIN _maxent_labels
     LEFT JOIN _maxent_pairs USING (feature, label_id)
@@ -112,8 +157,8 @@ _maxent_telling AS (
     SELECT
         label,
         label_id,
-        feature,
-        unseen + shared + weight AS weight,
+        shown AS feature,
+        _maxent_if(is_text, unseen, 0) + shared + weight AS weight,
         (unseen + _maxent_pairs.weight + _maxent_if(multi_label, shared, -mean_weight))
         * _maxent_if(method IN ('analytic', 'multinomial'), ln(1 + _maxent_pairs.documents), 1)
             AS telling

@@ -1,36 +1,7 @@
 -- Whether a table is a whole model that we understand (docs/model-format.md).
 
--- Any table in the model's shape, so that the wrong table meets our error and not the binder's.
-CREATE OR REPLACE MACRO _maxent_model_rows(model) AS TABLE
-WITH _maxent_padded AS (
-    FROM _maxent_open(model, false)
-    UNION ALL BY NAME
-    SELECT
-        null AS kind, null AS format_version, null AS setting, null AS value, null AS label,
-        null AS label_id, null AS feature, null AS documents, null AS mass, null AS weight,
-        null AS scale, null AS unseen, null AS slope, null AS bias
-    WHERE false
-)
-
-SELECT
-    kind::VARCHAR AS kind,
-    try_cast(format_version AS INTEGER) AS format_version,
-    setting::VARCHAR AS setting,
-    value::VARCHAR AS value,
-    label,
-    try_cast(label_id AS INTEGER) AS label_id,
-    feature::VARCHAR AS feature,
-    try_cast(documents AS BIGINT) AS documents,
-    try_cast(mass AS BIGINT) AS mass,
-    try_cast(weight AS DOUBLE) AS weight,
-    try_cast(scale AS DOUBLE) AS scale,
-    try_cast(unseen AS DOUBLE) AS unseen,
-    try_cast(slope AS DOUBLE) AS slope,
-    try_cast(bias AS DOUBLE) AS bias
-FROM _maxent_padded;
-
 -- The first setting of the trainer's that is missing, or has a value that we do not know.
-CREATE OR REPLACE MACRO _maxent_unknown_setting(stored) AS
+CREATE OR REPLACE MACRO _maxent_unknown_setting(stored, format_version) AS
 list_filter([
     {'name': 'own_tokens', 'known': stored['own_tokens'] IN ('true', 'false')},
     {'name': 'multi_label', 'known': stored['multi_label'] IN ('true', 'false')},
@@ -43,6 +14,9 @@ list_filter([
         WHEN 'multinomial' THEN stored['values'] = 'unit'
         ELSE stored['values'] IN ('binary', 'relative', 'tfidf')
     END},
+    -- A later release names here what a reader must know, if it adds to this format.
+    {'name': 'needs', 'known': stored['needs'] IS null},
+    {'name': 'tokeniser', 'known': coalesce(stored['tokeniser'], '1') = format_version::VARCHAR},
     {'name': 'count_rows', 'known': coalesce(
         _maxent_is_whole(stored['count_rows'], 1, 1e18),
         stored['count_rows'] IS null AND stored['method'] NOT IN ('analytic', 'multinomial')
@@ -50,7 +24,7 @@ list_filter([
 ], lambda _maxent_check: _maxent_check['known'] IS NOT true)[1]['name'];
 
 -- One row of totals, in which a loss or a repeat of rows shows.
-CREATE OR REPLACE MACRO _maxent_model_totals(model_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_model_totals(model_table, head_table) AS TABLE
 WITH _maxent_by_kind AS (
     SELECT
         kind,
@@ -60,22 +34,27 @@ WITH _maxent_by_kind AS (
         ) AS whole_rows,
         count(mass) AS masses,
         sum(documents) AS documents,
-        max(label_id) AS last_id
+        max(label_id) AS last_id,
+        sum(_maxent_row_checksum(label_id, documents, mass, weight, scale)) AS checksum
     FROM query_table(model_table)
     GROUP BY kind
 ),
 
--- Without counts, nothing else can tell a repeated row.
+-- Without count_rows, nothing else can tell a repeated row.
 _maxent_repeats AS (
     SELECT count(*) - count(DISTINCT (feature, label_id)) AS repeats
     FROM query_table(model_table)
-    WHERE kind IN ('feature', 'pair') AND mass IS null
+    CROSS JOIN (SELECT 1 FROM query_table(head_table) WHERE stored['count_rows'] IS null)
+    WHERE kind IN ('feature', 'pair')
 )
 
 SELECT
-    count(*) FILTER (
-        coalesce(kind, '') NOT IN ('header', 'setting', 'label', 'feature', 'pair', 'rare')
-    ) AS unknown_kinds,
+    count(*) FILTER (coalesce(kind, '') NOT IN (
+        'header', 'setting', 'label', 'feature', 'pair', 'rare', 'subword', 'column', 'vector'
+    )) AS unknown_kinds,
+    coalesce(sum(all_rows) FILTER (kind IN ('subword', 'column', 'vector')), 0) AS others,
+    sum(checksum) FILTER (kind NOT IN ('header', 'setting', 'label', 'rare'))::VARCHAR AS checksum,
+    sum(checksum) FILTER (kind = 'rare')::VARCHAR AS rare_checksum,
     coalesce(sum(all_rows) FILTER (kind = 'feature'), 0) AS features,
     coalesce(sum(all_rows) FILTER (kind = 'pair'), 0) AS pairs,
     coalesce(sum(all_rows) FILTER (kind = 'rare'), 0) AS rare,
@@ -114,7 +93,7 @@ _maxent_facts AS (
             ],
             lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
         )[1] AS lost_column,
-        coalesce(_maxent_unknown_setting(stored), list_filter(
+        coalesce(_maxent_unknown_setting(stored, format_version), list_filter(
             ['ngrams', 'cooccurrence', 'stop_words', 'min_count'],
             lambda _maxent_needed: stored[_maxent_needed] IS null
         )[1]) AS unknown_setting,
@@ -122,12 +101,13 @@ _maxent_facts AS (
         stored['multi_label'] = 'true' AS multi_label,
         stored['method'] IN ('analytic', 'multinomial') AS has_counts,
         try_cast(stored['documents'] AS DOUBLE) AS documents,
-        try_cast(stored['count_rows'] AS BIGINT) - features - pairs - rare AS lost_rows,
+        try_cast(stored['count_rows'] AS BIGINT) - features - pairs - rare - others AS lost_rows,
         -- The `rare` rows may be left out, all together.
-        has_counts AND rare = 0 AND stored['min_count'] != '1' AS may_lack_rare
+        has_counts AND rare = 0 AND (stored['min_count'] != '1' OR format_version > 1) AS may_lack_rare
     FROM query_table(head_table)
     CROSS JOIN _maxent_columns(model, false)
-    CROSS JOIN _maxent_model_totals('_maxent_checked_rows')
+    CROSS JOIN _maxent_model_totals('_maxent_checked_rows', head_table)
+    CROSS JOIN _maxent_seal('_maxent_checked_rows')
     CROSS JOIN _maxent_label_totals('_maxent_checked_rows')
 ),
 
@@ -137,7 +117,8 @@ _maxent_damage AS (
         CASE
             WHEN lost_column IS NOT null THEN concat('it lacks the column ', lost_column)
             WHEN repeated_settings > 0 THEN 'it has a setting twice'
-            WHEN unknown_kinds > 0 THEN 'it has rows of an unknown kind'
+            WHEN unknown_kinds > 0 OR others > 0 AND format_version = 1
+                THEN 'it has rows of an unknown kind'
             WHEN unknown_setting IS NOT null AND stored[unknown_setting] IS null
                 THEN concat('it lacks the setting ', unknown_setting)
             WHEN unknown_setting IS NOT null
@@ -151,8 +132,18 @@ _maxent_damage AS (
                 OR NOT multi_label AND label_documents != documents
                 THEN 'a label is missing, repeated or changed'
             WHEN lost_rows < 0 OR repeats > 0 THEN 'some of its rows are repeated'
+            WHEN lost_rows > 0 AND NOT may_lack_rare THEN 'some of its rows are missing'
+            WHEN format_version > 1
+                THEN CASE
+                    WHEN fingerprint IS DISTINCT FROM stored['seal']
+                        THEN 'a setting or a label was changed'
+                    WHEN
+                        checksum IS DISTINCT FROM stored['checksum']
+                        OR rare > 0 AND rare_checksum IS DISTINCT FROM stored['rare_checksum']
+                        THEN 'some of its rows are missing or changed'
+                END
             WHEN
-                features = 0 OR lost_rows > 0 AND NOT may_lack_rare
+                features = 0
                 OR has_counts AND (pairs = 0 OR NOT multi_label AND pair_documents != feature_documents)
                 THEN 'some of its rows are missing'
             -- With no weight at all, a fit gives each label its share.
@@ -171,10 +162,10 @@ _maxent_damage AS (
 
 SELECT
     CASE
-        WHEN format_version > 1
+        WHEN format_version > 2
             THEN concat(
                 'has model format ', format_version,
-                ', newer than these macros read (1); upgrade maxent-duckdb and install again.'
+                ', newer than these macros read (2); upgrade maxent-duckdb and install again.'
             )
         WHEN headers > 1 THEN concat('holds ', headers, ' models; name a table or file with one.')
         WHEN headers = 0 OR format_version < 1 OR stored IS null

@@ -1,0 +1,206 @@
+-- The user's rows as documents, and the settings for reading them.
+
+-- Whether values of this type are lists of tokens. Numbers and nested values are no text.
+CREATE OR REPLACE MACRO _maxent_is_tokens(type_name) AS
+CASE
+    WHEN regexp_matches(type_name, '^(FLOAT|DOUBLE|DECIMAL).*\]$')
+        THEN _maxent_fail(concat(
+            'the text is of type ', type_name,
+            '; give numbers such as embeddings as vector_column, and words as text_column.'
+        ))
+    WHEN _maxent_is_nested(type_name)
+        THEN _maxent_fail(concat(
+            'the text holds nested values (', left(type_name, 60),
+            '); select the part with the words into a column of its own.'
+        ))
+    ELSE suffix(type_name, ']')
+END;
+
+-- Whether the text columns hold lists of tokens. They must be there, and of one kind.
+CREATE OR REPLACE MACRO _maxent_has_tokens(table_schema, names) AS
+list_transform(
+    [list_distinct(list_transform(
+        list_transform(
+            names,
+            lambda _maxent_text: _maxent_column_type(table_schema, _maxent_text, 'text_column')
+        ),
+        lambda _maxent_type: _maxent_is_tokens(_maxent_type)
+    ))],
+    lambda _maxent_kinds: _maxent_if(
+        len(_maxent_kinds) > 1,
+        _maxent_fail('lists of tokens cannot be joined with plain text; name columns of one kind.'),
+        _maxent_kinds[1]
+    )
+)[1];
+
+-- The kind of each feature column. They must be there, and so must the vector column.
+CREATE OR REPLACE MACRO _maxent_column_kinds(table_schema, names, vector_name) AS
+CASE
+    WHEN vector_name IS null OR _maxent_column_type(table_schema, vector_name, 'vector_column') != ''
+        THEN list_transform(
+            list_transform(names, lambda _maxent_field: {
+                'name': _maxent_field,
+                'type': _maxent_column_type(table_schema, _maxent_field, 'feature_columns')
+            }),
+            lambda _maxent_field: _maxent_column_kind(_maxent_field['type'], _maxent_field['name'])
+        )
+END;
+
+-- One row: the checked `features` options, the `text_columns` to read, all that was `given`,
+-- and the table's `_maxent_schema`.
+CREATE OR REPLACE MACRO _maxent_text_settings(docs, options) AS TABLE
+WITH _maxent_given AS (
+    SELECT
+        _maxent_schema,
+        _maxent_as_map(options) AS given,
+        _maxent_names(options['text_column']) AS text_columns
+    FROM _maxent_columns(docs, true)
+),
+
+_maxent_typed AS (
+    SELECT
+        *,
+        coalesce(_maxent_has_tokens(_maxent_schema, text_columns), false) AS own_tokens,
+        coalesce(
+            try_cast(given['feature_columns'] AS VARCHAR[]),
+            CASE WHEN given['feature_columns'] IS NOT null THEN [given['feature_columns']] END, []
+        ) AS field_names
+    FROM _maxent_given
+),
+
+_maxent_completed AS (
+    SELECT * EXCLUDE (field_names) REPLACE (map_concat(given, _maxent_as_map({
+        'tokeniser': 2,
+        'feature_columns': field_names,
+        'column_kinds': _maxent_column_kinds(_maxent_schema, field_names, given['vector_column'])
+    })) AS given)
+    FROM _maxent_typed
+)
+
+SELECT *, _maxent_feature_options(given, own_tokens) AS features, null::INTEGER AS vector_size
+FROM _maxent_completed;
+
+-- What to read of each row, and how.
+CREATE OR REPLACE MACRO _maxent_reader_of(own_tokens, text_columns, features, vector_size) AS {
+    'own_tokens': own_tokens,
+    'texts': text_columns,
+    'fields': features.feature_columns,
+    'kinds': features.column_kinds,
+    'cells': _maxent_lowered(text_columns || features.feature_columns),
+    'vector': features.vector_column,
+    'size': vector_size
+};
+
+-- Rows with `_maxent_names`, their `_maxent_cells` as text and a `_maxent_vector`, as documents:
+-- `_maxent_content`, with a line for each text column, and the other columns' `_maxent_fields`.
+CREATE OR REPLACE MACRO _maxent_from_cells(cell_table) AS TABLE
+WITH _maxent_picked AS (
+    SELECT * EXCLUDE (_maxent_names) REPLACE (list_transform(
+        _maxent_reader.cells,
+        lambda _maxent_name: _maxent_cells[list_position(_maxent_names, _maxent_name)]
+    ) AS _maxent_cells)
+    FROM query_table(cell_table)
+)
+
+SELECT
+    * EXCLUDE (_maxent_reader, _maxent_cells) REPLACE (
+        _maxent_checked_vector(_maxent_vector, _maxent_reader.vector, _maxent_reader.size)
+            AS _maxent_vector
+    ),
+    CASE
+        WHEN len(_maxent_reader.texts) = 1 THEN _maxent_cells[1]
+        WHEN list_count(_maxent_cells[:len(_maxent_reader.texts)]) = 0 THEN null
+        WHEN _maxent_reader.own_tokens
+            THEN flatten(_maxent_cells[:len(_maxent_reader.texts)]::VARCHAR[][])::VARCHAR
+        ELSE list_aggregate(_maxent_cells[:len(_maxent_reader.texts)], 'string_agg', chr(10))
+    END AS _maxent_content,
+    CASE WHEN _maxent_reader.fields != [] THEN flatten(list_transform(
+        list_transform(range(1, len(_maxent_reader.fields) + 1), lambda _maxent_at: {
+            'cell': _maxent_cells[len(_maxent_reader.texts) + _maxent_at], 'place': _maxent_at,
+            'name': _maxent_reader.fields[_maxent_at], 'kind': _maxent_reader.kinds[_maxent_at]
+        }),
+        lambda _maxent_f: _maxent_cell_features(
+            _maxent_f['cell'], _maxent_f['name'], _maxent_f['kind'], _maxent_f['place']
+        )
+    )) END AS _maxent_fields
+FROM _maxent_picked;
+
+-- What is not a list of numbers becomes an empty one, which is refused.
+CREATE OR REPLACE MACRO _maxent_as_vector(item) AS
+CASE WHEN item IS NOT null THEN coalesce(try_cast(item AS FLOAT[]), []) END;
+
+CREATE OR REPLACE MACRO _maxent_column_name(item) AS lower(_maxent_binary(alias(item)));
+
+-- The user's table with a row key and the document, under names that theirs cannot clash with.
+-- The key is only stable inside a MATERIALIZED step.
+CREATE OR REPLACE MACRO _maxent_keyed(docs, settings_table) AS TABLE
+WITH _maxent_numbered_rows AS (
+    SELECT *, row_number() OVER () AS _maxent_id FROM _maxent_table(docs)
+),
+
+-- The names may come from a model, so they are compared with every column's as the query runs.
+_maxent_with_cells AS (
+    SELECT
+        *,
+        [unpack(_maxent_column_name(COLUMNS(_maxent_row.*)))] AS _maxent_names,
+        [unpack(CASE
+            WHEN list_contains(_maxent_reader.cells, _maxent_column_name(COLUMNS(_maxent_row.*)))
+                THEN _maxent_as_text(COLUMNS(_maxent_row.*))
+        END)] AS _maxent_cells,
+        coalesce(unpack(CASE
+            WHEN lower(_maxent_reader.vector) = _maxent_column_name(COLUMNS(_maxent_row.*))
+                THEN _maxent_as_vector(COLUMNS(_maxent_row.*))
+        END)) AS _maxent_vector
+    FROM _maxent_numbered_rows AS _maxent_row
+    CROSS JOIN (
+        SELECT _maxent_reader_of(own_tokens, text_columns, features, vector_size) AS _maxent_reader
+        FROM query_table(settings_table)
+    )
+)
+
+FROM _maxent_from_cells('_maxent_with_cells');
+
+-- The keyed table's own columns, less those that an output column of the same name replaces.
+CREATE OR REPLACE MACRO _maxent_carried(input_table, replaced) AS TABLE
+SELECT COLUMNS(lambda _maxent_name: NOT list_contains(
+    replaced || ['_maxent_content', '_maxent_fields', '_maxent_vector'], lower(_maxent_name)
+))
+FROM query_table(input_table);
+
+CREATE OR REPLACE MACRO maxent_features(
+    docs, text_column := 'text',
+    ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1
+) AS TABLE
+WITH _maxent_settings AS MATERIALIZED (
+    FROM _maxent_text_settings(docs, {
+        'text_column': text_column, 'ngrams': ngrams, 'cooccurrence': cooccurrence,
+        'stop_words': stop_words, 'min_count': min_count
+    })
+),
+
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
+
+_maxent_texts AS (SELECT _maxent_id, _maxent_content AS content FROM _maxent_input),
+
+_maxent_counted AS MATERIALIZED (
+    SELECT _maxent_id, feature, count(*) AS count
+    FROM (
+        SELECT _maxent_id, unnest(features) AS feature
+        FROM _maxent_with_features('_maxent_texts', '_maxent_settings')
+    )
+    GROUP BY ALL
+),
+
+_maxent_rare AS (
+    SELECT feature FROM _maxent_counted WHERE min_count > 1 GROUP BY ALL HAVING count(*) < min_count
+)
+
+SELECT * EXCLUDE (_maxent_id)
+FROM _maxent_carried(
+    '_maxent_input', _maxent_lowered(_maxent_names(text_column)) || ['feature', 'count']
+)
+INNER JOIN (FROM _maxent_counted ANTI JOIN _maxent_rare USING (feature)) USING (_maxent_id)
+WHERE (SELECT features IS NOT null FROM _maxent_settings);
+
+COMMENT ON MACRO TABLE maxent_features IS
+'The words, phrases and co-occurrences of each row, with their counts.';

@@ -1,0 +1,75 @@
+-- The rows of a model table, and what proves them whole (docs/model-format.md).
+
+-- Any table in the model's shape, so that the wrong table meets our error and not the binder's.
+CREATE OR REPLACE MACRO _maxent_model_rows(model) AS TABLE
+WITH _maxent_padded AS (
+    FROM _maxent_open(model, false)
+    UNION ALL BY NAME
+    SELECT
+        null AS kind, null AS format_version, null AS setting, null AS value, null AS label,
+        null AS label_id, null AS feature, null AS documents, null AS mass, null AS weight,
+        null AS scale, null AS unseen, null AS slope, null AS bias
+    WHERE false
+)
+
+SELECT
+    kind::VARCHAR AS kind,
+    try_cast(format_version AS INTEGER) AS format_version,
+    setting::VARCHAR AS setting,
+    value::VARCHAR AS value,
+    label,
+    try_cast(label_id AS INTEGER) AS label_id,
+    feature::VARCHAR AS feature,
+    try_cast(documents AS BIGINT) AS documents,
+    try_cast(mass AS BIGINT) AS mass,
+    try_cast(weight AS DOUBLE) AS weight,
+    try_cast(scale AS DOUBLE) AS scale,
+    try_cast(unseen AS DOUBLE) AS unseen,
+    try_cast(slope AS DOUBLE) AS slope,
+    try_cast(bias AS DOUBLE) AS bias
+FROM _maxent_padded;
+
+-- The key of a row's feature. Evidence other than words and phrases has its kind in `setting`.
+CREATE OR REPLACE MACRO _maxent_stored_key(evidence, spelling) AS
+coalesce(_maxent_feature_key(evidence, spelling), spelling);
+
+-- Numbers enter as whole multiples of 2^-30, which every DuckDB version prints alike.
+CREATE OR REPLACE MACRO _maxent_whole_number(number) AS try_cast(number * 1073741824 AS BIGINT);
+
+-- Of everything in these rows that decides a score or an update.
+CREATE OR REPLACE MACRO _maxent_fingerprint(model_table) AS TABLE
+SELECT left(md5(sum(md5_number_lower(concat(
+    kind, '|', setting, '|', value, '|', label, '|', label_id, '|', feature, '|', documents, '|',
+    mass, '|', _maxent_whole_number(weight), '|', _maxent_whole_number(scale), '|',
+    _maxent_whole_number(unseen), '|', _maxent_whole_number(slope), '|', _maxent_whole_number(bias)
+)))::VARCHAR), 16) AS fingerprint
+FROM query_table(model_table)
+WHERE NOT regexp_full_match(
+    coalesce(setting, ''),
+    'text_columns|label_column|group_column|skipped_documents|held_out_accuracy|warnings|seal|note.*'
+);
+
+-- The fingerprint of format 2: that of the settings and labels, which hold sums of the other rows.
+-- A trip through pandas or a file may change how a label that is a number or a time is spelt.
+CREATE OR REPLACE MACRO _maxent_seal(model_table) AS TABLE
+WITH _maxent_head_rows AS (
+    SELECT * REPLACE (coalesce(
+        try_cast(label::VARCHAR AS DOUBLE)::VARCHAR,
+        CASE WHEN try_cast(label::VARCHAR AS DATE) IS null THEN label::VARCHAR END
+    ) AS label)
+    FROM query_table(model_table)
+    WHERE kind IN ('header', 'setting', 'label')
+)
+
+FROM _maxent_fingerprint('_maxent_head_rows');
+
+-- A row's part in the `checksum`, which is quick enough for every reader to add up.
+CREATE OR REPLACE MACRO _maxent_row_checksum(label_id, documents, mass, weight, scale) AS
+xor(
+    coalesce(_maxent_whole_number(weight + 3 * scale), 1) + 7 * documents + coalesce(mass, 1),
+    (label_id + 1::BIGINT) * 2654435761
+);
+
+-- A row's part in the `digest`, which covers its spelling too. Only maxent_info adds that up.
+CREATE OR REPLACE MACRO _maxent_row_digest(feature_key, row_checksum) AS
+xor((md5_number_lower(feature_key) >> 1)::BIGINT, row_checksum);

@@ -138,3 +138,14 @@ def train_born(docs: Path, model: Path) -> None:
     tokens = re.compile(_pattern(docs)).findall
     for texts, labels in zip(_batches(docs), _batches(docs, "label"), strict=True):
         born.partial_fit([Counter(tokens(text.lower())) for text in texts], labels)
+
+
+def subword_svm() -> Any:
+    """A linear SVM on words, word pairs and runs of 2 to 5 characters, as sublinear tf-idf."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline, make_union
+    from sklearn.svm import LinearSVC
+
+    words = TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True)
+    pieces = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    return make_pipeline(make_union(words, pieces), LinearSVC(random_state=0))

@@ -16,11 +16,13 @@ from .._cluster.engine import Answer, Engine, pipelined, piece_bytes
 from .._cluster.workers import cluster
 from .._core.quoting import call, exact_path
 from .._core.tables import Scratch
+from .options import ITERATIVE
 
 
 def first_stage(scratch: Scratch, docs: str, options: dict[str, Any]) -> tuple[str, str, str]:
     """The tables of checked settings, rows and labels, from which every trainer starts."""
-    settings = scratch.table(f"FROM {call('_maxent_training_settings', docs, options)}")
+    is_iterative = options["method"] in ITERATIVE
+    settings = scratch.table(f"FROM {call('_maxent_training_settings', docs, options, is_iterative=is_iterative)}")
     rows = scratch.table(f"FROM {call('_maxent_training_rows', docs, options, settings)}")
     return settings, rows, scratch.table(f"FROM {call('_maxent_label_dictionary', rows)}")
 
@@ -36,7 +38,6 @@ def counted_on_cluster(
     con = scratch.con
     report("Reading", None)
     settings, rows, labels = first_stage(scratch, docs, options)
-    con.execute(f"FROM {call('_maxent_candidates', settings)}").fetchall()
     folder = Path(scratch.enter_context(TemporaryDirectory(prefix="maxent-")))
     with cluster(address, con) as engine:
         bounds = _piece_bounds(con, engine, rows)

@@ -48,7 +48,8 @@ class Options(FeatureOptions):
     )
     _: KW_ONLY
     calibrate: bool = _option("", "Fit the probabilities on held-out rows.", True)
-    form: str | None = _closed("NAME", "multinomial: own, ratio or complement.")
+    subwords: bool | None = _option("", "Count pieces of words too [default: tuned].")
+    form: str | None = _closed("NAME", "multinomial: blend, own, ratio or complement.")
     alpha: float | None = _closed("X", "multinomial: the smoothing.")
     delta: float | None = _closed("X", "analytic: the upper clamp, in (0, 1).")
     epsilon: float | None = _closed("X", "analytic: the lower clamp, in (0, 1).")
@@ -70,7 +71,10 @@ class Options(FeatureOptions):
     mi_weight: float | None = _iterative("X", "isfs: the weight of MI.")
 
 
-COLUMNS = {"text_column": "text", "label_column": "label", "group_column": None}
+COLUMNS = {
+    **{"text_column": "text", "label_column": "label", "group_column": None},
+    **{"feature_columns": None, "vector_column": None},
+}
 
 
 def as_given(options: FeatureOptions) -> dict[str, Any]:

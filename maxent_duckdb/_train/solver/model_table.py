@@ -35,7 +35,6 @@ def _results(model: Model, method: str, options: Options) -> dict[str, object]:
         "held_out_accuracy": model.held_out_accuracy,
         "converged": model.converged,
         "iterations": model.steps,
-        "count_rows": len(model.shared) + model.pairs.nnz,
     }
     left_out = ["calibrate", "min_count", *UNUSED[method]]
     left_out += ISFS_OPTIONS if options.selection != "isfs" else ()

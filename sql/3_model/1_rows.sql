@@ -71,5 +71,9 @@ xor(
 );
 
 -- A row's part in the `digest`, which covers its spelling too. Only maxent_info adds that up.
-CREATE OR REPLACE MACRO _maxent_row_digest(feature_key, row_checksum) AS
-xor((md5_number_lower(feature_key) >> 1)::BIGINT, row_checksum);
+-- Hashing is dear, and a feature is spelt as its pairs are, so its own row gets a rough one.
+CREATE OR REPLACE MACRO _maxent_row_digest(feature_key, label_id, row_checksum) AS
+xor(row_checksum, CASE
+    WHEN label_id > 0 THEN (md5_number(feature_key) & 9223372036854775807::UHUGEINT)::BIGINT
+    ELSE strlen(feature_key) * 1114112 + unicode(feature_key)
+END);

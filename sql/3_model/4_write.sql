@@ -43,7 +43,7 @@ _maxent_sums AS (
         'checksum': CASE WHEN is_sealed THEN sum(checksum) FILTER (kind != 'rare') END,
         'rare_checksum': CASE WHEN is_sealed THEN sum(checksum) FILTER (kind = 'rare') END,
         'digest': CASE WHEN is_sealed THEN sum(
-            _maxent_row_digest(_maxent_stored_key(setting, feature), checksum)
+            _maxent_row_digest(_maxent_stored_key(setting, feature), label_id, checksum)
         ) FILTER (kind != 'rare') END
     } AS sums
     FROM (

@@ -23,7 +23,7 @@ _maxent_sizes AS (
         count(*) FILTER (label_id = 0) AS features,
         count(*) FILTER (label_id > 0 AND weight != 0) AS weights,
         sum(_maxent_row_digest(
-            _maxent_stored_key(setting, feature),
+            _maxent_stored_key(setting, feature), label_id,
             _maxent_row_checksum(label_id, documents, mass, weight, scale)
         ))::VARCHAR AS digest
     FROM _maxent_weighed

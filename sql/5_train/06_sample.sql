@@ -47,7 +47,7 @@ FROM _maxent_with_units(row_table)
 WHERE label_keys IS NOT null
 GROUP BY text_hash, unit, label_keys;
 
--- The first rows by `priority` and hash: up to 5,000, and a `share` of 5 MB and 400,000 scores.
+-- The first rows by `priority` and hash: up to 5,000, and a `share` of 2 MB and 400,000 scores.
 -- More labels make a byte dearer to score, so they lower the bytes, down to 100 rows.
 -- Rows that differ only in their labels are all in or all out.
 CREATE OR REPLACE MACRO _maxent_sample(distinct_table, label_table, share) AS TABLE
@@ -67,7 +67,7 @@ CROSS JOIN (SELECT max(label_id) AS label_count FROM query_table(label_table))
 WHERE
     place <= least(5000, share * 400000 / label_count)
     AND (
-        bytes_before < share * least(5e6, 1e8 / label_count)
+        bytes_before < share * least(2e6, 1e8 / label_count)
         OR place <= share * 100 AND bytes_before < share * 2e7
     );
 

@@ -78,7 +78,7 @@ SELECT
     total_documents - _maxent_all.held_documents
     >= (SELECT features.min_count FROM query_table(settings_table))
     AND _maxent_count.documents > coalesce(_maxent_own.held_documents, 0) AS remains
-FROM query_table(count_table) AS _maxent_count
+FROM _maxent_streamed(count_table) AS _maxent_count
 INNER JOIN _maxent_held_counts AS _maxent_all
     ON _maxent_count.feature = _maxent_all.feature AND _maxent_all.label_id = 0
 LEFT JOIN _maxent_held_counts AS _maxent_own

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import PAPER, TWO_TEAMS, create, fetch, info, probabilities, refused, store, train
 
@@ -29,6 +30,13 @@ READERS = [
 def trained(database):
     with database.cursor() as con:
         train(con, TWO_TEAMS, PAPER, name="good")
+        yield con
+
+
+@pytest.fixture(scope="module")
+def blended(database):
+    with database.cursor() as con:
+        train(con, TWO_TEAMS, name="saved")
         yield con
 
 
@@ -74,7 +82,7 @@ DAMAGE = [
 ]
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("format_1*.parquet")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.parquet")), ids=lambda p: p.stem)
 def test_a_damaged_model_is_refused(con, path):
     store(con, "saved", f"'{path}'")
     create(con, "docs", TWO_TEAMS)
@@ -86,9 +94,42 @@ def test_a_damaged_model_is_refused(con, path):
 
 @pytest.mark.parametrize("query", READERS)
 def test_every_reader_refuses_a_model_that_was_cut_short(trained, query):
-    store(trained, "model", "(FROM good ORDER BY feature NULLS FIRST LIMIT 40)")
+    store(trained, "model", "(FROM good ORDER BY feature NULLS FIRST LIMIT 45)")
     with refused("some of its rows are missing"):
         fetch(trained, query)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "SELECT * REPLACE (if(feature = 'app', weight + 0.01, weight) AS weight) FROM saved",
+        "SELECT * REPLACE (if(kind = 'pair', 3 - label_id, label_id) AS label_id) FROM saved",
+        "SELECT * REPLACE (if(label = 'tech', 'sales', label) AS label) FROM saved",
+        "SELECT * REPLACE (bias + label_id AS bias) FROM saved",
+        "FROM saved WHERE kind != 'subword'",
+        "FROM saved WHERE setting IS DISTINCT FROM 'edges'",
+        "FROM saved UNION ALL BY NAME SELECT 'setting' AS kind, 'stem' AS setting, 'yes' AS value",
+        changed("ngrams", 3),
+    ],
+)
+def test_format_2_proves_that_nothing_was_changed(blended, damage):
+    store(blended, "model", f"({damage})")
+    with refused("not a whole model"):
+        fetch(blended, "SELECT maxent_classify('model', 'app')")
+
+
+def test_info_notices_a_respelt_feature(blended):
+    store(blended, "model", "(SELECT * REPLACE (replace(feature, 'sh', 'ss') AS feature) FROM saved)")
+    with refused("features were changed"):
+        info(blended)
+
+
+def test_a_model_survives_pandas_and_takes_notes(con, tmp_path):
+    train(con, [(text, len(label)) for text, label in TWO_TEAMS], PAPER, name="saved")
+    con.execute("INSERT INTO saved BY NAME SELECT 'setting' AS kind, 'note' AS setting, 'x' AS value")
+    con.execute(f"COPY saved TO '{tmp_path}/m.parquet'")
+    con.register("model", pd.read_parquet(tmp_path / "m.parquet"))
+    assert info(con)["fingerprint"] == info(con, "saved")["fingerprint"]
 
 
 def test_an_update_never_guesses_the_form(con):
@@ -112,6 +153,9 @@ def test_a_saved_model_can_be_updated(con):
     create(con, "more", [("a new request", "sales")])
     store(con, "model", f"maxent_update('{path}', 'more')")
     assert info(con)["labels"] == info(con, path)["labels"] + 1
+    assert info(con)["format_version"] == 1
+    store(con, "model", "(WITH larger AS (FROM model) FROM maxent_forget('larger', 'more'))")
+    assert info(con)["fingerprint"] == info(con, path)["fingerprint"]
 
 
 def test_the_current_format_has_a_saved_model(trained):

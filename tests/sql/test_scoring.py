@@ -121,14 +121,14 @@ def test_no_known_feature_gives_the_prior(con):
         "SELECT predicted_label, known_features, total_features FROM maxent_predict({}) ORDER BY id"
     )
     assert fetch(con, query.format("'model', 'inbox'")) == [
-        ("billing", 0, total) for total in (0, 0, 0, 3)
+        ("billing", 0, total) for total in (0, 0, 0, 5)
     ]
     withheld = fetch(con, query.format("'model', 'inbox', min_probability := 0"))
     assert [row[0] for row in withheld] == [None] * 4
 
 
 def test_features_are_counted_once_each(con):
-    train(con, TWO_TEAMS)
+    train(con, TWO_TEAMS, PAPER)
     inbox(con, ["refund refund my cat"])
     query = "SELECT known_features, total_features FROM maxent_predict('model', 'inbox')"
     assert fetch(con, query) == [(3, 6)]

@@ -36,6 +36,9 @@ def features(con, text, options=""):
         ("Привет, мир", "привет мир"),
         ("good👍🏽day❤\ufe0f", "good 👍 day ❤"),
         ("soft\u00adhyphen", "softhyphen"),
+        ("C++, C# and C; order#7", "c++ c# and c order 7"),
+        ("ที่น้ำ", "ที่ น้ำ"),
+        ("sí si don´t", "sí si don t"),
         ("", ""),
         (" \t\n.", ""),
         ("。、", ""),
@@ -51,7 +54,7 @@ def test_null_has_no_tokens(con):
 
 @given(st.text(st.characters(max_codepoint=127), max_size=60))
 def test_ascii_tokens_match_a_plain_pattern(database, text):
-    assert tokens(database, text) == re.findall(r"[a-z0-9]+|[?!$]", text.lower())
+    assert tokens(database, text) == re.findall(r"[a-z](?:\+\+|#)|[a-z0-9]+|[?!$]", text.lower())
 
 
 @given(st.text(st.characters(max_codepoint=127), max_size=60))
@@ -71,19 +74,44 @@ def test_tokens_do_not_depend_on_the_main_script(database, text):
     assert among_han == among_latin
 
 
-def test_every_character_gives_the_same_tokens_among_han(con):
-    query = """SELECT count(*), count(*) FILTER (maxent_tokens(text) != _maxent_any_tokens(text))
-        FROM (
-            SELECT concat('語語', repeat(chr(code::INTEGER), 2), '語語') AS text
-            FROM range(1, 55296) AS codes (code)
-        )"""
-    assert fetch(con, query) == [(55295, 0)]
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        *["λογαριασμος ΛΟΓΑΡΙΑΣΜΟΣ", "arıza ARIZA", "iptal İPTAL i\u0307ptal", "bußgeld BUSSGELD"],
+        *["certificate certiﬁcate", "free 𝐅𝐑𝐄𝐄 ⓕⓡⓔⓔ fr\u200bee", "فاتورة فاتـــورة", "شكرا شُكْرًا"],
+        *["שלום שָׁלוֹם", "کیفیت كيفيت", "2026 ٢٠٢٦ २०२६ ๒๐๒๖", "ශ්\u200dරී ශ්රී", "замок замо\u0301к"],
+        *["น้ำ น\u0e4d\u0e49\u0e32 น\u0e49\u0e4d\u0e32", "C# c＃"],
+    ],
+)
+def test_one_word_in_several_spellings_is_one_token(con, spellings):
+    first, *others = (tokens(con, spelling) for spelling in spellings.split())
+    assert len(first) == 1
+    assert others == [first] * len(others)
+
+
+def test_every_character_has_the_tokens_of_its_caseless_compatible_form(con):
+    def plain(text):
+        return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+    characters = (chr(code) for code in range(0x80, 0x30000) if not 0xD800 <= code < 0xE000)
+    assigned = (each for each in characters if unicodedata.ucd_3_2_0.category(each) != "Cn")
+    # A spacing accent's form is a space and a mark, and parts words as a space does.
+    pairs = [(f"b{each}b", f"b{plain(each)}b") for each in assigned if plain(each)[0] != " "]
+    create(con, "pairs", [pair for pair in pairs if pair[0] != pair[1]], "written, plain")
+    query = "SELECT written FROM pairs WHERE maxent_tokens(written) != maxent_tokens(plain)"
+    assert column(con, query) == []
+    assert column(con, "SELECT count(*) > 4000 FROM pairs") == [True]
+
+
+def test_a_format_1_model_keeps_its_tokens(con):
+    query = "SELECT _maxent_tokens_by(?, 1)"
+    assert con.execute(query, ["C++ ßﬁ ｶﾞ ที่！"]).fetchall() == [([*"c ßﬁ ガ".split(), *"ที่!"],)]
 
 
 def test_the_characters_that_skip_nfc_do_not_need_it(con):
     skipping = column(
         con,
-        """SELECT _maxent_fold_case_and_width(chr(code::INTEGER))
+        """SELECT chr(code::INTEGER)
         FROM range(131072) AS codes (code)
         WHERE CASE WHEN code NOT BETWEEN 55296 AND 57343 THEN
             regexp_matches(chr(code::INTEGER), '[' || _maxent_composed_characters() || ']')

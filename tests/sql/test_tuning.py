@@ -106,7 +106,7 @@ def test_the_sample_is_bounded(con):
     query = """
         WITH found AS (
             SELECT row_number() OVER () AS id, text AS content, label, [label::VARCHAR] AS label_keys,
-                NULL AS group_key
+                NULL AS group_key, NULL::VARCHAR[] AS fields, NULL::FLOAT[] AS vector
             FROM docs
         ),
         labels AS (FROM _maxent_label_dictionary('found')),
@@ -121,11 +121,11 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
     truth = chance.integers(4, size=1500)
     scores = 7 * (chance.normal(size=(1500, 4)) + 1.5 * np.eye(4)[truth] + [0, 0.5, -0.5, 1])
     cells = [
-        (1, row, label, float(scores[row, label]), bool(truth[row] == label), 10**9, 10**10, False)
+        (row, label, float(scores[row, label]), bool(truth[row] == label), 10**9, 10**10, False)
         for row in range(1500)
         for label in range(4)
     ]
-    names = "candidate, id, label_id, score, is_true, in_label, in_all, multi_label"
+    names = "id, label_id, score, is_true, in_label, in_all, multi_label"
     create(con, "cells", cells, names)
     slopes, biases = zip(
         *fetch(con, "SELECT slope, bias FROM _maxent_calibrate('cells') ORDER BY label_id"),

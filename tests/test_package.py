@@ -85,3 +85,10 @@ def test_a_models_file_is_no_pattern_and_its_folder_no_column(con, tmp_path):
     mx.train(con, FRAME, "temp.model").write_parquet(str(folder / "m[1].parquet"))
     predicted = mx.predict(con, folder / "m[1].parquet", FRAME).df()
     assert predicted["predicted_label"].tolist() == FRAME["label"].tolist()
+
+
+def test_the_macros_of_another_release_are_left_alone_and_not_used():
+    with duckdb.connect() as con:
+        con.execute("CREATE MACRO maxent_version() AS '0.1.0'")
+        assert len(mx.predict(con, mx.train(con, FRAME, "model"), FRAME).fetchall()) == 6
+        assert con.cursor().execute("SELECT maxent_version()").fetchall() == [("0.1.0",)]

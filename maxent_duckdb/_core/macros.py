@@ -34,11 +34,14 @@ def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:
 
 
 def ensure_installed(con: "DuckDBPyConnection") -> None:
-    """Give a connection that has no macros temporary ones."""
+    """Give a connection temporary macros, if it has none or those of another release."""
     with user_errors():
         end_open_result(con)
-        found = con.sql("FROM duckdb_functions() WHERE function_name = 'maxent_version'").fetchall()
-    if not found:
+        query = "SELECT 1 FROM duckdb_functions() WHERE function_name = 'maxent_version'"
+        is_installed = con.sql(query).fetchall()
+        if is_installed:
+            [(found,)] = con.sql("SELECT maxent_version()").fetchall()
+    if not is_installed or f"maxent_version() AS '{found}'" not in script():
         install(con, temporary=True)
 
 

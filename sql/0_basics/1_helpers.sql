@@ -1,11 +1,12 @@
 -- maxent-duckdb: a maximum entropy text classifier in plain SQL. MIT licence.
 -- Names that start with _maxent_ are private, and may change in any release.
 
--- These releases cannot store a lambda inside a macro. This gives no row on any other.
-SELECT error(concat(
-    'maxent: DuckDB ', version(), ' cannot run these macros; use 1.4.2 or later, but not 2.0.0.'
-)) AS maxent
-WHERE regexp_matches(version(), '^v(0\.|1\.[0-3]\.|1\.4\.[01]$|2\.0\.0$)');
+-- These releases cannot store a lambda inside a macro. Unlike a SELECT, this prints nothing.
+SET VARIABLE _maxent_duckdb = CASE
+    WHEN regexp_matches(version(), '^v(1\.[1-3]\.|1\.4\.[01]$|2\.0\.0$)') THEN error(concat(
+        'maxent: DuckDB ', version(), ' cannot run these macros; use 1.4.2 or later, but not 2.0.0.'
+    ))
+END;
 
 CREATE OR REPLACE MACRO maxent_version() AS '0.2.0';
 

@@ -16,7 +16,7 @@ list_filter([
     END},
     -- A later release names here what a reader must know, if it adds to this format.
     {'name': 'needs', 'known': stored['needs'] IS null},
-    {'name': 'tokeniser', 'known': coalesce(stored['tokeniser'], '1') = format_version::VARCHAR},
+    {'name': 'tokeniser', 'known': coalesce(stored['tokeniser'], '1') IN ('1', format_version::VARCHAR)},
     {'name': 'count_rows', 'known': coalesce(
         _maxent_is_whole(stored['count_rows'], 1, 1e18),
         stored['count_rows'] IS null AND stored['method'] NOT IN ('analytic', 'multinomial')

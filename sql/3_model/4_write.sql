@@ -34,7 +34,7 @@ WITH _maxent_body AS MATERIALIZED (
         END AS kind,
         CASE WHEN NOT _maxent_is_text(feature) THEN _maxent_evidence_of(feature) END AS setting,
         * REPLACE (_maxent_spelling(feature) AS feature)
-    FROM query_table(weight_table)
+    FROM (FROM query_table(weight_table) UNION ALL BY NAME SELECT null::BIGINT AS mass WHERE false)
 ),
 
 _maxent_sums AS (
@@ -76,9 +76,9 @@ _maxent_head AS MATERIALIZED (
     FROM _maxent_all_settings
     WHERE entry.value IS NOT null
     UNION ALL BY NAME
-    SELECT 'label' AS kind, label, label_id, documents, constant AS weight, unseen, slope, bias
+    SELECT 'label' AS kind, * RENAME (constant AS weight)
     FROM query_table(term_table)
-    INNER JOIN query_table(label_table) USING (label_id)
+    INNER JOIN (SELECT label_id, label, documents FROM query_table(label_table)) USING (label_id)
 )
 
 FROM _maxent_sealed('_maxent_head', '_maxent_body');

@@ -1,10 +1,9 @@
 -- What a model holds.
 
--- As people read it: a piece of a word with dots where the word goes on.
+-- As people read it: a piece of a word has dots where the word goes on, and < or > at its end.
 CREATE OR REPLACE MACRO _maxent_shown(kind, spelling, vector_column) AS
 CASE kind
-    WHEN 'subword'
-        THEN regexp_replace(regexp_replace('…' || spelling || '…', '^…<', ''), '>…$', '')
+    WHEN 'subword' THEN replace(replace('…' || spelling || '…', '…<', '<'), '>…', '>')
     WHEN 'vector' THEN vector_column || coalesce('[' || nullif(spelling, '0') || ']', '')
     ELSE spelling
 END;

@@ -84,8 +84,9 @@ CREATE OR REPLACE MACRO _maxent_evidence_in(feature_key, is_blend) AS
 _maxent_if(is_blend OR NOT _maxent_is_text(feature_key), _maxent_evidence_of(feature_key), 'text');
 
 -- The pairs with their feature's totals beside them, and the totals themselves as label 0.
--- `known` says that the feature gets a weight: it reaches min_count, and is no number before binning.
-CREATE OR REPLACE MACRO _maxent_with_totals(pair_table, settings_table) AS TABLE
+-- `known` says that the feature gets a weight: it reaches min_count, is selected, and is no
+-- number before binning.
+CREATE OR REPLACE MACRO _maxent_with_totals(pair_table, selected_table, settings_table) AS TABLE
 WITH _maxent_totals AS MATERIALIZED (
     SELECT
         feature,
@@ -93,7 +94,11 @@ WITH _maxent_totals AS MATERIALIZED (
         sum(mass)::BIGINT AS total_mass,
         _maxent_evidence_in(feature, (SELECT is_blend FROM query_table(settings_table))) AS evidence,
         prefix(feature, chr(31) || 'vector') OR NOT _maxent_is_number(feature)
-        AND sum(documents) >= (SELECT features.min_count FROM query_table(settings_table)) AS known,
+        AND sum(documents) >= (SELECT features.min_count FROM query_table(settings_table))
+        AND (
+            (SELECT given['max_features'] IS null FROM query_table(settings_table))
+            OR feature IN (FROM query_table(selected_table))
+        ) AS known,
         _maxent_if(min(label_id) = max(label_id), min(label_id), 0) AS only_label_id
     FROM query_table(pair_table)
     WHERE label_id = 0 OR NOT (SELECT multi_label FROM query_table(settings_table))

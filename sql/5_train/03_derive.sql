@@ -95,9 +95,11 @@ _maxent_every_pair AS NOT MATERIALIZED (
     SELECT feature, label_id, documents, mass FROM query_table(pair_table)
     UNION ALL
     FROM _maxent_summed
-)
+),
 
-FROM _maxent_with_totals('_maxent_every_pair', settings_table);
+_maxent_chosen_features AS (FROM _maxent_selected('_maxent_every_pair', settings_table))
+
+FROM _maxent_with_totals('_maxent_every_pair', '_maxent_chosen_features', settings_table);
 
 -- Sentences about columns that look like the label under another name, or like an id.
 CREATE OR REPLACE MACRO _maxent_column_warnings(pair_table, label_table, settings_table) AS TABLE

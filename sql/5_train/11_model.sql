@@ -107,10 +107,11 @@ _maxent_results AS (
         _maxent_if(form = 'analytic', smoothing.delta, null) AS delta,
         _maxent_if(form = 'analytic', smoothing.epsilon, null) AS epsilon,
         nullif(subwords, false) AS subwords,
+        given['max_features']::DOUBLE::BIGINT AS max_features,
         blend, cuts, vector_size, warnings, held_out_accuracy
     FROM _maxent_made_of
     CROSS JOIN (SELECT held_out_accuracy FROM query_table(choice_table))
-    CROSS JOIN (SELECT cuts, features FROM query_table(settings_table))
+    CROSS JOIN (SELECT cuts, features, given FROM query_table(settings_table))
     CROSS JOIN _maxent_vector_size(count_table, settings_table)
     CROSS JOIN _maxent_column_warnings(pair_table, label_table, settings_table)
     WHERE CASE

@@ -34,14 +34,15 @@ CREATE OR REPLACE MACRO maxent_train(
     docs, text_column := 'text', label_column := 'label', group_column := null,
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null, calibrate := true,
-    subwords := null, feature_columns := [], vector_column := null
+    subwords := null, feature_columns := [], vector_column := null, max_features := null
 ) AS TABLE
 FROM _maxent_train(docs, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
     'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words,
     'min_count': min_count, 'method': method, 'form': form, 'alpha': alpha, 'delta': delta,
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
-    'feature_columns': feature_columns, 'vector_column': vector_column
+    'feature_columns': feature_columns, 'vector_column': vector_column,
+    'max_features': max_features
 });
 
 COMMENT ON MACRO TABLE maxent_train IS

@@ -4,7 +4,7 @@
 CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
 SELECT
     * EXCLUDE (subwords, cuts),
-    map(['subwords'], [subwords::VARCHAR]) AS given,
+    MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
     stored['form'] IS NOT DISTINCT FROM 'blend' AS is_blend
 FROM query_table(settings_table)
 WHERE CASE
@@ -12,6 +12,10 @@ WHERE CASE
         THEN _maxent_fail(concat(
             model_name, ' was fitted by the method ''', method,
             ''', which keeps no counts; train it again on all the rows.'
+        ))
+    WHEN stored['compact'] IS NOT null
+        THEN _maxent_fail(concat(
+            model_name, ' is compact, and keeps no counts; use the model that it was made from.'
         ))
     WHEN lost_rows > 0
         THEN _maxent_fail(concat(

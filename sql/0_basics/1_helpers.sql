@@ -10,8 +10,6 @@ END;
 
 CREATE OR REPLACE MACRO maxent_version() AS '0.2.0';
 
-COMMENT ON MACRO maxent_version IS 'The release of maxent-duckdb that these macros are from.';
-
 CREATE OR REPLACE MACRO _maxent_fail(message) AS error(concat('maxent: ', message));
 
 -- DuckDB 2.0 stores its own `if` as a call to a function that 1.4 and 1.5 lack.

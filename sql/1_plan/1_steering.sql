@@ -23,7 +23,10 @@ SELECT * EXCLUDE (padding) FROM query_table(row_table);
 
 CREATE OR REPLACE MACRO _maxent_in_small_chunks(row_table) AS TABLE
 SELECT * EXCLUDE (padding)
-FROM (SELECT * REPLACE (unnest(range(least(padding, 2047) + 1)) AS padding) FROM query_table(row_table))
+FROM (
+    SELECT * REPLACE (unnest(range(least(padding, 2047) + 1)) AS padding)
+    FROM query_table(row_table)
+)
 WHERE padding = 0;
 
 -- The same rows, a few labels at a time, so that the counts in hand are fewer and are added up
@@ -48,7 +51,8 @@ FROM query_table(weight_table) WHERE NOT is_short OR feature IN (FROM query_tabl
 CREATE OR REPLACE MACRO _maxent_rows_for_all_threads() AS 8192 * current_setting('threads');
 
 -- How many documents a turn scores (4_score/4_turns.sql). Short turns stay in the cache. But each
--- scans the whole input, so there are at most 64, and before 2.0 each also hashes the weights again.
+-- scans the whole input, so there are at most 64, and before 2.0 each also hashes the weights
+-- again.
 CREATE OR REPLACE MACRO _maxent_turn_size_plain(documents, weight_rows) AS documents;
 
 CREATE OR REPLACE MACRO _maxent_turn_size(documents, weight_rows) AS

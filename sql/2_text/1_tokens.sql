@@ -118,5 +118,3 @@ list_transform(
     [CASE WHEN _maxent_usual_settings() THEN _maxent_as_text(text) END],
     lambda _maxent_text: _maxent_tokens_by(_maxent_text, 2)
 )[1];
-
-COMMENT ON MACRO maxent_tokens IS 'A text as the list of its tokens, in any language.';

@@ -3,7 +3,7 @@
 -- `given` maps names to values as text: the struct of a public macro's options, or a model's
 -- settings. An option that is not in it has its default, so older models lack newer options.
 
-CREATE OR REPLACE MACRO _maxent_as_map(options) AS options::MAP(VARCHAR, VARCHAR);
+CREATE OR REPLACE MACRO _maxent_as_map(options) AS options::MAP (VARCHAR, VARCHAR);
 
 CREATE OR REPLACE MACRO _maxent_unless_whole(given, name, low, high, allowed) AS
 CASE

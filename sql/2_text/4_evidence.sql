@@ -28,7 +28,9 @@ _maxent_is_text(feature_key) AND NOT contains(feature_key, ' ');
 CREATE OR REPLACE MACRO _maxent_subwords(word) AS
 _maxent_distinct(list_transform(
     range(1, least(length(word), 64)),
-    lambda _maxent_start: _maxent_feature_key('subwords', substr('<' || word || '>', _maxent_start, 4))
+    lambda _maxent_start: _maxent_feature_key(
+        'subwords', substr('<' || word || '>', _maxent_start, 4)
+    )
 ));
 
 -- What a column of this type is to a model.
@@ -125,7 +127,8 @@ CASE
             coalesce(size::VARCHAR, '1 to 16,384'), '; give lists of one length from one encoder.'
         ))
     WHEN
-        list_count(numbers) = len(numbers) AND list_max(numbers) <= 1e4 AND list_min(numbers) >= -1e4
+        list_count(numbers) = len(numbers) AND list_max(numbers) <= 1e4
+        AND list_min(numbers) >= -1e4
         THEN numbers
     ELSE _maxent_fail(concat(
         'a vector in "', name, '" holds NaN, NULL or a number beyond 10,000; ',

@@ -36,7 +36,8 @@ list_transform(
 -- The kind of each feature column. They must be there, and so must the vector column.
 CREATE OR REPLACE MACRO _maxent_column_kinds(table_schema, names, vector_name) AS
 CASE
-    WHEN vector_name IS null OR _maxent_column_type(table_schema, vector_name, 'vector_column') != ''
+    WHEN
+        vector_name IS null OR _maxent_column_type(table_schema, vector_name, 'vector_column') != ''
         THEN list_transform(
             list_transform(names, lambda _maxent_field: {
                 'name': _maxent_field,
@@ -91,6 +92,14 @@ CREATE OR REPLACE MACRO _maxent_reader_of(own_tokens, text_columns, features, ve
     'size': vector_size
 };
 
+CREATE OR REPLACE MACRO _maxent_joined_text(texts, own_tokens) AS
+CASE
+    WHEN list_count(texts) = 0 THEN null
+    WHEN own_tokens
+        THEN flatten(list_transform(texts, lambda _maxent_list: _maxent_list::VARCHAR[]))::VARCHAR
+    ELSE list_aggregate(texts, 'string_agg', chr(10))
+END;
+
 -- Rows with `_maxent_names`, their `_maxent_cells` as text and a `_maxent_vector`, as documents:
 -- `_maxent_content`, with a line for each text column, and the other columns' `_maxent_fields`.
 CREATE OR REPLACE MACRO _maxent_from_cells(cell_table) AS TABLE
@@ -109,10 +118,9 @@ SELECT
     ),
     CASE
         WHEN len(_maxent_reader.texts) = 1 THEN _maxent_cells[1]
-        WHEN list_count(_maxent_cells[:len(_maxent_reader.texts)]) = 0 THEN null
-        WHEN _maxent_reader.own_tokens
-            THEN flatten(_maxent_cells[:len(_maxent_reader.texts)]::VARCHAR[][])::VARCHAR
-        ELSE list_aggregate(_maxent_cells[:len(_maxent_reader.texts)], 'string_agg', chr(10))
+        ELSE _maxent_joined_text(
+            list_slice(_maxent_cells, 1, len(_maxent_reader.texts)), _maxent_reader.own_tokens
+        )
     END AS _maxent_content,
     CASE WHEN _maxent_reader.fields != [] THEN flatten(list_transform(
         list_transform(range(1, len(_maxent_reader.fields) + 1), lambda _maxent_at: {
@@ -201,6 +209,3 @@ FROM _maxent_carried(
 )
 INNER JOIN (FROM _maxent_counted ANTI JOIN _maxent_rare USING (feature)) USING (_maxent_id)
 WHERE (SELECT features IS NOT null FROM _maxent_settings);
-
-COMMENT ON MACRO TABLE maxent_features IS
-'The words, phrases and co-occurrences of each row, with their counts.';

@@ -46,7 +46,8 @@ SELECT left(md5(sum(md5_number_lower(concat(
 FROM query_table(model_table)
 WHERE NOT regexp_full_match(
     coalesce(setting, ''),
-    'text_columns|label_column|group_column|skipped_documents|held_out_accuracy|warnings|seal|note.*'
+    'text_columns|label_column|group_column|skipped_documents|held_out_accuracy'
+    || '|warnings|seal|note.*'
 );
 
 -- The fingerprint of format 2: that of the settings and labels, which hold sums of the other rows.

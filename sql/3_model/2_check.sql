@@ -16,7 +16,10 @@ list_filter([
     END},
     -- A later release names here what a reader must know, if it adds to this format.
     {'name': 'needs', 'known': stored['needs'] IS null},
-    {'name': 'tokeniser', 'known': coalesce(stored['tokeniser'], '1') IN ('1', format_version::VARCHAR)},
+    {
+        'name': 'tokeniser',
+        'known': coalesce(stored['tokeniser'], '1') IN ('1', format_version::VARCHAR)
+    },
     {'name': 'count_rows', 'known': coalesce(
         _maxent_is_whole(stored['count_rows'], 1, 1e18),
         stored['count_rows'] IS null AND stored['method'] NOT IN ('analytic', 'multinomial')
@@ -42,7 +45,7 @@ WITH _maxent_by_kind AS (
 
 -- Without count_rows, nothing else can tell a repeated row.
 _maxent_repeats AS (
-    SELECT count(*) - count(DISTINCT (feature, label_id)) AS repeats
+    SELECT count(*) - count(DISTINCT row(feature, label_id)) AS repeats
     FROM query_table(model_table)
     CROSS JOIN (SELECT 1 FROM query_table(head_table) WHERE stored['count_rows'] IS null)
     WHERE kind IN ('feature', 'pair')
@@ -103,7 +106,8 @@ _maxent_facts AS (
         try_cast(stored['documents'] AS DOUBLE) AS documents,
         try_cast(stored['count_rows'] AS BIGINT) - features - pairs - rare - others AS lost_rows,
         -- The `rare` rows may be left out, all together.
-        has_counts AND rare = 0 AND (stored['min_count'] != '1' OR format_version > 1) AS may_lack_rare
+        has_counts AND rare = 0
+        AND (stored['min_count'] != '1' OR format_version > 1) AS may_lack_rare
     FROM query_table(head_table)
     CROSS JOIN _maxent_columns(model, false)
     CROSS JOIN _maxent_model_totals('_maxent_checked_rows', head_table)
@@ -135,16 +139,17 @@ _maxent_damage AS (
             WHEN lost_rows > 0 AND NOT may_lack_rare THEN 'some of its rows are missing'
             WHEN format_version > 1
                 THEN CASE
-                    WHEN fingerprint IS DISTINCT FROM stored['seal']
+                    WHEN fingerprint != coalesce(stored['seal'], '')
                         THEN 'a setting or a label was changed'
                     WHEN
-                        checksum IS DISTINCT FROM stored['checksum']
-                        OR rare > 0 AND rare_checksum IS DISTINCT FROM stored['rare_checksum']
+                        coalesce(checksum != stored['checksum'], true)
+                        OR rare > 0 AND coalesce(rare_checksum != stored['rare_checksum'], true)
                         THEN 'some of its rows are missing or changed'
                 END
             WHEN
                 features = 0
-                OR has_counts AND (pairs = 0 OR NOT multi_label AND pair_documents != feature_documents)
+                OR has_counts
+                AND (pairs = 0 OR NOT multi_label AND pair_documents != feature_documents)
                 THEN 'some of its rows are missing'
             -- With no weight at all, a fit gives each label its share.
             WHEN pairs = 0 AND lost_rows IS null AND list_max(list_transform(

@@ -8,13 +8,14 @@ WITH _maxent_sealed_head AS (
     SELECT 'setting' AS kind, 'seal' AS setting, fingerprint AS value
     FROM _maxent_seal(head_table)
     WHERE (SELECT max(format_version) > 1 FROM query_table(head_table))
+    ORDER BY label_id ASC NULLS FIRST, setting ASC NULLS FIRST
 )
 
 SELECT
     kind, format_version, setting, value, label, label_id, feature, documents, mass,
     weight, scale, unseen, slope, bias
 FROM (
-    (FROM _maxent_sealed_head ORDER BY label_id ASC NULLS FIRST, setting ASC NULLS FIRST)
+    FROM _maxent_sealed_head
     UNION ALL BY NAME
     FROM query_table(body_table)
 );
@@ -34,7 +35,11 @@ WITH _maxent_body AS MATERIALIZED (
         END AS kind,
         CASE WHEN NOT _maxent_is_text(feature) THEN _maxent_evidence_of(feature) END AS setting,
         * REPLACE (_maxent_spelling(feature) AS feature)
-    FROM (FROM query_table(weight_table) UNION ALL BY NAME SELECT null::BIGINT AS mass WHERE false)
+    FROM (
+        FROM query_table(weight_table)
+        UNION ALL BY NAME
+        SELECT null::BIGINT AS mass WHERE false
+    )
 ),
 
 _maxent_sums AS (

@@ -99,9 +99,6 @@ WHERE _maxent_require(format_version = 1 OR digest = stored['digest'], concat(
     'use the table as training wrote it, or train again.'
 ));
 
-COMMENT ON MACRO TABLE maxent_info IS
-'One row about a model: its options, sizes, held-out accuracy and fingerprint.';
-
 CREATE OR REPLACE MACRO maxent_weights(model, top := null) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -124,7 +121,9 @@ _maxent_keyed_rows AS NOT MATERIALIZED (
 _maxent_shared AS NOT MATERIALIZED (
     SELECT
         feature, weight AS shared, setting IS null AS is_text,
-        _maxent_shown(kind, spelling, (SELECT features.vector_column FROM _maxent_settings)) AS shown
+        _maxent_shown(
+            kind, spelling, (SELECT features.vector_column FROM _maxent_settings)
+        ) AS shown
     FROM _maxent_keyed_rows
     WHERE label_id = 0
 ),
@@ -185,6 +184,3 @@ FROM _maxent_most_telling
 UNION ALL
 -- No row: with `top`, this is the only arm that the wrong table does not leave empty.
 SELECT null, null, null FROM _maxent_settings WHERE stored IS null;
-
-COMMENT ON MACRO TABLE maxent_weights IS
-'A model''s weight for each label and feature, or each label''s most telling features.';

@@ -64,7 +64,9 @@ WITH _maxent_pieces AS (
     SELECT
         word AS id, unnest(_maxent_subwords(word)) AS feature,
         1 AS frequency, 0 AS total_features, 0 AS occurrences
-    FROM (SELECT DISTINCT feature AS word FROM query_table(word_table) WHERE _maxent_is_word(feature))
+    FROM (
+        SELECT DISTINCT feature AS word FROM query_table(word_table) WHERE _maxent_is_word(feature)
+    )
     WHERE word != _maxent_blank()
 ),
 
@@ -99,7 +101,8 @@ CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, shared, extra, kn
     'shared': coalesce(shared, 0),
     'extra': coalesce(extra, 0),
     'known_features': coalesce(
-        greatest(sums.known_features + coalesce(known_extras, 0), sign(sums.matches)), known_extras, 0
+        greatest(sums.known_features + coalesce(known_extras, 0), sign(sums.matches)), known_extras,
+        0
     ),
     'length': CASE WHEN sums.matches > 0 OR known_extras > 0
         THEN _maxent_length(feature_values, sums.total_features, sums.occurrences, sums.squares)

@@ -84,7 +84,9 @@ _maxent_cell_weights AS (FROM _maxent_model_weights(extra_table, ['column'])),
 _maxent_means AS (FROM _maxent_vector_weights(extra_table)),
 
 _maxent_both AS (
-    SELECT id AS feature, label_id, sum(known_features) AS scale, true AS is_known, sum(weight) AS weight
+    SELECT
+        id AS feature, label_id, sum(known_features) AS scale, true AS is_known,
+        sum(weight) AS weight
     FROM (
         SELECT id, label_id, known_features, weight
         FROM _maxent_weighted_sums('_maxent_cells', '_maxent_cell_weights', true)
@@ -99,7 +101,9 @@ FROM _maxent_in_blocks('_maxent_both');
 
 -- Only the models that count repeats pay for it: the texts take one of two ways.
 CREATE OR REPLACE MACRO _maxent_block_sums(block_table, input_table, settings_table) AS TABLE
-WITH _maxent_way AS (SELECT _maxent_counts_repeats(feature_values) FROM query_table(settings_table)),
+WITH _maxent_way AS (
+    SELECT _maxent_counts_repeats(feature_values) FROM query_table(settings_table)
+),
 
 _maxent_texts AS NOT MATERIALIZED (
     SELECT _maxent_id AS id, _maxent_content AS content FROM query_table(input_table)

@@ -78,7 +78,9 @@ _maxent_done AS (
         SELECT
             _maxent_id, label_id, probability,
             row_number() OVER (PARTITION BY _maxent_id ORDER BY score DESC, label_id ASC) AS rank
-        FROM _maxent_label_scores('_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table)
+        FROM _maxent_label_scores(
+            '_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table
+        )
         -- Ranking is dear, so labels that cannot be wanted go first.
         WHERE is_best OR probability >= likely OR how_many IS null OR how_many > 1
         QUALIFY is_best OR probability >= likely OR how_many IS null OR rank <= how_many

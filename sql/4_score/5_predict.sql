@@ -42,12 +42,12 @@ _maxent_counted_input AS (
     FROM _maxent_input
 )
 
-SELECT * EXCLUDE (_maxent_id, _maxent_extras) REPLACE (total_features + _maxent_extras AS total_features)
+SELECT
+    * EXCLUDE (_maxent_id, _maxent_extras) REPLACE (
+        total_features + _maxent_extras AS total_features
+    )
 FROM _maxent_carried('_maxent_counted_input', _maxent_prediction_columns())
 INNER JOIN _maxent_answers USING (_maxent_id);
-
-COMMENT ON MACRO TABLE maxent_predict IS
-'Each row of docs with its best label and that label''s probability.';
 
 CREATE OR REPLACE MACRO maxent_probabilities(
     model, docs, top := null, text_column := null
@@ -72,9 +72,6 @@ _maxent_answers AS (
 SELECT * EXCLUDE (_maxent_id)
 FROM _maxent_carried('_maxent_input', ['candidate_label', 'probability', 'rank'])
 INNER JOIN _maxent_answers USING (_maxent_id);
-
-COMMENT ON MACRO TABLE maxent_probabilities IS
-'Each row of docs once for each label, with its probability and rank.';
 
 CREATE OR REPLACE MACRO maxent_predict_labels(
     model, docs, min_probability := 0.5, min_labels := 1, text_column := null
@@ -114,6 +111,3 @@ SELECT
     coalesce(_maxent_probabilities, []) AS probabilities
 FROM _maxent_carried('_maxent_input', ['predicted_labels', 'probabilities'])
 LEFT JOIN _maxent_chosen USING (_maxent_id);
-
-COMMENT ON MACRO TABLE maxent_predict_labels IS
-'Each row of docs with the list of its likely labels, best first.';

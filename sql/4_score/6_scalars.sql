@@ -18,13 +18,14 @@ _maxent_given AS (
         typeof(_maxent_text) AS given_type,
         CASE
             WHEN prefix(typeof(_maxent_text), 'STRUCT(')
-                THEN try_cast(_maxent_text AS MAP(VARCHAR, VARCHAR))
+                THEN try_cast(_maxent_text AS MAP (VARCHAR, VARCHAR))
             ELSE map(['text'], [_maxent_as_text(_maxent_text)])
         END AS cells
 ),
 
 _maxent_named AS (
-    SELECT *, coalesce(_maxent_lowered(map_keys(cells)), ['text']) AS _maxent_names FROM _maxent_given
+    SELECT *, coalesce(_maxent_lowered(map_keys(cells)), ['text']) AS _maxent_names
+    FROM _maxent_given
 ),
 
 _maxent_with_text AS (
@@ -190,15 +191,9 @@ CREATE OR REPLACE MACRO maxent_classify(model, text, min_probability := null) AS
     FROM _maxent_score_text(model, text)
 );
 
-COMMENT ON MACRO maxent_classify IS
-'The best label for one text, or for one row given as a struct.';
-
 CREATE OR REPLACE MACRO maxent_label_probability(model, text, label) AS (
     SELECT _maxent_probability_of(
         _maxent_result, _maxent_result.scores[_maxent_place_of(_maxent_result, label)]
     )
     FROM _maxent_score_text(model, text)
 );
-
-COMMENT ON MACRO maxent_label_probability IS
-'The probability of one label for one text.';

@@ -79,7 +79,9 @@ _maxent_lone_features AS (
     SELECT * REPLACE (place AS id)
     FROM _maxent_found
     INNER JOIN (
-        SELECT id, label_id FROM _maxent_sides UNION ALL SELECT id, 0 FROM _maxent_rows
+        SELECT id, label_id FROM _maxent_sides
+        UNION ALL
+        SELECT id, 0 FROM _maxent_rows
     ) USING (id)
     WHERE feature != _maxent_blank()
 ),
@@ -154,6 +156,3 @@ _maxent_answers AS (
 SELECT * EXCLUDE (_maxent_id)
 FROM _maxent_carried('_maxent_input', ['predicted_label', 'runner_up', 'feature', 'contribution'])
 INNER JOIN _maxent_answers USING (_maxent_id);
-
-COMMENT ON MACRO TABLE maxent_explain IS
-'The features that decided each row, with their parts in the log-odds.';

@@ -2,7 +2,9 @@
 
 CREATE OR REPLACE MACRO _maxent_unless_between(given, name, low, high, allowed) AS
 CASE
-    WHEN given[name] IS NOT null AND NOT coalesce(try_cast(given[name] AS DOUBLE) BETWEEN low AND high, false)
+    WHEN
+        given[name] IS NOT null
+        AND NOT coalesce(try_cast(given[name] AS DOUBLE) BETWEEN low AND high, false)
         THEN concat(name, ' must be ', allowed, ', not ', given[name], '.')
 END;
 
@@ -25,7 +27,8 @@ WITH _maxent_asked AS (
             WHEN given['group_column'] IS null OR _maxent_column_type(
                 _maxent_schema, given['group_column'], 'group_column'
             ) IS NOT null THEN suffix(
-                _maxent_schema.types[_maxent_find_column(_maxent_schema, given['label_column'])], ']'
+                _maxent_schema.types[_maxent_find_column(_maxent_schema, given['label_column'])],
+                ']'
             )
         END AS multi_label,
         coalesce(given['method'], 'auto') AS asked,
@@ -54,8 +57,8 @@ _maxent_checked AS (
                 WHEN asked NOT IN ('auto', 'analytic', 'multinomial') AND NOT is_iterative
                     THEN concat(
                         'method must be ''auto'', ''analytic'' or ''multinomial'', not ''', asked,
-                        '''; ''inequality'', ''gaussian'' and ''standard'' are trained from Python ',
-                        'or the command.'
+                        '''; ''inequality'', ''gaussian'' and ''standard'' are trained from ',
+                        'Python or the command.'
                     )
                 WHEN given['form'] NOT IN ('blend', 'own', 'ratio', 'complement')
                     THEN concat(

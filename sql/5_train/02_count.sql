@@ -55,7 +55,9 @@ _maxent_found AS (
 
 SELECT
     feature, label_id, count(*) AS documents,
-    _maxent_if(_maxent_is_text(feature), sum(text_mass), count(*) * _maxent_mass_unit()::BIGINT)::BIGINT
+    _maxent_if(
+        _maxent_is_text(feature), sum(text_mass), count(*) * _maxent_mass_unit()::BIGINT
+    )::BIGINT
         AS mass
 FROM _maxent_found
 GROUP BY feature, label_id
@@ -92,7 +94,9 @@ WITH _maxent_totals AS MATERIALIZED (
         feature,
         sum(documents)::BIGINT AS total_documents,
         sum(mass)::BIGINT AS total_mass,
-        _maxent_evidence_in(feature, (SELECT is_blend FROM query_table(settings_table))) AS evidence,
+        _maxent_evidence_in(
+            feature, (SELECT is_blend FROM query_table(settings_table))
+        ) AS evidence,
         prefix(feature, chr(31) || 'vector') OR NOT _maxent_is_number(feature)
         AND sum(documents) >= (SELECT features.min_count FROM query_table(settings_table))
         AND (

@@ -1,4 +1,4 @@
--- Training, stage 3, last: the features that max_features has room for. The others stay as counts, so
+-- Training, stage 3: the features that max_features has room for. The others stay as counts, so
 -- that an update can choose again, and the model is tuned and calibrated on the chosen alone.
 
 -- Features are ranked by the sum over labels of M * ln(M / expected). Phrases and subwords repeat
@@ -27,7 +27,8 @@ _maxent_label_shares AS (
 ),
 
 _maxent_whole AS (
-    SELECT coalesce(max(label_mass) FILTER (label_id = 0), _maxent_exact_sum(label_mass)) AS all_mass
+    SELECT
+        coalesce(max(label_mass) FILTER (label_id = 0), _maxent_exact_sum(label_mass)) AS all_mass
     FROM _maxent_label_shares
 ),
 

@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS 
 SELECT
     * EXCLUDE (subwords, cuts),
     MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
-    stored['form'] IS NOT DISTINCT FROM 'blend' AS is_blend
+    coalesce(stored['form'] = 'blend', false) AS is_blend
 FROM query_table(settings_table)
 WHERE CASE
     WHEN method NOT IN ('analytic', 'multinomial')
@@ -197,7 +197,8 @@ _maxent_kept_components AS (
         } AS smoothing
     FROM (
         SELECT stored, coalesce(_maxent_stored_blend(stored), [{
-            'evidence': 'text', 'form': coalesce(stored['form'], 'analytic'), 'slope': 1, 'share': null
+            'evidence': 'text', 'form': coalesce(stored['form'], 'analytic'), 'slope': 1,
+            'share': null
         }]) AS blend
         FROM query_table(settings_table)
     )

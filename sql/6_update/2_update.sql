@@ -65,16 +65,10 @@ CREATE OR REPLACE MACRO maxent_update(
 ) AS TABLE
 FROM _maxent_with_documents(model, docs, text_column, label_column, 1, new_labels);
 
-COMMENT ON MACRO TABLE maxent_update IS
-'A model with these rows counted too.';
-
 CREATE OR REPLACE MACRO maxent_forget(
     model, docs, text_column := null, label_column := 'label'
 ) AS TABLE
 FROM _maxent_with_documents(model, docs, text_column, label_column, -1, true);
-
-COMMENT ON MACRO TABLE maxent_forget IS
-'A model without these rows.';
 
 CREATE OR REPLACE MACRO maxent_merge(model, other) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
@@ -118,6 +112,3 @@ _maxent_their_pairs AS (FROM _maxent_stored_pairs('_maxent_other', '_maxent_sett
 FROM _maxent_recount(
     '_maxent_model', '_maxent_settings', '_maxent_their_labels', '_maxent_their_pairs', 1
 );
-
-COMMENT ON MACRO TABLE maxent_merge IS
-'The model of both models'' rows.';

@@ -45,6 +45,3 @@ _maxent_weights AS (
 FROM _maxent_model_table(
     '_maxent_settings', '_maxent_sizes', '_maxent_result', '_maxent_terms', '_maxent_weights'
 );
-
-COMMENT ON MACRO TABLE maxent_compact IS
-'A smaller model for scoring, without the counts that updates need.';

@@ -25,25 +25,28 @@ SELECT
     2 * hits / (support + chosen) AS f1
 FROM _maxent_counted;
 
--- The true label and the prediction, from maxent_predict or maxent_predict_labels.
-CREATE OR REPLACE MACRO _maxent_judged_rows(predictions, label_column, needed) AS TABLE
-FROM _maxent_labelled(predictions, label_column)
-WHERE
-    _maxent_keys IS NOT null
-    AND (
-        SELECT _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null AND list_bool_and(
-            list_transform(needed, lambda _maxent_needed: _maxent_column_type(
-                _maxent_schema,
-                _maxent_if(
-                    _maxent_find_column(_maxent_schema, _maxent_needed || 's') IS null,
-                    _maxent_needed, _maxent_needed || 's'
-                ),
-                null
-            ) IS NOT null)
-        )
-        FROM _maxent_columns(predictions, true)
-    );
+-- maxent_predict_labels spells its columns in the plural.
+CREATE OR REPLACE MACRO _maxent_has_prediction(table_schema, name) AS
+CASE
+    WHEN _maxent_find_column(table_schema, name || 's') IS NOT null THEN true
+    ELSE _maxent_column_type(table_schema, name, null) IS NOT null
+END;
 
+-- The rows that have a true label. The columns `needed` must be there.
+CREATE OR REPLACE MACRO _maxent_judged_rows(predictions, label_column, needed) AS TABLE
+WITH _maxent_fits AS (
+    SELECT CASE WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null
+        THEN list_bool_and(list_transform(
+            needed, lambda _maxent_needed: _maxent_has_prediction(_maxent_schema, _maxent_needed)
+        ))
+    END
+    FROM _maxent_columns(predictions, true)
+)
+
+FROM _maxent_labelled(predictions, label_column)
+WHERE _maxent_keys IS NOT null AND (FROM _maxent_fits);
+
+-- The true label and the prediction, from maxent_predict or maxent_predict_labels.
 CREATE OR REPLACE MACRO _maxent_outcomes(predictions, label_column) AS TABLE
 WITH _maxent_labelled_rows AS (
     FROM _maxent_judged_rows(predictions, label_column, ['predicted_label'])
@@ -65,7 +68,10 @@ _maxent_keys AS (
 _maxent_typed_labels AS (
     SELECT label, _maxent_key(label) AS label_key
     FROM (
-        SELECT label FROM (SELECT unnest([truth], recursive := true) FROM _maxent_judged) AS _maxent_truth (label)
+        SELECT label
+        FROM (
+            SELECT unnest([truth], recursive := true) FROM _maxent_judged
+        ) AS _maxent_truth (label)
         UNION ALL
         SELECT unnest([prediction], recursive := true) FROM _maxent_judged
     )
@@ -77,17 +83,11 @@ FROM _maxent_tally('_maxent_keys')
 INNER JOIN _maxent_typed_labels USING (label_key)
 ORDER BY label ASC, label_key ASC;
 
-COMMENT ON MACRO TABLE maxent_label_metrics IS
-'Precision, recall and F1 for each label, from predictions.';
-
 CREATE OR REPLACE MACRO maxent_confusion(predictions, label_column := 'label') AS TABLE
 SELECT truth AS label, prediction AS predicted_label, count(*) AS documents
 FROM _maxent_outcomes(predictions, label_column)
 GROUP BY truth, prediction, _maxent_key(truth), _maxent_key(prediction)
 ORDER BY truth ASC, prediction ASC NULLS LAST;
-
-COMMENT ON MACRO TABLE maxent_confusion IS
-'How often each label was predicted as each other.';
 
 -- No outcome costs more than that of a probability of 1e-15, which is also what a label that the
 -- model never saw is taken to have had.
@@ -147,7 +147,9 @@ _maxent_done AS (
             FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_size')
         )
 
-        FROM _maxent_judge('_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table)
+        FROM _maxent_judge(
+            '_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table
+        )
     )
 )
 
@@ -213,6 +215,3 @@ CROSS JOIN (SELECT stored FROM _maxent_settings)
 WHERE _maxent_require(
     documents > 0 AND stored IS NOT null, 'there is no row with a label to evaluate on.'
 );
-
-COMMENT ON MACRO TABLE maxent_evaluate IS
-'Accuracy, F1, log loss and calibration of a model on labelled rows.';

@@ -70,7 +70,7 @@ _maxent_chosen AS MATERIALIZED (FROM _maxent_recipe('_maxent_choice', '_maxent_f
 _maxent_calibrated AS MATERIALIZED (
     SELECT
         id, fold, label_id, known_features, total_features,
-        _maxent_if(known_features > 0, bias + slope * list_dot_product(scores, slopes), prior)
+        _maxent_if(known_features > 0, bias + slope * list_dot_product(scores, slopes), "prior")
             AS score
     FROM _maxent_held_out_scores(
         '_maxent_featured', '_maxent_counts', '_maxent_spread', '_maxent_labels', '_maxent_chosen',
@@ -112,8 +112,9 @@ LEFT JOIN _maxent_answers USING (_maxent_id);
 CREATE OR REPLACE MACRO maxent_cross_validate(
     docs, folds := 5, group_column := null, text_column := 'text', label_column := 'label',
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
-    method := 'auto', form := null, alpha := null, delta := null, epsilon := null, calibrate := true,
-    subwords := null, feature_columns := [], vector_column := null, max_features := null
+    method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
+    calibrate := true, subwords := null, feature_columns := [], vector_column := null,
+    max_features := null
 ) AS TABLE
 FROM _maxent_cross_validate(docs, folds, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -123,6 +124,3 @@ FROM _maxent_cross_validate(docs, folds, {
     'feature_columns': feature_columns, 'vector_column': vector_column,
     'max_features': max_features
 });
-
-COMMENT ON MACRO TABLE maxent_cross_validate IS
-'Each row of docs, predicted by a model that never saw it.';

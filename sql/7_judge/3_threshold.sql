@@ -74,6 +74,3 @@ SELECT
 FROM _maxent_scopes
 LEFT JOIN _maxent_lowest_safe ON _maxent_scopes.scope IS NOT DISTINCT FROM _maxent_lowest_safe.scope
 ORDER BY label ASC;
-
-COMMENT ON MACRO TABLE maxent_threshold IS
-'The lowest probability at which predictions reach a given precision.';

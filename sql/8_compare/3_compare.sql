@@ -124,10 +124,8 @@ CREATE OR REPLACE MACRO maxent_compare(
 ) AS TABLE
 FROM _maxent_compare(docs, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
-    'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words, 'min_count': min_count,
+    'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words,
+    'min_count': min_count,
     -- A fixed form has the features of maxent_features.
     'form': 'own'
 });
-
-COMMENT ON MACRO TABLE maxent_compare IS
-'How well each pair of labels can be told apart by their texts.';

@@ -221,7 +221,9 @@ _maxent_surpluses AS MATERIALIZED (
     WHERE hits * in_all > holders * in_label
 ),
 
-_maxent_grouped_evidence AS NOT MATERIALIZED (FROM _maxent_evidence WHERE options['group_column'] IS NOT null),
+_maxent_grouped_evidence AS NOT MATERIALIZED (
+    FROM _maxent_evidence WHERE options['group_column'] IS NOT null
+),
 
 _maxent_adjusted AS MATERIALIZED (
     SELECT * REPLACE (coalesce(design_effect, 1) AS design_effect)
@@ -265,10 +267,8 @@ CREATE OR REPLACE MACRO maxent_markers(
 ) AS TABLE
 FROM _maxent_markers(docs, top, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
-    'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words, 'min_count': min_count,
+    'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words,
+    'min_count': min_count,
     -- A fixed form has the features of maxent_features.
     'form': 'own'
 });
-
-COMMENT ON MACRO TABLE maxent_markers IS
-'The features that mark each label''s texts, with tests of significance.';

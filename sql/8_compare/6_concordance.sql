@@ -231,6 +231,3 @@ FROM _maxent_search(docs, feature, width, {
     'text_column': text_column, 'cooccurrence': cooccurrence, 'stop_words': stop_words
 })
 ORDER BY _maxent_id ASC, position ASC;
-
-COMMENT ON MACRO TABLE maxent_concordance IS
-'Each occurrence of a feature, in its context.';

@@ -1,4 +1,4 @@
--- Training, stage 8: the components' slopes, from held-out scores.
+-- Training, stage 10: the components' slopes, from held-out scores.
 -- `cell_table` has `id`, `text_hash`, `is_true`, `multi_label` and the components' `scores`.
 
 -- Maximum entropy over the components. Each slope is its usual one times exp(shift), with a normal
@@ -25,7 +25,8 @@ _maxent_rivals AS MATERIALIZED (
         END) AS leads
     FROM query_table(cell_table)
     LEFT JOIN (
-        SELECT id, scores AS true_scores FROM query_table(cell_table) WHERE is_true AND NOT multi_label
+        SELECT id, scores AS true_scores
+        FROM query_table(cell_table) WHERE is_true AND NOT multi_label
     ) USING (id)
     WHERE multi_label OR NOT is_true
 ),
@@ -41,20 +42,23 @@ _maxent_newton AS (
     UNION ALL
     (
         WITH _maxent_odds AS MATERIALIZED (
-            SELECT contest, text_hash, leads, exp(least(list_dot_product(leads, slopes), 10)) AS odds
+            SELECT
+                contest, text_hash, leads, exp(least(list_dot_product(leads, slopes), 10)) AS odds
             FROM _maxent_rivals
             CROSS JOIN _maxent_newton
             WHERE step < 8 AND odds > 0.002
         ),
 
+        _maxent_totals AS (
+            SELECT contest, 1024 * _maxent_grid_sum(odds / 1024) AS total
+            FROM _maxent_odds
+            GROUP BY contest
+        ),
+
         _maxent_likely AS NOT MATERIALIZED (
             SELECT text_hash, leads, odds / (1 + total) AS p
             FROM _maxent_odds
-            INNER JOIN (
-                SELECT contest, 1024 * _maxent_grid_sum(odds / 1024) AS total
-                FROM _maxent_odds
-                GROUP BY contest
-            ) USING (contest)
+            INNER JOIN _maxent_totals USING (contest)
         ),
 
         _maxent_by_component AS NOT MATERIALIZED (
@@ -99,9 +103,11 @@ _maxent_newton AS (
             GROUP BY step, slopes, size
         )
 
-        SELECT step + 1, list_transform(range(size), lambda _maxent_at: slopes[_maxent_at + 1] * exp(
-            -_maxent_clip(solved[(_maxent_at + 1) * (size + 1)], -0.7, 0.7)
-        ))
+        SELECT
+            step + 1,
+            list_transform(range(1, size + 1), lambda _maxent_at: slopes[_maxent_at] * exp(
+                -_maxent_clip(solved[_maxent_at * (size + 1)], -0.7, 0.7)
+            ))
         FROM (SELECT *, _maxent_eliminate(matrix, size) AS solved FROM _maxent_system)
     )
 )

@@ -1,4 +1,4 @@
--- Training, stage 4: from counts to weights. Equation numbers are those of Kakeya's paper
+-- Training, stage 5: from counts to weights. Equation numbers are those of Kakeya's paper
 -- (docs/methods.md). `smoothing` holds delta, epsilon and alpha.
 --
 -- A weight is kept in three parts, so that only pairs that were seen need a row:
@@ -57,10 +57,6 @@ ln(_maxent_if(
     1 / (pair.total_mass + smoothing.alpha),
     (pair.total_mass + smoothing.alpha) / (pair.total_mass - pair.mass + smoothing.alpha)
 ));
-
--- The blend's complement form: how much less of a feature there is outside the label.
-CREATE OR REPLACE MACRO _maxent_outside(inside, everywhere) AS
-ln((everywhere + 0.1e0) / (greatest(everywhere - inside, 0) + 0.1e0));
 
 -- What the macros for a part take as `pair`.
 CREATE OR REPLACE MACRO _maxent_pair(

@@ -3,7 +3,9 @@
 -- From counted pairs to a model. `row_table` need only hold the rows that tuning samples,
 -- so the pairs may be the sum of what many machines counted.
 CREATE OR REPLACE MACRO _maxent_fit(row_table, label_table, pair_table, settings_table) AS TABLE
-WITH _maxent_fitting AS MATERIALIZED (FROM _maxent_deriving(pair_table, label_table, settings_table)),
+WITH _maxent_fitting AS MATERIALIZED (
+    FROM _maxent_deriving(pair_table, label_table, settings_table)
+),
 
 _maxent_counts AS MATERIALIZED (FROM _maxent_all_counts(pair_table, '_maxent_fitting')),
 
@@ -33,8 +35,9 @@ FROM _maxent_fit('_maxent_rows', '_maxent_labels', '_maxent_pairs', '_maxent_set
 CREATE OR REPLACE MACRO maxent_train(
     docs, text_column := 'text', label_column := 'label', group_column := null,
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
-    method := 'auto', form := null, alpha := null, delta := null, epsilon := null, calibrate := true,
-    subwords := null, feature_columns := [], vector_column := null, max_features := null
+    method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
+    calibrate := true, subwords := null, feature_columns := [], vector_column := null,
+    max_features := null
 ) AS TABLE
 FROM _maxent_train(docs, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -44,6 +47,3 @@ FROM _maxent_train(docs, {
     'feature_columns': feature_columns, 'vector_column': vector_column,
     'max_features': max_features
 });
-
-COMMENT ON MACRO TABLE maxent_train IS
-'Trains a text classifier on docs, and returns the model as a table.';

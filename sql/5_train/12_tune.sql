@@ -1,8 +1,10 @@
--- Training, stage 10: the slopes and the calibration, from a sample of held-out rows.
+-- Training, stage 12: the slopes and the calibration, from a sample of held-out rows.
 
 -- `cell_table` has `id`, `label_id`, `score`, `has_evidence`, `is_true`, `stands_in` and
 -- `multi_label`. Gives the `slope` and `bias` of the labels that it can tell.
-CREATE OR REPLACE MACRO _maxent_careful_calibration(cell_table, usable_table, example_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_careful_calibration(
+    cell_table, usable_table, example_table
+) AS TABLE
 WITH _maxent_well_tested AS MATERIALIZED (
     SELECT label_id
     FROM query_table(cell_table)
@@ -132,7 +134,9 @@ _maxent_held_cells AS NOT MATERIALIZED (
     FROM _maxent_cells SEMI JOIN _maxent_usable USING (id) WHERE id > 0
 ),
 
-_maxent_to_blend AS NOT MATERIALIZED (FROM _maxent_held_cells WHERE (SELECT blends FROM _maxent_plan)),
+_maxent_to_blend AS NOT MATERIALIZED (
+    FROM _maxent_held_cells WHERE (SELECT blends FROM _maxent_plan)
+),
 
 _maxent_to_pick AS (
     FROM _maxent_cells SEMI JOIN _maxent_usable USING (id)
@@ -155,7 +159,9 @@ _maxent_kept AS MATERIALIZED (
     SELECT component, evidence, form, smoothing, slope, share
     FROM _maxent_sloped
     LEFT JOIN _maxent_shares('_maxent_to_blend', '_maxent_sloped') USING (evidence)
-    WHERE evidence != 'subwords' OR coalesce(share, 1) >= 0.01 OR NOT (SELECT may_drop FROM _maxent_plan)
+    WHERE
+        evidence != 'subwords' OR coalesce(share, 1) >= 0.01
+        OR NOT (SELECT may_drop FROM _maxent_plan)
 ),
 
 _maxent_scored AS MATERIALIZED (
@@ -179,7 +185,7 @@ _maxent_calibration AS MATERIALIZED (FROM _maxent_fill_calibration(label_table, 
 _maxent_final AS (
     SELECT
         id, is_true, truths, multi_label,
-        _maxent_if(has_evidence, bias + slope * score, prior) AS score
+        _maxent_if(has_evidence, bias + slope * score, "prior") AS score
     FROM _maxent_scored
     INNER JOIN _maxent_calibration USING (label_id)
     WHERE id > 0 AND EXISTS (FROM _maxent_usable WHERE _maxent_usable.id > 0)

@@ -1,4 +1,4 @@
--- Training, stage 7: held-out scores without refitting. A fold's model is the counts of all rows
+-- Training, stage 9: held-out scores without refitting. A fold's model is the counts of all rows
 -- less the counts of the fold.
 --
 -- `held_table` has `id`, `fold`, `label_ids`, `features`, `fields`, `vector` and `judged`.
@@ -213,7 +213,9 @@ _maxent_values AS (
 _maxent_streamed_values AS (FROM _maxent_streamed('_maxent_values')),
 
 _maxent_part_sums AS (
-    SELECT id >> 8 AS id, id & 255 AS part, label_id, matches AS known_features, [*COLUMNS('^weight')] AS sums
+    SELECT
+        id >> 8 AS id, id & 255 AS part, label_id, matches AS known_features,
+        [*COLUMNS('^weight')] AS sums
     FROM _maxent_weighted_sums('_maxent_streamed_values', '_maxent_weights', false)
     UNION ALL
     SELECT id, part, label_id, 1, [score, 0, 0]
@@ -252,6 +254,13 @@ _maxent_fold_terms AS (
     GROUP BY fold, label_id
 ),
 
+-- The parts whose matches are known features: not subwords, and the text only once.
+_maxent_exact_parts AS (
+    SELECT list(part) AS exact
+    FROM (SELECT evidence, min(part) AS part FROM _maxent_parts GROUP BY evidence)
+    WHERE evidence != 'subwords'
+),
+
 _maxent_judged AS (
     SELECT
         id, fold,
@@ -264,10 +273,7 @@ _maxent_judged AS (
         )), 0)::BIGINT AS known_features
     FROM query_table(held_table)
     LEFT JOIN (FROM _maxent_sums WHERE label_id = 0) USING (id)
-    CROSS JOIN (
-        SELECT list(part) AS exact FROM _maxent_parts
-        WHERE evidence != 'subwords' AND level IN (0, (SELECT min(level) FILTER (level > 0) FROM _maxent_parts))
-    )
+    CROSS JOIN _maxent_exact_parts
     WHERE judged
 )
 

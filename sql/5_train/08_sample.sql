@@ -1,4 +1,4 @@
--- Training, stage 6: which rows to hold out, and in which fold.
+-- Training, stage 8: which rows to hold out, and in which fold.
 
 -- Rows that must be held out together share a `unit`: their group, or else what they hold. Rows
 -- with categories but no number are alike by chance, so each of those is an example of its own.
@@ -52,7 +52,9 @@ GROUP BY text_hash, unit, label_keys;
 -- Rows that differ only in their labels are all in or all out.
 CREATE OR REPLACE MACRO _maxent_sample(distinct_table, label_table, share) AS TABLE
 WITH _maxent_lowest AS (
-    FROM query_table(distinct_table) ORDER BY priority ASC, text_hash ASC, unit ASC LIMIT 5001
+    SELECT * FROM query_table(distinct_table)
+    ORDER BY priority ASC, text_hash ASC, unit ASC
+    LIMIT 5001
 ),
 
 _maxent_running AS (
@@ -74,7 +76,9 @@ WHERE
 -- The sample with its folds, and all other rows of its units. A smaller sample, with each label's
 -- first rows, comes as fold 0 under negative ids, to be scored by counts that have seen it.
 CREATE OR REPLACE MACRO _maxent_tuning_rows(row_table, distinct_table, label_table) AS TABLE
-WITH _maxent_originals AS NOT MATERIALIZED (SELECT *, 0 AS priority FROM query_table(distinct_table)),
+WITH _maxent_originals AS NOT MATERIALIZED (
+    SELECT *, 0 AS priority FROM query_table(distinct_table)
+),
 
 _maxent_sampled AS MATERIALIZED (FROM _maxent_sample('_maxent_originals', label_table, 1)),
 

@@ -1,4 +1,4 @@
--- Training, stage 9: the slope and biases that make held-out scores honest probabilities.
+-- Training, stage 11: the slope and biases that make held-out scores honest probabilities.
 -- One label a document: one slope (the inverse temperature) and a bias for each label.
 -- Several: a slope and a bias for each label.
 

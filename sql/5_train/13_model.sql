@@ -1,15 +1,19 @@
--- Training, stage 11: the closed form's model. Updating, forgetting and merging end here too.
+-- Training, stage 13: the closed form's model. Updating, forgetting and merging end here too.
 -- The components' slopes fold into the weights, so that scoring stays a join and a sum.
 
 CREATE OR REPLACE MACRO _maxent_closed_weights(
     label_table, count_table, histogram_table, recipe_table, settings_table
 ) AS TABLE
-WITH _maxent_known AS NOT MATERIALIZED (SELECT 0 AS fold, * FROM query_table(count_table) WHERE known),
+WITH _maxent_known AS NOT MATERIALIZED (
+    SELECT 0 AS fold, * FROM query_table(count_table) WHERE known
+),
 
 _maxent_text_pairs AS (
     SELECT *, _maxent_pair(label_id, documents, mass, total_mass, in_label, multi_label) AS pair
     FROM (FROM _maxent_known WHERE evidence = 'text')
-    INNER JOIN (SELECT label_id, documents AS in_label FROM query_table(label_table)) USING (label_id)
+    INNER JOIN (
+        SELECT label_id, documents AS in_label FROM query_table(label_table)
+    ) USING (label_id)
     INNER JOIN query_table(recipe_table) USING (evidence)
 ),
 
@@ -69,7 +73,9 @@ SELECT CASE
             'the vectors differ in length, from ', arg_max(dimension, (documents, dimension)),
             ' to ', max(dimension), ' numbers; give lists of one length from one encoder.'
         ))
-    WHEN count(*) = 0 AND (SELECT features.vector_column FROM query_table(settings_table)) IS NOT null
+    WHEN
+        count(*) = 0
+        AND (SELECT features.vector_column FROM query_table(settings_table)) IS NOT null
         THEN _maxent_fail('every vector is NULL; fill vector_column, or leave it out.')
     ELSE max(dimension)
 END AS vector_size

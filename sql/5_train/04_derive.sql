@@ -1,4 +1,4 @@
--- Training, stage 3: counts that follow from others, with no pass over the rows.
+-- Training, stage 4: counts that follow from others, with no pass over the rows.
 -- A subword's are the sums of its words', and a bin's the sums of its numbers'.
 
 -- The `cuts` of each feature column, at the quantiles of a number: 16 bins for 1,000 rows, and from
@@ -31,7 +31,10 @@ _maxent_lowest AS (SELECT place, min(number) AS cut FROM _maxent_ranked GROUP BY
 
 _maxent_by_column AS (
     SELECT place, coalesce(list(cut ORDER BY cut ASC) FILTER (cut IS NOT null)[2:], []) AS cuts
-    FROM (SELECT unnest(range(len(features.feature_columns))) + 1 AS place FROM query_table(settings_table))
+    FROM (
+        SELECT unnest(range(len(features.feature_columns))) + 1 AS place
+        FROM query_table(settings_table)
+    )
     LEFT JOIN _maxent_lowest USING (place)
     GROUP BY place
 )
@@ -120,7 +123,9 @@ _maxent_by_column AS (
         count(*) AS different,
         sum(holders) AS filled,
         sum(agreeing) / filled AS purity,
-        coalesce(bool_and(number % 1 = 0) AND max(number) - min(number) < 2 * filled, true) AS is_key
+        coalesce(
+            bool_and(number % 1 = 0) AND max(number) - min(number) < 2 * filled, true
+        ) AS is_key
     FROM _maxent_cell_values
     GROUP BY place
 )

@@ -83,7 +83,7 @@ FROM query_table(model_table)
 WHERE kind = 'label';
 
 -- Why this table is not a whole model that we understand (docs/model-format.md), or NULL.
-CREATE OR REPLACE MACRO _maxent_model_fault(model, head_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_model_fault(model, top_table, head_table) AS TABLE
 WITH _maxent_checked_rows AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_facts AS (
@@ -111,8 +111,8 @@ _maxent_facts AS (
     FROM query_table(head_table)
     CROSS JOIN _maxent_columns(model, false)
     CROSS JOIN _maxent_model_totals('_maxent_checked_rows', head_table)
-    CROSS JOIN _maxent_seal('_maxent_checked_rows')
-    CROSS JOIN _maxent_label_totals('_maxent_checked_rows')
+    CROSS JOIN _maxent_seal(top_table)
+    CROSS JOIN _maxent_label_totals(top_table)
 ),
 
 _maxent_damage AS (

@@ -2,12 +2,16 @@
 
 -- The settings of a whole model as one row. `stored` holds them all, as text.
 CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as) AS TABLE
-WITH _maxent_entries AS (
+WITH _maxent_top_rows AS MATERIALIZED (
+    FROM _maxent_model_rows(model) WHERE kind IN ('header', 'setting', 'label')
+),
+
+_maxent_entries AS (
     SELECT
         setting, min(value) AS value, count(setting) AS copies,
         count(format_version) AS headers, max(format_version) AS format_version
-    FROM _maxent_model_rows(model)
-    WHERE kind >= 'header' AND kind IN ('header', 'setting')
+    FROM _maxent_top_rows
+    WHERE kind != 'label'
     GROUP BY setting
 ),
 
@@ -27,7 +31,7 @@ _maxent_checked AS (
         lost_rows,
         _maxent_if(fault IS null, stored, _maxent_fail(concat(shown_as, ' ', fault))) AS stored
     FROM _maxent_head
-    CROSS JOIN _maxent_model_fault(model, '_maxent_head')
+    CROSS JOIN _maxent_model_fault(model, '_maxent_top_rows', '_maxent_head')
 )
 
 SELECT
@@ -128,17 +132,22 @@ WHERE kind = 'label'
 UNION ALL BY NAME
 SELECT format_version AS label_id FROM query_table(settings_table) WHERE stored IS null;
 
--- What a feature of these `kinds` adds for each occurrence. Label 0 is the part that all labels
--- share. Only words and phrases count towards the text's length, and so have a `scale`.
-CREATE OR REPLACE MACRO _maxent_model_weights(model_table, kinds) AS TABLE
+-- What a feature adds for each occurrence. Label 0 is the part that all labels share. Only words
+-- and phrases count towards the text's length, and so have a `scale`.
+CREATE OR REPLACE MACRO _maxent_all_weights(model_table) AS TABLE
 SELECT
+    kind,
+    feature AS spelling,
     _maxent_stored_key(setting, feature) AS feature,
     label_id,
     _maxent_if(setting IS null, scale, 0) AS scale,
     weight * scale AS weight,
     CASE WHEN kind != 'subword' THEN true END AS is_known
 FROM query_table(model_table)
-WHERE kind IN kinds;
+WHERE kind != 'rare';
+
+CREATE OR REPLACE MACRO _maxent_model_weights(model_table, kinds) AS TABLE
+SELECT * EXCLUDE (kind, spelling) FROM _maxent_all_weights(model_table) WHERE kind IN kinds;
 
 -- Each label's weights for a vector, as one list.
 CREATE OR REPLACE MACRO _maxent_vector_weights(model_table) AS TABLE

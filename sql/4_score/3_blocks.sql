@@ -51,11 +51,11 @@ _maxent_vocabulary AS MATERIALIZED (
 
 _maxent_words AS (FROM _maxent_vocabulary WHERE (SELECT subwords FROM _maxent_first_look)),
 
-_maxent_all_weights AS (FROM _maxent_model_weights(model_table, ['feature', 'pair'])),
+_maxent_text_weights AS (FROM _maxent_model_weights(model_table, ['feature', 'pair'])),
 
 -- The blank feature is in every block, so every document gets every block.
 _maxent_weights AS (
-    FROM _maxent_needed_weights('_maxent_all_weights', '_maxent_vocabulary', (FROM _maxent_size))
+    FROM _maxent_needed_weights('_maxent_text_weights', '_maxent_vocabulary', (FROM _maxent_size))
     UNION ALL
     FROM _maxent_subword_weights(model_table, '_maxent_words')
     UNION ALL

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +11,10 @@ from duckdb import DuckDBPyConnection
 
 from ._core.connection import connect
 from ._core.errors import MaxentError, user_errors
-from ._train.options import Options, as_given
-from ._train.training import model_query
+from ._core.quoting import call
+from ._load.columns import find, unused_name
+from ._train.options import EstimatorOptions, as_given
+from ._train.training import model_query, warn_of_columns
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -22,6 +24,8 @@ except ImportError:
     BaseEstimator = type("BaseEstimator", (), {})
     ClassifierMixin = type("ClassifierMixin", (), {})
     NotFittedError = ValueError
+
+_ID = "_maxent_place"
 
 
 class _NotFittedError(MaxentError, NotFittedError):
@@ -42,26 +46,42 @@ def _value_errors() -> Iterator[None]:
         raise _BadValueError(str(error)) from error.__cause__
 
 
-class MaxentClassifier(Options, ClassifierMixin, BaseEstimator):
-    """A classifier of raw texts, or of lists of tokens.
+class _Columns(NamedTuple):
+    """What to read of a table. With none named, X is the texts themselves."""
+
+    texts: tuple[str, ...] = ("text",)
+    fields: tuple[str, ...] = ()
+    are_named: bool = False
+
+
+class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
+    """A classifier of raw texts, of lists of tokens, or of the rows of a table.
 
     The parameters are the options of `train`; one left as None is tuned, or keeps its default.
+    With `text_column`, `feature_columns` or `vector_column`, X may be a DataFrame or Arrow table.
 
     Fitting sets `classes_`, the sorted labels, and `model_`, the model as an Arrow table.
     """
 
+    # The columns that `fit` read. A pickle of release 0.1 has none of its own.
+    _columns = _Columns()
+
     @_value_errors()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Train on n texts, with n labels or an (n, labels) matrix of 0 and 1.
+        """Train on n texts or rows, with n labels or an (n, labels) matrix of 0 and 1.
 
         Texts with the same value in `groups` are held out together while tuning.
         """
         classes, labels = _classes_and_labels(y)
-        docs = {"text": _texts(X), "label": labels}
         options = as_given(self)
+        columns = _named_columns(options)
+        docs = _inputs(X, columns)
+        options["text_column"] = texts = columns.texts
+        options["label_column"] = unused_name("label", docs)
+        docs[options["label_column"]] = labels
         if groups is not None:
-            docs["groups"] = _column(groups, "groups")
-            options["group_column"] = "groups"
+            options["group_column"] = unused_name("groups", docs)
+            docs[options["group_column"]] = _column(groups, "groups")
         if len({len(column) for column in docs.values()}) > 1:
             sizes = ", ".join(f"{len(column)} ({name})" for name, column in docs.items())
             raise MaxentError(f"The arguments of fit must be of one length, not {sizes}.")
@@ -69,27 +89,29 @@ class MaxentClassifier(Options, ClassifierMixin, BaseEstimator):
             con.register("docs", pa.table(docs))
             with model_query(con, "docs", options) as query:
                 self.model_ = con.sql(query).to_arrow_table()
-        self.classes_ = classes
+            con.register("model", self.model_)
+            # One call further up is the decorator's.
+            warn_of_columns(con, "model", depth=2)
+        self.classes_, self._columns = classes, columns
         self._multi_label = pa.types.is_list(labels.type)
-        self._text_type = docs["text"].type
+        self._text_type = docs[texts[0]].type if texts else None
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """n labels, or an (n, labels) matrix of 0 and 1 if `fit` was given one."""
         with self._scoring(X) as (con, rows):
             if self._multi_label:
-                query = """
-                    SELECT id, unnest(predicted_labels), 1
-                    FROM maxent_predict_labels('model', 'docs')
-                """
+                scored = self._call("maxent_predict_labels")
+                query = f"SELECT {_ID}, unnest(predicted_labels), 1 FROM {scored}"
                 return self._matrix(con, rows, query).astype(int)
-            query = "SELECT predicted_label FROM maxent_predict('model', 'docs') ORDER BY id"
+            query = f"SELECT predicted_label FROM {self._call('maxent_predict')} ORDER BY {_ID}"
             [labels] = con.sql(query).to_arrow_table().columns
             return self.classes_[self._places(labels)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """An (n, labels) matrix, with columns in the order of `classes_`."""
-        query = "SELECT id, candidate_label, probability FROM maxent_probabilities('model', 'docs')"
+        scored = self._call("maxent_probabilities")
+        query = f"SELECT {_ID}, candidate_label, probability FROM {scored}"
         with self._scoring(X) as (con, rows):
             return self._matrix(con, rows, query)
 
@@ -117,14 +139,17 @@ class MaxentClassifier(Options, ClassifierMixin, BaseEstimator):
 
     @contextmanager
     def _scoring(self, X: Any) -> Iterator[tuple[DuckDBPyConnection, int]]:
-        """A connection with the tables `model` and `docs`, and the number of texts."""
+        """A connection with the tables `model` and `docs`, and the number of rows."""
         if not hasattr(self, "model_"):
             raise _NotFittedError("This MaxentClassifier is not fitted; call fit first.")
         with _value_errors(), connect() as con:
-            texts = _texts(X, if_unknown=self._text_type)
+            docs = pa.table(_inputs(X, self._columns, self._text_type))
             con.register("model", self.model_)
-            con.register("docs", pa.table({"id": np.arange(len(texts)), "text": texts}))
-            yield con, len(texts)
+            con.register("docs", docs.append_column(_ID, pa.array(np.arange(len(docs)))))
+            yield con, len(docs)
+
+    def _call(self, macro: str) -> str:
+        return call(macro, "model", "docs", text_column=self._columns.texts)
 
     def _matrix(self, con: DuckDBPyConnection, rows: int, query: str) -> np.ndarray:
         """The query's (row, label, number) triples as a matrix."""
@@ -138,13 +163,56 @@ class MaxentClassifier(Options, ClassifierMixin, BaseEstimator):
         return pc.index_in(labels, known).to_numpy()
 
 
+def _named_columns(options: dict[str, Any]) -> _Columns:
+    def listed(option: str, *default: str) -> tuple[str, ...]:
+        given = options.get(option, default)
+        names = tuple(given) if isinstance(given, list | tuple | set) else (given,)
+        if not all(isinstance(name, str) for name in names):
+            raise MaxentError(f"{option} must name columns of X, not be {given!r}.")
+        return names
+
+    texts, fields = (
+        listed("text_column", "text"),
+        listed("feature_columns") + listed("vector_column"),
+    )
+    if not texts + fields:
+        raise MaxentError("With no text_column, name feature_columns or a vector_column.")
+    return _Columns(texts, fields, bool(fields) or "text_column" in options)
+
+
+def _inputs(X: Any, columns: _Columns, text_type: pa.DataType | None = None) -> dict[str, pa.Array]:
+    """The columns that the model reads, under its names for them."""
+    keys = getattr(X, "column_names", None) or getattr(X, "columns", None)
+    if not columns.are_named or keys is None:
+        if columns.fields or len(columns.texts) > 1:
+            raise MaxentError(
+                f"X must be a DataFrame or Arrow table with the columns "
+                f"{', '.join(columns.texts + columns.fields)}, not a {type(X).__name__}."
+            )
+        return {columns.texts[0]: _texts(X, text_type)}
+    own = {str(key): key for key in keys}
+    inputs = {}
+    for name in columns.texts + columns.fields:
+        if (found := find(name, list(own))) is None:
+            raise MaxentError(
+                f"X has no column {name!r}, only {', '.join(list(own)[:50])}; add it, or check "
+                "text_column ([] for no text), feature_columns and vector_column."
+            )
+        cells, shown_as = X[own[found]], f"The column {name!r}"
+        is_text = name in columns.texts
+        inputs[name] = _texts(cells, text_type, shown_as) if is_text else _column(cells, shown_as)
+    return inputs
+
+
 def _column(given: Any, name: str) -> pa.Array:
     """A list, array, Series or one-column table as an Arrow array, with NaN as NULL."""
+    given = given.to_pylist() if isinstance(given, pa.ChunkedArray) else given
     if isinstance(given, str | bytes | set | dict) or not hasattr(given, "__iter__"):
         raise MaxentError(f"{name} must be a list or array, not one {type(given).__name__}.")
     if len(shape := getattr(given, "shape", ())) > 1:
         if shape[1:] != (1,):
-            raise MaxentError(f"{name} must be one column, not a table of shape {shape}.")
+            advice = "; for a DataFrame, set text_column or feature_columns" * (name == "X")
+            raise MaxentError(f"{name} must be one column, not a table of shape {shape}{advice}.")
         given = np.asarray(given).ravel()
     try:
         return pa.array(given.tolist() if hasattr(given, "tolist") else given, from_pandas=True)
@@ -152,15 +220,15 @@ def _column(given: Any, name: str) -> pa.Array:
         raise MaxentError(f"{name} must hold values of one type: {error}.") from error
 
 
-def _texts(X: Any, if_unknown: pa.DataType | None = None) -> pa.Array:
-    texts = _column(X, "X")
+def _texts(X: Any, if_unknown: pa.DataType | None, name: str = "X") -> pa.Array:
+    texts = _column(X, name)
     if texts.null_count == len(texts):
         return pa.nulls(len(texts), if_unknown or pa.string())
     for kind in (pa.string(), pa.large_string(), pa.list_(pa.string()), pa.list_(pa.null())):
         if texts.type == kind:
             return texts
     raise MaxentError(
-        f"X must hold texts or lists of tokens, not {texts.type}; no vectoriser is needed."
+        f"{name} must hold texts or lists of tokens, not {texts.type}; no vectoriser is needed."
     )
 
 

@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from mixed_rows import COLUMNS, mixed_rows
 from scipy.sparse import csr_matrix
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
@@ -20,7 +21,16 @@ from sklearn.model_selection import (
 )
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.preprocessing import MultiLabelBinarizer
-from support import TWO_TEAMS, corpus, create, info, predictions, probabilities, tagged_corpus
+from support import (
+    TWO_TEAMS,
+    column,
+    corpus,
+    create,
+    info,
+    predictions,
+    probabilities,
+    tagged_corpus,
+)
 
 import maxent_duckdb as mx
 
@@ -60,7 +70,7 @@ def test_unclamped_counts_give_bernoulli_naive_bayes():
 def test_every_training_option_is_a_parameter(con):
     query = "SELECT unnest(parameters) FROM duckdb_functions() WHERE function_name = 'maxent_train'"
     options = {name for (name,) in con.execute(query).fetchall()} | {"width", "selection"}
-    options -= {"docs", "text_column", "label_column", "group_column"}
+    options -= {"docs", "label_column", "group_column"}
     given = {name: f"the {name}" for name in options}
     assert mx.MaxentClassifier(**given).get_params().items() >= given.items()
 
@@ -111,6 +121,30 @@ def test_pandas_columns_go_by_position():
     assert classifier.predict(pd.Series(["crash", np.nan], [5, 0])).tolist() == ["tech", "billing"]
 
 
+def test_a_frame_or_an_arrow_table_gives_what_the_sql_gives(con):
+    rows, fresh = mixed_rows(120), mixed_rows(9, seed=1)
+    classifier = clone(mx.MaxentClassifier(**COLUMNS, subwords=False))
+    classifier.fit(rows.to_pandas().rename(columns={"plan": "Plan "}), rows["label"])
+    mx.train(con, rows, "temp.model", **COLUMNS, subwords=False)
+    con.register("fresh", fresh)
+    query = """SELECT probability FROM maxent_probabilities('model', 'fresh')
+        WHERE candidate_label = 'high' ORDER BY id"""
+    np.testing.assert_allclose(classifier.predict_proba(fresh)[:, 0], column(con, query), 0, 1e-8)
+    with pytest.raises(ValueError, match="X has no column 'paid'"):
+        classifier.predict(fresh.drop_columns("paid"))
+    with pytest.raises(ValueError, match="must be a DataFrame or Arrow table"):
+        classifier.predict(["furious"])
+
+
+def test_grid_search_chooses_among_columns_of_any_name():
+    frame, labels = pd.DataFrame({"id": [*"aabb"] * 6, "label": [*"ab"] * 12}), [*"xy"] * 12
+    grid = {"feature_columns": [["id"], ["label"]]}
+    search = GridSearchCV(mx.MaxentClassifier(**PAPER, text_column=[]), grid, cv=2)
+    with pytest.warns(UserWarning, match='"label" gives the label away'):
+        search.fit(frame, labels)
+    assert search.cv_results_["mean_test_score"].tolist() == [0.5, 1]
+
+
 def test_no_texts_give_no_rows(two_teams):
     assert two_teams.predict([]).shape == (0,)
     assert two_teams.predict_proba([]).shape == (0, 2)
@@ -149,6 +183,7 @@ def test_a_pickle_of_release_0_1_predicts_what_it_did():
     for classifier, texts, labels, expected in pickle.loads(saved.read_bytes()):
         assert classifier.predict(texts).tolist() == labels
         np.testing.assert_allclose(classifier.predict_proba(texts), expected, 0, 1e-12)
+        assert clone(classifier).feature_columns is None
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,14 +16,20 @@ from typer.testing import CliRunner
 from maxent_duckdb._cli import app
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    """With tickets.csv, and model.parquet trained on it."""
-    monkeypatch.chdir(tmp_path)
-    with open("tickets.csv", "w", newline="") as file:
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    with open(folder / "tickets.csv", "w", newline="") as file:
         csv.writer(file).writerows([("Body", "Team"), *TWO_TEAMS])
     columns = "--text-column", "body", "--label-column", "team"
-    command("train", "tickets.csv", *columns, "-o", "model.parquet")
+    command("train", folder / "tickets.csv", *columns, "-o", folder / "model.parquet")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def folder(trained, tmp_path, monkeypatch):
+    """With tickets.csv, and model.parquet trained on it."""
+    monkeypatch.chdir(shutil.copytree(trained, tmp_path, dirs_exist_ok=True))
     return tmp_path
 
 

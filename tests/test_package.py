@@ -20,6 +20,18 @@ def test_documents_may_be_a_frame_a_table_or_a_relation(con, given):
     assert set(predicted.fetchall()) == set(TWO_TEAMS)
 
 
+def test_rows_without_text_train_with_a_warning_of_an_id(con):
+    frame = pd.DataFrame({"id": range(40), "plan": [*"aabb"] * 10, "label": [*"xxyx"] * 10})
+    with pytest.warns(UserWarning, match='"id" looks like an id') as raised:
+        model = mx.train(
+            con, frame, "temp.model", text_column=[], feature_columns=frame.columns.drop("label")
+        )
+    assert [warning.filename for warning in raised] == [__file__]
+    fresh = pd.DataFrame({"id": [None, None], "plan": ["a", "b"]})
+    first, second = mx.predict(con, model, fresh, text_column=[]).df()["probability"]
+    assert first > second
+
+
 def test_swapped_arguments_cost_no_documents(con):
     create(con, "docs", TWO_TEAMS)
     with pytest.raises(mx.MaxentError, match="docs exists and is not a model"):
@@ -31,8 +43,9 @@ def test_swapped_arguments_cost_no_documents(con):
     ("options", "message"),
     [
         ({"method": "svm"}, "must be one of auto"),
-        ({"text_column": ["text", "label"]}, "give one name as text_column"),
-        ({"text_column": "body"}, 'no column "body"; give one name as text_column'),
+        ({"text_column": ["text", "body"]}, 'no column "body"'),
+        ({"text_column": "body"}, 'no column "body"; check text_column'),
+        ({"feature_columns": ["plan"]}, 'no column "plan"; check feature_columns'),
         ({"width": 1}, "has no option width"),
         ({"label_column": "tea"}, 'no column "tea"'),
         ({"epsilon": 0}, "above 0 and below 1"),

@@ -92,7 +92,7 @@ def evaluate(
         connect(memory_limit, threads) as con,
         model_and_documents(con, model, source, labelled=True) as (_, docs),
     ):
-        columns = {"text_column": docs.text_column, "label_column": docs.label_column}
+        columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         with working("Scoring"):
             metrics = call("maxent_evaluate", MODEL_VIEW, docs.table, **columns)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
@@ -112,9 +112,9 @@ def _emit_in_order(
     from .._core.quoting import identifier
     from .._score.predicting import in_order
 
-    text = docs.text_column
+    text = docs.text_columns
     scored = in_order(macro, MODEL_VIEW, docs.table, within_row, text_column=text, **options)
-    joined = "" if text in docs.text_columns else f"EXCLUDE ({identifier(text)})"
+    helpers = f"EXCLUDE ({', '.join(map(identifier, docs.helpers))})" if docs.helpers else ""
     with working("Scoring"):
-        con.execute(f"CREATE TEMP TABLE _maxent_result AS SELECT * {joined} FROM ({scored})")
+        con.execute(f"CREATE TEMP TABLE _maxent_result AS SELECT * {helpers} FROM ({scored})")
     emit(con.sql("FROM _maxent_result"), format, output)

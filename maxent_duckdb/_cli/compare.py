@@ -57,7 +57,7 @@ def compare(
         source.open(con, labelled=True) as docs,
     ):
         page = unfinished.enter_context(page_file(output))
-        columns = {"text_column": docs.text_column, "label_column": docs.label_column}
+        columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         options = columns | {"group_column": group_column} | as_given(features)
         with working("Comparing") as progress:
             if page or Part.pairs in printed:

@@ -54,6 +54,8 @@ def model_and_documents(
         text_columns=settings["text_columns"],
         label_column=settings["label_column"],
         labels=[label for (label,) in labels],
+        feature_columns=settings["feature_columns"],
+        vector_column=settings["vector_column"],
     ) as docs:
         if labelled and docs.label_column is not None:
             _warn_of_unknown_labels(con, docs.table, docs.label_column)

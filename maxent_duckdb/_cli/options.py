@@ -40,7 +40,8 @@ def spreading(name: str, group: type) -> Callable[[Command], Command]:
 def _parameter(field: Field[Any]) -> inspect.Parameter:
     kind: Any = list[str] | None if field.type == _WORDS else field.type
     if about := field.metadata:
-        kind = Annotated[kind, typer.Option(metavar=about["metavar"] or None, help=about["help"])]
+        flags, metavar = about.get("flags", ()), about["metavar"] or None
+        kind = Annotated[kind, typer.Option(*flags, metavar=metavar, help=about["help"])]
     default = inspect.Parameter.empty if field.default is MISSING else field.default
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind

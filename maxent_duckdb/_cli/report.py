@@ -51,8 +51,7 @@ def report(
     ):
         page = unfinished.enter_context(page_file(output))
         with working("Scoring") as progress:
-            columns = docs.text_column, docs.label_column
-            judge(con, MODEL_VIEW, docs.table, *columns, multi_label=settings["multi_label"])
+            judge(con, MODEL_VIEW, docs, settings)
             if page:
                 progress("Drawing", None)
                 from .._judge.report_page import draw_report

@@ -1,7 +1,7 @@
 """The SOURCE argument and its options, declared once for every command that reads documents."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -34,7 +34,10 @@ class Source:
     ]
     text_column: Annotated[
         list[str] | None,
-        option("NAME", "The text; repeat it to join columns [default: the model's, or text]."),
+        option(
+            "NAME",
+            "The text; repeat it to join columns; '' for none [default: the model's, or text].",
+        ),
     ] = None
     label_column: Annotated[
         list[str] | None,
@@ -95,8 +98,11 @@ class Source:
         text_columns: Sequence[str] | None = None,
         label_column: str | None = None,
         labels: Sequence[str] = (),
+        feature_columns: Collection[str] | None = None,
+        vector_column: str | None = None,
     ) -> Iterator["Documents"]:
-        """The source as a temporary view. The arguments after `labelled` are a model's.
+        """The source as a temporary view. The arguments after `labelled` are a model's, or the
+        last two those of a model to be trained.
 
         With `labelled`, the label column must be there, and a summary goes to standard error.
         """
@@ -105,9 +111,11 @@ class Source:
         with self.open_quietly(
             con,
             "needed" if labelled else "carried",
-            model_text_columns=tuple(text_columns or ()),
+            model_text_columns=None if text_columns is None else tuple(text_columns),
             model_label_column=label_column,
             model_labels=tuple(labels),
+            feature_columns=tuple(feature_columns or ()),
+            vector_column=vector_column,
         ) as docs:
             for message in [summarise(con, docs)] if labelled else shortened(docs.notes):
                 say(str(message))

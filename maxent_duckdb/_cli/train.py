@@ -46,6 +46,7 @@ def train(
     with connect(memory_limit, threads) as con:
         _refuse_to_replace_data(con, output)
         with replacing(output) as scratch, warnings.catch_warnings(record=True) as doubts:
+            warnings.simplefilter("always", UserWarning)
             _train_to_file(con, source, given, scratch)
         for doubt in doubts:
             say(f"Warning: {doubt.message}")
@@ -54,45 +55,60 @@ def train(
 
 
 def _refuse_to_replace_data(con: "DuckDBPyConnection", output: Path) -> None:
-    from .._core.quoting import exact_path
     from .._train.training import refuse_to_replace_data
 
     if output.is_file() and output.stat().st_size:
-        rows = f"read_parquet({exact_path(output)}, hive_partitioning = false)"
-        refuse_to_replace_data(con, rows, str(output))
+        refuse_to_replace_data(con, _rows_of(output), str(output))
+
+
+def _rows_of(file: Path) -> str:
+    from .._core.quoting import exact_path
+
+    return f"read_parquet({exact_path(file)}, hive_partitioning = false)"
 
 
 def _train_to_file(
     con: "DuckDBPyConnection", source: Source, options: dict[str, Any], path: Path
 ) -> None:
     from .._core.quoting import literal
-    from .._train.training import model_query
+    from .._train.training import model_query, warn_of_columns
 
-    with source.open(con, labelled=True) as docs, working("Training") as progress:
-        columns = {"text_column": docs.text_column, "label_column": docs.label_column}
+    fields = {
+        name: options[name] for name in ("feature_columns", "vector_column") if name in options
+    }
+    with source.open(con, labelled=True, **fields) as docs, working("Training") as progress:
+        columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         with model_query(con, docs.table, options | columns, progress) as query:
-            # The model remembers the user's own columns, not the one that joins them.
-            remembered = f"{literal(list(docs.text_columns))}::VARCHAR"
             con.execute(f"""
-                COPY (
-                    SELECT * REPLACE (if(setting = 'text_columns', {remembered}, value) AS value)
-                    FROM ({query})
-                ) TO {literal(path)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)
+                COPY ({query})
+                TO {literal(path)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)
             """)
+    warn_of_columns(con, _rows_of(path))
 
 
 def _describe(con: "DuckDBPyConnection", model: Path, format: Format | None) -> None:
     from .model_file import MODEL_VIEW, open_model
 
     open_model(con, model)
-    info = f"maxent_info('{MODEL_VIEW}')"
-    if format in (None, Format.table):
-        info = f"""(
-            UNPIVOT (
-                SELECT COLUMNS(*)::VARCHAR
-                FROM (
-                    SELECT * REPLACE (round(held_out_accuracy, 4) AS held_out_accuracy) FROM {info}
-                )
-            ) ON COLUMNS(*) INTO NAME setting VALUE value
-        )"""
-    emit(con.sql(f"FROM {info}"), format)
+    con.execute(f"CREATE TEMP TABLE _maxent_info AS FROM maxent_info('{MODEL_VIEW}')")
+    emit(con.sql(_AS_LINES if format in (None, Format.table) else "FROM _maxent_info"), format)
+
+
+# A line for each setting that has a value, then for each kind of evidence.
+_AS_LINES = """
+    FROM (
+        UNPIVOT (
+            SELECT nullif(COLUMNS(*)::VARCHAR, '[]') AS '\\0'
+            FROM (
+                SELECT * EXCLUDE (contributions, warnings)
+                    REPLACE (round(held_out_accuracy, 4) AS held_out_accuracy)
+                FROM _maxent_info
+            )
+        ) ON COLUMNS(*) INTO NAME setting VALUE value
+    )
+    UNION ALL
+    SELECT
+        'contribution of ' || unnest(map_keys(contributions)),
+        printf('%.0f%%', 100 * unnest(map_values(contributions)))
+    FROM _maxent_info
+"""

@@ -43,7 +43,7 @@ def pairs(con: DuckDBPyConnection) -> list[Row]:
 
 def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> list[Collection]:
     """In label order, each with its markers and their `contexts`."""
-    text, label = (identifier(options[name]) for name in ("text_column", "label_column"))
+    label = identifier(options["label_column"])
     settings = call("_maxent_text_settings", docs, options)
     con.execute(f"""
         CREATE TEMP TABLE _maxent_page_settings AS FROM {settings};
@@ -52,9 +52,9 @@ def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> 
         WHERE rank <= {MARKERS_DRAWN};
         CREATE TEMP TABLE _maxent_page_rows AS
         SELECT row_number() OVER () AS id, * FROM (
-            SELECT _maxent_as_text({text}) AS content, _maxent_label_keys(source.{label}) AS labels
-            FROM {call("query_table", docs)} AS source
-            WHERE source.{text} IS NOT NULL AND _maxent_label_keys(source.{label}) IS NOT NULL
+            SELECT _maxent_content AS content, _maxent_label_keys(source.{label}) AS labels
+            FROM {call("_maxent_keyed", docs, "_maxent_page_settings")} AS source
+            WHERE _maxent_content IS NOT NULL AND _maxent_label_keys(source.{label}) IS NOT NULL
         );
     """)
     [whole] = records(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
-from .._core.quoting import NULL, call
+from .._core.quoting import NULL, call, identifier
 from .rows import Row, records
 from .wording import spelt
 
@@ -39,34 +39,55 @@ class Mistake:
     runner_up: str | None
     probability: float
     pieces: list[Piece]
+    cells: list[tuple[str, str]]
+    """The feature columns that are filled, with their values."""
     reasons: list[tuple[str, float]]
 
 
-def confident_mistakes(con: DuckDBPyConnection, model: str, own_tokens: bool) -> list[Mistake]:
-    """From the tables that `report_data.judge` makes. Each text is shown once."""
-    explained = call("maxent_explain", model, "_maxent_wrong", top=NULL)
+def confident_mistakes(con: DuckDBPyConnection, model: str) -> list[Mistake]:
+    """From the tables that `report_data.judge` makes. Rows that read alike are shown once."""
+    [(own_tokens, texts, columns)] = con.execute(
+        "SELECT own_tokens, text_columns, features.feature_columns FROM _maxent_page_settings"
+    ).fetchall()
+    cells = ", ".join(f"_maxent_as_text(_maxent_read.{identifier(name)})" for name in columns)
+    explained = call("maxent_explain", model, "_maxent_wrong_rows", top=NULL, text_column=texts)
     con.execute(f"""
         CREATE TEMP TABLE _maxent_wrong AS
         SELECT
-            id, _maxent_as_text(text) AS content, text, probability,
-            _maxent_label_keys(claim.label) AS truths,
-            predicted_label::VARCHAR AS claimed
-        FROM _maxent_claims AS claim INNER JOIN _maxent_labelled_rows USING (id)
+            id, content, cells, probability,
+            _maxent_label_keys(label) AS truths, predicted_label::VARCHAR AS claimed
+        FROM _maxent_claims
+        INNER JOIN (
+            SELECT
+                _maxent_row_id AS id, _maxent_content AS content, [{cells}]::VARCHAR[] AS cells,
+                hash(_maxent_vector) AS vector
+            FROM _maxent_keyed('_maxent_labelled_rows', '_maxent_page_settings') AS _maxent_read
+        ) USING (id)
         WHERE NOT is_right
-        QUALIFY row_number() OVER (PARTITION BY text ORDER BY probability DESC, id, claimed) = 1
+        QUALIFY row_number() OVER (
+            PARTITION BY content, cells, vector ORDER BY probability DESC, id, claimed
+        ) = 1
         ORDER BY probability DESC, id
         LIMIT {_MISTAKES};
 
+        CREATE TEMP TABLE _maxent_wrong_rows AS
+        FROM _maxent_labelled_rows WHERE _maxent_row_id IN (SELECT id FROM _maxent_wrong);
+
         CREATE TEMP TABLE _maxent_reasons AS
-        SELECT id, runner_up::VARCHAR AS runner_up, feature, contribution
-        FROM {explained} WHERE predicted_label::VARCHAR = claimed;
+        SELECT wrong.id, runner_up::VARCHAR AS runner_up, feature, contribution
+        FROM (
+            SELECT _maxent_row_id, predicted_label, runner_up, feature, contribution
+            FROM {explained}
+        )
+        INNER JOIN _maxent_wrong AS wrong
+            ON wrong.id = _maxent_row_id AND predicted_label::VARCHAR = claimed;
     """)
     reasons = defaultdict(list)
     for row in records(con, "FROM _maxent_reasons ORDER BY abs(contribution) DESC, feature"):
         reasons[row["id"]].append(row)
-    words = _words(con, model)
+    words = _words(con)
     rows = (
-        f"SELECT * REPLACE (coalesce(_maxent_readable(content, {own_tokens}), '') AS text) "
+        f"SELECT *, coalesce(_maxent_readable(content, {own_tokens}), '') AS text "
         "FROM _maxent_wrong"
     )
     return [
@@ -76,6 +97,7 @@ def confident_mistakes(con: DuckDBPyConnection, model: str, own_tokens: bool) ->
             runner_up=reasons[row["id"]][0]["runner_up"],
             probability=row["probability"],
             pieces=highlighted(row["text"], words[row["id"]]),
+            cells=[cell for cell in zip(columns, row["cells"], strict=True) if cell[1]],
             reasons=_strongest(reasons[row["id"]], own_tokens),
         )
         for row in records(con, f"{rows} ORDER BY probability DESC, id")
@@ -87,16 +109,20 @@ def _strongest(reasons: list[Row], own_tokens: bool) -> list[tuple[str, float]]:
     return [(spelt(row["feature"], own_tokens), row["contribution"]) for row in named[:_REASONS]]
 
 
-def _words(con: DuckDBPyConnection, model: str) -> dict[int, list[Word]]:
+def _words(con: DuckDBPyConnection) -> dict[int, list[Word]]:
     """A feature's contribution is shared equally among the tokens of all its occurrences."""
     query = f"""
-        WITH _maxent_settings AS MATERIALIZED (FROM {call("_maxent_model_settings", model, model)}),
+        WITH _maxent_settings AS MATERIALIZED (FROM _maxent_page_settings),
         _maxent_spans AS MATERIALIZED (
             FROM _maxent_token_spans('_maxent_wrong', '_maxent_settings')
             WHERE place <= {_SEARCHED_TOKENS}
         ),
         _maxent_sought AS MATERIALIZED (
-            FROM _maxent_reasons
+            SELECT _maxent_reasons.* FROM _maxent_reasons CROSS JOIN _maxent_settings
+            -- The reason plan=pro is not the words "plan pro".
+            WHERE feature IS DISTINCT FROM features.vector_column AND [] = list_filter(
+                features.feature_columns, lambda name: prefix(feature, name || '=')
+            )
             QUALIFY row_number() OVER (PARTITION BY id ORDER BY abs(contribution) DESC, feature)
                 <= {_SEARCHED_FEATURES}
         ),

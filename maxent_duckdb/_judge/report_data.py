@@ -6,7 +6,8 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from .._core.quoting import call, identifier, literal
+from .._core.quoting import call, identifier
+from .._load.documents import Documents
 from .mistakes import Mistake, confident_mistakes
 from .rows import Row, records
 from .wording import spelt
@@ -29,29 +30,42 @@ class Report:
     wrong_claims: int
 
 
-def judge(
-    con: DuckDBPyConnection, model: str, docs: str, text: str, label: str, multi_label: bool
-) -> None:
+def judge(con: DuckDBPyConnection, model: str, docs: Documents, settings: Row) -> None:
     """Make the tables `_maxent_headline` and `_maxent_label_results`, and those `gather` reads.
 
     A claim is a label given to a row: one a row, or several from a multi-label model.
     """
+    assert docs.label_column is not None
+    label, texts = identifier(docs.label_column), docs.text_columns
+    read = [*texts, *settings["feature_columns"], settings["vector_column"]]
+    inputs = {name.lower(): identifier(name) for name in read if name is not None}
+    # The inputs keep their names, which may well be `id` or `label`.
+    rows = "_maxent_labelled_rows"
     con.execute(f"""
-        CREATE TEMP TABLE _maxent_labelled_rows AS
-        SELECT row_number() OVER () AS id, {identifier(text)} AS text, {identifier(label)} AS label
-        FROM {call("query_table", docs)} AS source
-        WHERE _maxent_label_keys(source.{identifier(label)}) IS NOT NULL
+        CREATE TEMP TABLE {rows} AS
+        SELECT
+            {", ".join(inputs.values())},
+            {label} AS _maxent_true_label, row_number() OVER () AS _maxent_row_id
+        FROM {call("query_table", docs.table)} AS source
+        WHERE _maxent_label_keys(source.{label}) IS NOT NULL;
+        CREATE TEMP TABLE _maxent_page_settings AS
+        FROM {call("_maxent_settings_for", model, rows, texts)};
     """)
-    scored = f"({literal(model)}, '_maxent_labelled_rows')"
-    if multi_label:
+    if settings["multi_label"]:
         predict, given = "maxent_predict_labels", "predicted_labels"
+        answers = "predicted_labels, probabilities"
         claims = "unnest(predicted_labels) AS predicted_label, unnest(probabilities) AS probability"
     else:
         predict, given = "maxent_predict", "predicted_label"
-        claims = "predicted_label, probability, known_features"
+        answers = claims = "predicted_label, probability, known_features"
+    headline = call(
+        "maxent_evaluate", model, rows, text_column=texts, label_column="_maxent_true_label"
+    )
     con.execute(f"""
-        CREATE TEMP TABLE _maxent_headline AS FROM maxent_evaluate{scored};
-        CREATE TEMP TABLE _maxent_predicted AS SELECT * EXCLUDE (text) FROM {predict}{scored};
+        CREATE TEMP TABLE _maxent_headline AS FROM {headline};
+        CREATE TEMP TABLE _maxent_predicted AS
+        SELECT _maxent_row_id AS id, _maxent_true_label AS label, {answers}
+        FROM {call(predict, model, rows, text_column=texts)};
         CREATE TEMP TABLE _maxent_label_results AS FROM maxent_label_metrics('_maxent_predicted');
         CREATE TEMP VIEW _maxent_label_sets AS
         SELECT _maxent_label_keys(label) AS truths, _maxent_label_keys({given}) AS given
@@ -76,7 +90,7 @@ def gather(con: DuckDBPyConnection, model: str) -> Report:
         bins=records(con, _BINS),
         curve=records(con, _CURVE),
         thresholds=[_threshold(con, wanted) for wanted in _PRECISIONS],
-        mistakes=confident_mistakes(con, model, info["own_tokens"]),
+        mistakes=confident_mistakes(con, model),
         wrong_claims=wrong["claims"],
     )
 

@@ -1,4 +1,4 @@
-"""Find the text and the label among a source's columns."""
+"""Find the text, the fields and the label among a source's columns."""
 
 import re
 import unicodedata
@@ -56,6 +56,19 @@ def find_text(columns: Sequence[str], request: Request) -> list[str]:
     return _find_all(request.text_choices, columns, request)
 
 
+def find_fields(columns: Sequence[str], request: Request) -> dict[str, str]:
+    """The column for each of the request's fields that is there."""
+    found = {name: find(name, columns, request.by_path) for name in request.fields}
+    return {name: column for name, column in found.items() if column is not None}
+
+
+def find_inputs(columns: Sequence[str], request: Request) -> list[str]:
+    """What a header or a record is known by: the text, or if there is to be none, the fields."""
+    if request.has_text:
+        return find_text(columns, request)
+    return list(find_fields(columns, request).values())
+
+
 def find_labels(columns: Sequence[str], request: Request) -> list[str]:
     return _find_all(request.label_choices, columns, request)
 
@@ -73,21 +86,37 @@ def _find_all(
 def require_text(
     columns: Sequence[str], request: Request, source: object, advice: str = ""
 ) -> list[str]:
-    if found := find_text(columns, request):
+    if (found := find_text(columns, request)) or not request.has_text:
         return found
+    if request.fields and not request.is_for_model:
+        advice = f" ('' for no text){advice}"
     names = request.text_choices[0]
     missing = next(name for name in names if find(name, columns, request.by_path) is None)
     raise no_such_column(missing, f"--text-column{advice}", columns, request, source)
 
 
+def require_fields(columns: Sequence[str], request: Request, source: object) -> dict[str, str]:
+    found = find_fields(columns, request)
+    for name in request.fields:
+        if name not in found:
+            option = "--vector-column" if name == request.vector_column else "--feature-columns"
+            raise no_such_column(
+                name, None if request.is_for_model else option, columns, request, source
+            )
+    return found
+
+
 def no_such_column(
-    name: str, option: str, columns: Sequence[str], request: Request, source: object
+    name: str, option: str | None, columns: Sequence[str], request: Request, source: object
 ) -> MaxentError:
+    """Without an `option`, the name is a model's, and no other will do."""
     shown = ", ".join(excerpt(column) for column in columns[:_COLUMNS_SHOWN])
     more = ", …" if len(columns) > _COLUMNS_SHOWN else ""
     fix = f"name the right one with {option}"
     if name.isdigit() and request.header:
         fix = "columns go by number only with --no-header"
+    elif option is None:
+        fix = "the model reads it, so add it, empty where it is unknown"
     elif list(columns) == ["1"]:
         fix += ", or give --delimiter if the rows have several fields"
     return MaxentError(f"There is no column {name!r} in {source}, which has {shown}{more}; {fix}.")
@@ -118,6 +147,7 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 def distinct_names(names: Iterable[str], request: Request, source: object) -> list[str]:
     given = list(names)
     wanted = [*find_text(given, request), *find_labels(given, request)]
+    wanted += find_fields(given, request).values()
     # The columns asked for are named first, or `Text` would take the place of `text`.
     chosen: dict[int, str] = {}
     for place in sorted(range(len(given)), key=lambda place: given[place] not in wanted):

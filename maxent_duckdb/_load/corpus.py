@@ -84,7 +84,7 @@ def load_corpus(
         con.execute(f"CREATE OR REPLACE TABLE {target} AS {corpus_query(con, docs)}")
         # The table is summed up, not the source: a query may give other rows each time.
         label = None if docs.label_column is None else "label"
-        return summarise(con, replace(docs, table=target, text_column="text", label_column=label))
+        return summarise(con, replace(docs, table=target, text='"text"', label_column=label))
 
 
 @contextmanager
@@ -117,16 +117,16 @@ def _names(columns: object) -> tuple[str, ...]:
 
 def corpus_query(con: DuckDBPyConnection, docs: Documents) -> str:
     """Another column that is called text or label is kept, as original_text or original_label."""
-    names = {docs.text_column: "text"}
+    names: dict[str, str] = {}
     if docs.label_column is not None:
         names[docs.label_column] = "label"
     columns = con.table(docs.table).columns
     for column in columns:
-        if column in names:
+        if column in names or [column] == docs.text_columns:
             continue
         names[column] = column
         if column.lower() in ("text", "label"):
             names[column] = unused_name(f"original_{column.lower()}", columns)
             docs.notes.append(f"The source's own column {column!r} is now {names[column]!r}.")
-    selected = ", ".join(f"{identifier(old)} AS {identifier(new)}" for old, new in names.items())
-    return f"SELECT {selected} FROM {docs.table}"
+    others = "".join(f", {identifier(old)} AS {identifier(new)}" for old, new in names.items())
+    return f"SELECT {docs.text} AS text{others} FROM {docs.table}"

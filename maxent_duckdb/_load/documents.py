@@ -1,4 +1,4 @@
-"""A source as a temporary view whose text and label columns are known."""
+"""A source as a temporary view whose text, field and label columns are known."""
 
 import json
 from collections.abc import Iterator
@@ -12,13 +12,14 @@ import duckdb
 from .._core.errors import MaxentError, user_errors
 from .._core.quoting import identifier
 from .._core.tables import Scratch
-from . import labels, nested, sources
+from . import cells, labels, nested, sources
 from .class_names import stored_names
 from .columns import (
     find,
     find_labels,
     joined_text,
     no_such_column,
+    require_fields,
     require_text,
     split_path,
     unused_name,
@@ -32,12 +33,14 @@ LabelUse = Literal["needed", "optional", "carried"]
 class Documents:
     table: str
     """A temporary view of the input's columns under their own names, and of those made here."""
-    text_column: str
-    """The column for the macros: the user's own, or an added one if several are joined."""
     text_columns: list[str]
+    text: str
+    """SQL for those columns as one text."""
     label_column: str | None
     """One made of several columns is named by their JSON list, which a model then remembers."""
     notes: list[str]
+    helpers: list[str]
+    """Fields that were added for the macros to find, and are not for output."""
 
 
 class _View:
@@ -86,7 +89,9 @@ def open_documents(
             own_columns = list(view.types)
             _follow_paths(view, request, name)
             texts = require_text(list(view.types), request, name)
-            found = _labels(list(view.types), texts, request, label == "needed", name)
+            fields = require_fields(list(view.types), request, name)
+            inputs = dict.fromkeys(fields.values(), "a feature") | dict.fromkeys(texts, "the text")
+            found = _labels(list(view.types), inputs, request, label == "needed", name)
             for column in [*texts, *found]:
                 # Some Parquet writers do not mark strings as text, and a cast would escape them.
                 if view.types[column] == "BLOB":
@@ -101,21 +106,37 @@ def open_documents(
                 label_column = None
             else:
                 label_column = _label(view, found, own_columns, scan, request)
+            # A model knows its columns' kinds, and reads text cells by them.
+            if scan.is_untyped and not request.is_for_model:
+                for column in dict.fromkeys(fields[name] for name in request.feature_columns):
+                    if column not in texts and view.types[column] == "VARCHAR":
+                        view.put(column, cells.typed(view.rows, column, request.notes))
+            _copy_under_names(view, fields)
+            helpers = [
+                name for name in view.types if name in fields and name not in own_columns + texts
+            ]
             table = cleanup.view(view.query)
-        yield Documents(table, text, texts, label_column, request.notes)
+        yield Documents(table, texts, text, label_column, request.notes, helpers)
+
+
+def _copy_under_names(view: _View, fields: dict[str, str]) -> None:
+    """DuckDB overlooks the case of ASCII letters in a name, and no other difference."""
+    for name, own in fields.items():
+        if name.encode().lower() != own.encode().lower():
+            view.put(name, identifier(own))
 
 
 def _follow_paths(view: _View, request: Request, source: str) -> None:
     """Each path that is asked for, and that reaches a value, becomes a column of that name."""
     columns = list(view.types)
     texts = [name for names in request.text_choices for name in names]
-    for name in texts + [name for names in request.label_choices for name in names]:
+    for name in request.input_names + [name for names in request.label_choices for name in names]:
         if find(name, list(view.types)) is None and (path := split_path(name, columns)):
             column, steps = path
             value = nested.at_path(nested.as_json(view.rows, column), steps)
             if plain := nested.typed(view.rows, value, may_mix=name not in texts):
                 view.put(name, plain)
-            elif name in (*request.text_columns, *request.label_columns) and (
+            elif name in (*request.text_columns, *request.label_columns, *request.fields) and (
                 paths := nested.some_paths(view.rows, column)
             ):
                 raise MaxentError(
@@ -125,15 +146,18 @@ def _follow_paths(view: _View, request: Request, source: str) -> None:
 
 
 def _labels(
-    columns: list[str], texts: list[str], request: Request, needed: bool, source: str
+    columns: list[str], inputs: dict[str, str], request: Request, needed: bool, source: str
 ) -> list[str]:
-    found = find_labels([column for column in columns if column not in texts], request)
+    """`inputs` says what each column is that the label cannot be."""
+    found = find_labels([column for column in columns if column not in inputs], request)
     if found or not (needed or request.label_columns or request.has_label_rule):
         return list(dict.fromkeys(found))
     missing = [name for name in request.label_choices[0] if find(name, columns) is None]
     if both := find_labels(columns, request):
-        shared = next(column for column in both if column in texts)
-        raise MaxentError(f"{shared!r} cannot be both the text and the label; name another column.")
+        shared = next(column for column in both if column in inputs)
+        raise MaxentError(
+            f"{shared!r} cannot be both {inputs[shared]} and the label; name another column."
+        )
     raise no_such_column(missing[0], "--label-column", columns, request, source)
 
 
@@ -142,17 +166,13 @@ def _text(view: _View, texts: list[str], own_columns: list[str]) -> str:
         kind = view.types[name]
         if nested.is_nested(kind) or (kind == "JSON" and name not in own_columns):
             raise nested.refusal(view.rows, name, "--text-column")
-    if len(texts) == 1:
-        return texts[0]
     lists = [name for name in texts if view.types[name].endswith("]")]
     if lists and len(lists) < len(texts):
         raise MaxentError(
             f"{lists[0]!r} holds lists of tokens, and cannot be joined with plain text; "
             "name text columns of one kind."
         )
-    name = unused_name("text", view.types)
-    view.put(name, joined_text(texts, bool(lists)))
-    return name
+    return joined_text(texts, bool(lists)) if texts else "NULL::VARCHAR"
 
 
 def _label(

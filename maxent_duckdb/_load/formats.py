@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._core.errors import MaxentError
-from .columns import find_text
+from .columns import find_inputs
 from .delimited import read_delimited
 from .json_records import read_json
 from .lines import read_fasttext, read_lines
@@ -157,7 +157,7 @@ def _by_content(path: Path, request: Request) -> str:
     if "__label__" in start:
         return "fasttext"
     first_line = start.partition("\n")[0]
-    if not request.header or find_text(re.split(r'"?[,\t;|]"?|"', first_line), request):
+    if not request.header or find_inputs(re.split(r'"?[,\t;|]"?|"', first_line), request):
         return "tsv"
     raise MaxentError(
         f"The name of {path} does not tell its format; give --source-format one of {_NAMES}."

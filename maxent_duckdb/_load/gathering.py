@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from .._core.errors import MaxentError
 from .._core.quoting import identifier
 from . import hive, parquet
-from .columns import find_labels, find_text, unused_name
+from .columns import find_fields, find_labels, find_text, unused_name
 from .nested import first
 from .request import Request
 from .scratch import Rows, write_parquet
@@ -23,12 +23,13 @@ def gather(
 ) -> str:
     """SQL to put after FROM. It reads a Parquet copy of each file, which is written to `folder`."""
     copies: dict[Path, Path] = {}
-    spellings: dict[tuple[int, ...], str] = {}
+    spellings: dict[object, str] = {}
     unnamed: dict[str, None] = {}
     lists: dict[str, Path] = {}
     for file, rows in tables:
         copy = folder / f"{len(copies)}.parquet"
         copies[copy] = file
+        hive.require_in_file(rows.names, request, file)
         names = _spelt_alike(rows.names, spellings, request)
         write_parquet(rows, names, copy)
         unnamed |= dict.fromkeys(rows.unnamed)
@@ -40,15 +41,15 @@ def gather(
     return _without_empty_columns(con, hive.scan(con, copies, root, request), [*unnamed], request)
 
 
-def _spelt_alike(
-    columns: list[str], spellings: dict[tuple[int, ...], str], request: Request
-) -> list[str]:
-    """The label and text columns take their names from the first file that has them."""
+def _spelt_alike(columns: list[str], spellings: dict[object, str], request: Request) -> list[str]:
+    """The columns that are asked for take their names from the first file that has them."""
     names = {
         old: spellings.setdefault((role, len(found), place), old)
         for role, found in enumerate([find_labels(columns, request), find_text(columns, request)])
         for place, old in enumerate(found)
     }
+    for field, old in find_fields(columns, request).items():
+        names.setdefault(old, spellings.setdefault(field, old))
     for old in columns:
         if old not in names:
             names[old] = unused_name(old, names.values())

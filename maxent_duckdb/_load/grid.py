@@ -9,6 +9,7 @@ from .columns import (
     check_width,
     distinct_names,
     excerpt,
+    find_inputs,
     find_labels,
     find_text,
     require_text,
@@ -33,7 +34,7 @@ def find_header(top: Sequence[Row], request: Request) -> int | None:
     Failing that, of one that names the text and is wider than all above it. A data row may well
     have a cell that says "text", but is then no wider than its own header.
     """
-    with_text = [place for place, (_, cells) in enumerate(top) if find_text(cells, request)]
+    with_text = [place for place, (_, cells) in enumerate(top) if find_inputs(cells, request)]
     for place in with_text:
         if find_labels(top[place][1], request):
             return place

@@ -4,14 +4,14 @@ DuckDB's own reading of them takes every folder up to the root, and lets one rep
 """
 
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from duckdb import DuckDBPyConnection
 
 from .._core.quoting import identifier, literal
 from . import parquet
-from .columns import find
+from .columns import find, require_fields
 from .request import Request
 
 
@@ -26,12 +26,13 @@ def scan(con: DuckDBPyConnection, files: dict[Path, Path], root: Path, request: 
     defaults = ["text", "label", *chain(*request.text_choices, *request.label_choices)]
     above = {
         key: value
-        for key, value in _values(root.absolute().parent).items()
+        for key, value in folder_values(root.absolute().parent).items()
         if not find(key, stored) and (find(key, named) or not find(key, defaults))
     }
     depth = len(root.absolute().parent.parts)
     values = [
-        above | _values(Path(*file.absolute().parent.parts[depth:])) for file in files.values()
+        above | folder_values(Path(*file.absolute().parent.parts[depth:]))
+        for file in files.values()
     ]
     keys = sorted(values[0])
     if not keys or any(sorted(each) != keys for each in values):
@@ -52,7 +53,12 @@ def scan(con: DuckDBPyConnection, files: dict[Path, Path], root: Path, request: 
     return f"(SELECT * EXCLUDE (_maxent_file), {columns} FROM {rows})"
 
 
-def _values(folder: Path) -> dict[str, str | None]:
+def require_in_file(columns: list[str], request: Request, file: Path) -> dict[str, str]:
+    """The fields, each of which is a column of this file or one of its folders."""
+    return require_fields([*columns, *folder_values(file.absolute().parent)], request, file)
+
+
+def folder_values(folder: PurePath) -> dict[str, str | None]:
     pairs = (name.split("=") for name in folder.parts if name.count("=") == 1)
     return {
         key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)

@@ -19,8 +19,9 @@ from .columns import (
     check_width,
     distinct_names,
     find,
+    find_fields,
+    find_inputs,
     find_labels,
-    find_text,
     folded,
     require_text,
     split_path,
@@ -97,11 +98,11 @@ def _records_in_object(value: Record, path: Path, request: Request) -> list[Reco
     """One record, pandas's {column: {row: value}}, or a wrapper such as {"data": [records]}."""
     if _starts_a_path(value, request):
         return [value]
-    texts = find_text(list(value), request)
-    if texts and all(isinstance(column, dict) for column in value.values()):
+    inputs = find_inputs(list(value), request)
+    if inputs and all(isinstance(column, dict) for column in value.values()):
         rows = dict.fromkeys(row for column in value.values() for row in column)
         return [{name: column.get(row) for name, column in value.items()} for row in rows]
-    if find_text(list(value), replace(request, by_path=False)):
+    if find_inputs(list(value), replace(request, by_path=False)):
         lengths = {len(column) if isinstance(column, list) else 0 for column in value.values()}
         if len(lengths) == 1 and max(lengths) > 1:
             raise MaxentError(
@@ -110,7 +111,7 @@ def _records_in_object(value: Record, path: Path, request: Request) -> list[Reco
             )
         return [value]
     lists = [key for key, item in value.items() if item and _is_records(item)]
-    documents = [key for key in lists if find_text(list(value[key][0]), request)] or lists
+    documents = [key for key in lists if find_inputs(list(value[key][0]), request)] or lists
     if len(documents) > 1:
         raise MaxentError(
             f"{path} holds several lists of records ({', '.join(map(repr, documents))}); "
@@ -126,8 +127,8 @@ def _is_records(value: Any) -> bool:
 
 
 def _starts_a_path(value: Record, request: Request) -> bool:
-    """Whether the first step of a text's path can be taken, so that this is a record."""
-    for name in (name for names in request.text_choices for name in names):
+    """Whether the first step of an input's path can be taken, so that this is a record."""
+    for name in request.input_names:
         if find(name, list(value)) is None and (path := split_path(name, list(value))):
             inner, step = value[path[0]], path[1][0]
             if isinstance(inner, dict) and step in inner:
@@ -183,7 +184,7 @@ def _table(records: Callable[[], Iterable[Record]], path: Path, request: Request
     if not keys:
         raise MaxentError(f"{path} holds no records.")
     texts = require_text(keys, request, path)
-    for key in [*texts, *find_labels(keys, request)]:
+    for key in [*texts, *find_labels(keys, request), *find_fields(keys, request).values()]:
         twins = [other for other in keys if other != key and folded(other) == folded(key)]
         if twins and counts[key] < total:
             raise MaxentError(

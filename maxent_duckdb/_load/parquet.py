@@ -8,8 +8,6 @@ from duckdb import DuckDBPyConnection, InvalidInputException
 
 from .._core.errors import MaxentError
 from .._core.quoting import call
-from .columns import require_text
-from .request import Request
 
 
 def scan(files: Sequence[Path], **options: object) -> str:
@@ -25,27 +23,16 @@ def metadata(con: DuckDBPyConnection, files: Sequence[Path]) -> list[bytes]:
     return [row[0] for row in entries.filter("key = 'huggingface'").select("value").fetchall()]
 
 
-def check(con: DuckDBPyConnection, files: Sequence[Path], request: Request) -> None:
-    """Matching by name would give a file without the text column a NULL in every row."""
+def columns_by_file(con: DuckDBPyConnection, files: Sequence[Path]) -> list[tuple[str, list[str]]]:
     query = f"SELECT file_name, list(name)[2:] FROM {call('parquet_schema', _exact(files))}"
     try:
-        schemas = con.sql(f"{query} GROUP BY ALL ORDER BY ALL").fetchall()
+        return con.sql(f"{query} GROUP BY ALL ORDER BY ALL").fetchall()
     except InvalidInputException as error:
         cause = str(error).splitlines()[0].removeprefix("Invalid Input Error: ")
         raise MaxentError(
             f"A file is not whole Parquet ({cause}); copy or unpack it again, "
             "or name its real format with --source-format."
         ) from error
-    first = None
-    for file, columns in schemas if len(files) > 1 else []:
-        texts = require_text(columns, request, file)
-        first = first or texts
-        for expected, found in zip(first, texts, strict=False):
-            if expected.lower() != found.lower():
-                raise MaxentError(
-                    f"{file} has its text in {found!r}, and the files before it in {expected!r}; "
-                    "read them separately."
-                )
 
 
 def _exact(files: Sequence[Path]) -> list[str]:

@@ -18,9 +18,11 @@ _SEVERAL_NAMES = r'\[("([^"\\]|\\["\\bfnrt]|\\u00..)*"(, (?=")|\]$)){2,}'
 
 @dataclass(frozen=True)
 class Request:
-    """None, or no text columns, means that the user did not say."""
+    """None, or no text columns, means that the user did not say. The name "" means no text."""
 
     text_columns: tuple[str, ...] = ()
+    feature_columns: tuple[str, ...] = ()
+    vector_column: str | None = None
     label_columns: tuple[str, ...] = ()
     label_separator: str | None = None
     label_names: tuple[str, ...] = ()
@@ -34,7 +36,7 @@ class Request:
     sheet: str | None = None
     source_table: str | None = None
     # The columns that a model was trained on, which are tried before `text` and `label`.
-    model_text_columns: tuple[str, ...] = ()
+    model_text_columns: tuple[str, ...] | None = None
     model_label_column: str | None = None
     model_labels: tuple[str, ...] = ()
     # Whether a column counts as found if the path that was asked for starts in it.
@@ -53,9 +55,37 @@ class Request:
             )
         if self.label_threshold is not None and not math.isfinite(self.label_threshold):
             raise MaxentError("--label-threshold must be a number, such as 0.5.")
+        if self.model_text_columns == () and any(self.text_columns):
+            raise MaxentError("The model was trained without text; leave out --text-column.")
+        if not self.has_text and not self.fields:
+            raise MaxentError(
+                "With no text there is nothing to read; name a column with --text-column"
+                + ("." if self.is_for_model else ", or train with --feature-columns.")
+            )
+
+    @property
+    def is_for_model(self) -> bool:
+        return self.model_text_columns is not None
+
+    @property
+    def has_text(self) -> bool:
+        return self.text_columns != ("",) and self.model_text_columns != ()
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The columns that a model reads besides the text."""
+        vectors = () if self.vector_column is None else (self.vector_column,)
+        return self.feature_columns + vectors
+
+    @property
+    def input_names(self) -> list[str]:
+        """Every name under which a text or a field is looked for."""
+        return [*(name for names in self.text_choices for name in names), *self.fields]
 
     @property
     def text_choices(self) -> list[tuple[str, ...]]:
+        if not self.has_text:
+            return [()]
         if self.text_columns:
             return [self.text_columns]
         return [names for names in (self.model_text_columns, ("text",)) if names]

@@ -17,6 +17,7 @@ from .._core.quoting import call
 from .._core.table_formats import refuse_local_tables
 from .._core.tables import named
 from . import database, formats, hive, parquet
+from .columns import require_text
 from .folders import read_folders
 from .gathering import gather
 from .lines import with_fewest_labels
@@ -31,6 +32,8 @@ class Scan(NamedTuple):
     """Whether people may have typed the values."""
     metadata: Sequence[bytes] = ()
     """What Hugging Face says of each file's columns."""
+    is_untyped: bool = False
+    """Whether every cell is text, for want of types in the format."""
 
 
 def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup: ExitStack) -> Scan:
@@ -73,7 +76,7 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
     if kind == "duckdb":
         return Scan(database.scan(con, files[0], request, _scratch_folder(cleanup)))
     if kind == "parquet":
-        parquet.check(con, files, request)
+        _check_alike(parquet.columns_by_file(con, files), request)
         rows = hive.scan(con, {file: file for file in files}, path, request)
         return Scan(rows, metadata=parquet.metadata(con, files))
     if read := formats.FORMATS[kind].read:
@@ -84,7 +87,22 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
     else:
         tables = [(path, read_folders(path, files, request))]
     rows = gather(con, tables, path, request, _scratch_folder(cleanup))
-    return Scan(with_fewest_labels(con, rows) if kind == "fasttext" else rows, is_text=True)
+    rows = with_fewest_labels(con, rows) if kind == "fasttext" else rows
+    return Scan(rows, is_text=True, is_untyped=kind in ("csv", "tsv", "xlsx"))
+
+
+def _check_alike(files: list[tuple[str, list[str]]], request: Request) -> None:
+    """Matching by name would give a file that lacks an input column a NULL in every row."""
+    first: dict[object, str] = {}
+    for file, columns in files if len(files) > 1 else []:
+        texts = dict(enumerate(require_text(columns, request, file)))
+        for role, found in (texts | hive.require_in_file(columns, request, Path(file))).items():
+            if (expected := first.setdefault(role, found)).lower() != found.lower():
+                held = "text" if role in texts else role
+                raise MaxentError(
+                    f"{file} has its {held} in {found!r}, and the files before it in "
+                    f"{expected!r}; read them separately."
+                )
 
 
 def _is_table(con: duckdb.DuckDBPyConnection, name: str) -> bool:

@@ -30,13 +30,13 @@ class Summary:
     similar_labels: list[list[str]]
     """Groups of labels that differ only by case, width, spaces or a final full stop."""
     notes: list[str]
+    _has_text: bool = True
 
     def __repr__(self) -> str:
         lines = [f"Read {_counted(self.rows, 'row')} with {self._labels()}."]
+        texts = f"Empty texts: {self.empty_texts:,}. Duplicate texts: {self.duplicates:,}."
         unlabelled = f" Rows without a label: {self.unlabelled:,}." * bool(self.labels)
-        lines.append(
-            f"Empty texts: {self.empty_texts:,}. Duplicate texts: {self.duplicates:,}.{unlabelled}"
-        )
+        lines.append((texts * self._has_text + unlabelled).strip())
         if self.similar_labels:
             groups = [" / ".join(map(excerpt, group)) for group in self.similar_labels]
             lines.append(
@@ -55,7 +55,7 @@ class Summary:
 
 def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
     label = "NULL" if docs.label_column is None else identifier(docs.label_column)
-    rows = f"SELECT {identifier(docs.text_column)} AS text, {label} AS label FROM {docs.table}"
+    rows = f"SELECT {docs.text} AS text, {label} AS label FROM {docs.table}"
     tokens, multi_label = (str(kind).endswith("]") for kind in con.sql(rows).types)
     has_text = "len(text) > 0" if tokens else r"regexp_matches(text::VARCHAR, '[^\s\p{Z}]')"
     has_label = "len(label) > 0" if multi_label else "label IS NOT NULL"
@@ -74,7 +74,7 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
     )
     labels = dict(counts.fetchall())
     notes = list(docs.notes)
-    if labels and with_either < total:
+    if labels and docs.text_columns and with_either < total:
         notes.append(f"Rows with neither text nor label, such as totals: {total - with_either:,}.")
     spelt = [label for label in labels if isinstance(label, str)]
     if len(labels) > max(with_label * 0.8, _SHOWN) and not multi_label:
@@ -92,6 +92,7 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
         duplicates=with_text - different,
         similar_labels=_similar(spelt),
         notes=notes,
+        _has_text=bool(docs.text_columns),
     )
 
 

@@ -1,5 +1,6 @@
 """Predictions from Python."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
@@ -15,7 +16,7 @@ def predict(
     model: Any,
     docs: Any,
     *,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     min_probability: float | None = None,
 ) -> duckdb.DuckDBPyRelation:
     """The rows of `maxent_predict`, in the order of `docs`, as a relation that runs when read.
@@ -52,9 +53,9 @@ def in_order(macro: str, model: str, docs: str, within_row: str, **options: obje
 
 
 def check_scorable(
-    con: duckdb.DuckDBPyConnection, model: str, docs: str, text_column: str | None
+    con: duckdb.DuckDBPyConnection, model: str, docs: str, text_column: str | Sequence[str] | None
 ) -> None:
-    """Fail unless `model` is a model that can read that column, without scoring anything."""
+    """Fail unless `model` is a model that can read these rows, without scoring anything."""
     con.execute(f"FROM {call('_maxent_settings_for', model, docs, text_column)}").fetchall()
 
 
@@ -62,11 +63,13 @@ def model_settings(
     con: duckdb.DuckDBPyConnection, model: str, shown_as: str = ""
 ) -> dict[str, Any]:
     """A few settings of a whole model, far quicker than `maxent_info`."""
-    query = f"""
-        SELECT multi_label, own_tokens, stored['text_columns']::VARCHAR[], stored['label_column']
+    result = con.execute(f"""
+        SELECT
+            multi_label, own_tokens, features.feature_columns, features.vector_column,
+            stored['text_columns']::VARCHAR[] AS text_columns,
+            stored['label_column'] AS label_column
         FROM {call("_maxent_model_settings", model, shown_as or model)}
-    """
-    [row] = con.execute(query).fetchall()
-    return dict(
-        zip(("multi_label", "own_tokens", "text_columns", "label_column"), row, strict=True)
-    )
+    """)
+    names = [column[0] for column in result.description]
+    [row] = result.fetchall()
+    return dict(zip(names, row, strict=True))

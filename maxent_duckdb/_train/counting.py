@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 import pyarrow.parquet as pq
 
-from .._cluster.engine import Answer, Engine, pipelined, piece_bytes
+from .._cluster.engine import Answer, Engine, piece_bytes, pipelined
 from .._cluster.workers import cluster
 from .._core.quoting import call, exact_path
 from .._core.tables import Scratch
@@ -22,7 +22,9 @@ from .options import ITERATIVE
 def first_stage(scratch: Scratch, docs: str, options: dict[str, Any]) -> tuple[str, str, str]:
     """The tables of checked settings, rows and labels, from which every trainer starts."""
     is_iterative = options["method"] in ITERATIVE
-    settings = scratch.table(f"FROM {call('_maxent_training_settings', docs, options, is_iterative=is_iterative)}")
+    settings = scratch.table(
+        f"FROM {call('_maxent_training_settings', docs, options, is_iterative=is_iterative)}"
+    )
     rows = scratch.table(f"FROM {call('_maxent_training_rows', docs, options, settings)}")
     return settings, rows, scratch.table(f"FROM {call('_maxent_label_dictionary', rows)}")
 
@@ -57,7 +59,8 @@ def counted_on_cluster(
 
 def _piece_bounds(con: duckdb.DuckDBPyConnection, engine: Engine, rows: str) -> list[Any]:
     """The first and last id of each piece."""
-    sized = f"SELECT id, 32 + coalesce(strlen(content), 0) AS bytes FROM {rows}"
+    parts = "32, strlen(content), strlen(fields::VARCHAR), 4 * len(vector)"
+    sized = f"SELECT id, list_sum([{parts}]) AS bytes FROM {rows}"
     [(total,)] = con.sql(f"SELECT sum(bytes) FROM ({sized})").fetchall()
     # A piece's counts come back in one table, some ten times the size of its text.
     size = max(piece_bytes(engine, 2 * total) // 2, 1)

@@ -47,6 +47,12 @@ class Options(FeatureOptions):
         "auto",
     )
     _: KW_ONLY
+    feature_columns: Collection[str] | None = _option(
+        "NAMES",
+        "Other columns to learn from, parted by commas; may repeat.",
+        flags=("--feature-columns", "--feature-column"),
+    )
+    vector_column: str | None = _option("NAME", "A column of embeddings to learn from.")
     calibrate: bool = _option("", "Fit the probabilities on held-out rows.", True)
     subwords: bool | None = _option("", "Count pieces of words too [default: tuned].")
     form: str | None = _closed("NAME", "multinomial: blend, own, ratio or complement.")
@@ -71,25 +77,34 @@ class Options(FeatureOptions):
     mi_weight: float | None = _iterative("X", "isfs: the weight of MI.")
 
 
-COLUMNS = {
-    **{"text_column": "text", "label_column": "label", "group_column": None},
-    **{"feature_columns": None, "vector_column": None},
-}
+@dataclass(eq=False, repr=False)
+class EstimatorOptions(Options):
+    """A command names the text with its source, and the estimator among its parameters."""
+
+    _: KW_ONLY
+    text_column: str | Collection[str] | None = None
+
+
+COLUMNS = {"text_column": "text", "label_column": "label", "group_column": None}
 
 
 def as_given(options: FeatureOptions) -> dict[str, Any]:
-    """The options that are not None. Parameter grids are often made with NumPy."""
-    values = {option.name: getattr(options, option.name) for option in fields(options)}
+    """The options that are not None."""
+    return _plain({option.name: getattr(options, option.name) for option in fields(options)})
+
+
+def _plain(given: dict[str, Any]) -> dict[str, Any]:
+    """Parameter grids are often made with NumPy, and lists of columns with pandas."""
     return {
         name: value.tolist() if hasattr(value, "tolist") else value
-        for name, value in values.items()
+        for name, value in given.items()
         if value is not None
     }
 
 
 def checked_names(given: dict[str, Any]) -> dict[str, Any]:
     """The options that are not None, with `method` and the columns. The method must take them."""
-    given = {name: value for name, value in given.items() if value is not None}
+    given = _plain(given)
     method = given.setdefault("method", "auto")
     if method not in CLOSED_FORM + ITERATIVE:
         methods = ", ".join(CLOSED_FORM + ITERATIVE)

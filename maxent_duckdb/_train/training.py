@@ -1,12 +1,13 @@
 """Training from Python: the closed form in SQL, or an iterative method through SciPy."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import duckdb
 
-from .._core.errors import MaxentError, user_errors
+from .._core.errors import MaxentError, printable, user_errors
 from .._core.macros import ensure_installed
 from .._core.quoting import call, qualified
 from .._core.tables import Scratch, named
@@ -29,7 +30,8 @@ def train(
     `docs` is the name of a table, view or Parquet file, a DataFrame, an Arrow table or a relation.
     The options are those of `maxent_train` and `dask`, or those of the iterative method.
     `progress` is called with the stage and the share done, if known. If training fails or is
-    interrupted, an earlier model of that name stays.
+    interrupted, an earlier model of that name stays. A feature column that looks like an id, or
+    like the label, raises a warning.
     """
     ensure_installed(con)
     with user_errors():
@@ -39,6 +41,7 @@ def train(
         with named(con, docs) as name, model_query(con, name, options, progress) as query:
             kind = "TEMP TABLE" if target.lower().startswith('"temp".') else "TABLE"
             con.execute(f"CREATE OR REPLACE {kind} {target} AS {query}")
+        warn_of_columns(con, target)
         return con.sql(f"FROM {target}")
 
 
@@ -64,6 +67,14 @@ def model_query(
         else:
             report("Counting and tuning", None)
             yield f"FROM {call('maxent_train', docs, **given)}"
+
+
+def warn_of_columns(con: duckdb.DuckDBPyConnection, model_rows: str, depth: int = 1) -> None:
+    """Raise a model's own warnings, for the line that called the function `depth` calls up."""
+    # The filter passes over the blocks of weights, which maxent_info would add up.
+    stored = f"SELECT value FROM {model_rows} WHERE kind = 'setting' AND setting = 'warnings'"
+    for (warning,) in con.execute(f"SELECT unnest(value::VARCHAR[]) FROM ({stored})").fetchall():
+        warnings.warn(printable(warning), stacklevel=depth + 2)
 
 
 def refuse_to_replace_data(con: duckdb.DuckDBPyConnection, target: str, shown_as: str) -> None:

@@ -1,7 +1,9 @@
 import pytest
 from archive.archives import write_texts
+from mixed_rows import COLUMNS, mixed_rows
 from support import corpus, create
 
+import maxent_duckdb as mx
 from maxent_duckdb._cluster import engine
 
 
@@ -25,6 +27,14 @@ def model(save_model):
 @pytest.fixture(scope="session")
 def other_model(save_model):
     return save_model(corpus(60, seed=1))
+
+
+@pytest.fixture(scope="session")
+def row_model(database, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.parquet"
+    with database.cursor() as con:
+        mx.train(con, mixed_rows(120), "temp.model", **COLUMNS).write_parquet(str(path))
+    return path
 
 
 @pytest.fixture

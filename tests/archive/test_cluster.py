@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 from archive.archives import predicted, scored, statuses, write, write_texts
+from mixed_rows import COLUMNS, mixed_rows
 from support import corpus, create, fetch, info, tagged_corpus
 from typer.testing import CliRunner
 
@@ -114,6 +115,19 @@ def test_training_options_reach_the_workers(con, client, small_pieces):
     mx.train(con, "docs", "temp.counted", dask=client.scheduler.address, **options)
     mx.train(con, "docs", "temp.alone", **options)
     assert model_rows(con, "counted") == model_rows(con, "alone")
+
+
+def test_columns_and_vectors_reach_the_workers(
+    con, client, row_model, tmp_path, output, small_pieces
+):
+    rows, shares = mixed_rows(120), []
+    options = COLUMNS | {"dask": client, "progress": lambda _, done: shares.append(done)}
+    mx.train(con, rows, "temp.counted", **options)
+    assert len(list(filter(None, shares))) > 1
+    assert model_rows(con, "counted") == model_rows(con, f"'{row_model}'")
+    write(tmp_path / "archive/a.parquet", **rows.to_pydict())
+    mx.score_archive(row_model, tmp_path / "archive", output, dask=client)
+    assert scored(output) == predicted(con, row_model, tmp_path / "archive")
 
 
 def test_a_file_that_a_worker_refuses_fails_alone(client, model, tmp_path, output):

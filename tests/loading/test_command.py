@@ -89,14 +89,14 @@ def test_a_model_s_columns_are_the_defaults(con, write):
     source = Source(source=str(write("docs.csv", CSV)))
     with source.open(con, True, text_columns=["subject", "body"], label_column="team") as docs:
         assert (docs.text_columns, docs.label_column) == (["subject", "body"], "team")
-        assert con.table(docs.table).columns == ["subject", "body", "team", docs.text_column]
+        assert con.table(docs.table).columns == ["subject", "body", "team"]
     assert con.sql("SHOW TABLES").fetchall() == []
 
 
 def test_text_and_label_stand_in_for_a_model_s_columns(con, write):
     source = Source(source=str(write("docs.txt", "__label__a one\n")))
     with source.open(con, True, text_columns=["body"], label_column="team") as docs:
-        assert (docs.text_column, docs.label_column) == ("text", "label")
+        assert (docs.text_columns, docs.label_column) == (["text"], "label")
 
 
 def test_a_missing_label_matters_only_to_labelled_commands(con, write):

@@ -38,6 +38,7 @@ def score_archive(
     pyarrow or fsspec `filesystem`; `output_filesystem` defaults to that one.
 
     `text_column` defaults to what the model was trained on, and `keep` to every input column.
+    The model's feature and vector columns are read whatever `keep` is.
     `dask` is a scheduler's address, a distributed.Client or "local". `progress` is called with a
     line of text and the share done, if known.
 

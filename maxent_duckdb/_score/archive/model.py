@@ -10,19 +10,21 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.fs import FileType
 
-from ..._cluster.engine import Answer, Engine, LocalEngine, run_query
+from ..._cluster.engine import Answer, Engine, LocalEngine
 from ..._core.errors import MaxentError
-from ..._core.quoting import call, identifier, literal
+from ..._core.quoting import call, literal
 from ..._core.tables import named
-from ..._load.columns import joined_text
 from ..predicting import model_settings, prediction_macro
 from . import retyping
+from .inputs import TEXT, Inputs
 from .places import Place, locate
 from .reading import InputFile
 
 _VIEW = "_maxent_archive_model"
-# Some Parquet writers do not mark strings as text.
-_DECODED = {"BLOB": "decode({})", "BLOB[]": "list_transform({}, lambda token: decode(token))"}
+_ANSWERS = {
+    "maxent_predict": "predicted_label, probability, known_features, total_features",
+    "maxent_predict_labels": "predicted_labels, probabilities",
+}
 
 
 class Scorer:
@@ -43,10 +45,11 @@ class Scorer:
         con.execute(f"SELECT _maxent_is_sure_enough(1, 1, {literal(min_probability)})").fetchall()
 
         macro, options = prediction_macro(self.settings["multi_label"], min_probability)
-        scored = call(macro, _VIEW, "piece", **options)
-        self._query = f"SELECT * EXCLUDE (text, place) FROM {scored} ORDER BY place"
-        self._text_type = pa.list_(pa.string()) if self.settings["own_tokens"] else pa.string()
-        self.schema: pa.Schema = self.start(here, pa.chunked_array([], self._text_type))().schema
+        scored = call(macro, _VIEW, "piece", text_column=TEXT, **options)
+        self._query = f"SELECT {_ANSWERS[macro]} FROM {scored} ORDER BY _maxent_place"
+        self.inputs = Inputs(con, self.settings)
+        no_rows = self.inputs.schema.empty_table()
+        self.schema: pa.Schema = self.start(here, no_rows)().schema
 
         labels = con.sql(f"SELECT label FROM {_VIEW} LIMIT 0")
         self._label_type = str(labels.types[0])
@@ -55,9 +58,8 @@ class Scorer:
         self._surviving_layouts: dict[object, bool] = {}
         if not self._labels_survive:
             # They travel as text, until `rewrite`.
-            spelt = f"REPLACE ({self._labels_as('VARCHAR')}) FROM"
-            self._query = self._query.replace("FROM", spelt, 1)
-            self.schema = self.start(here, pa.chunked_array([], self._text_type))().schema
+            self._query = self._query.replace(self.schema.names[0], self._labels_as("VARCHAR"), 1)
+            self.schema = self.start(here, no_rows)().schema
         info = f"SELECT fingerprint, labels FROM {call('maxent_info', _VIEW)}"
         [(self.fingerprint, self.labels)] = con.sql(info).fetchall()
 
@@ -77,29 +79,9 @@ class Scorer:
         name = self.schema.names[0]
         return f"{name}::{kind}{'[]' * self.settings['multi_label']} AS {name}"
 
-    def texts(self, chunk: pa.Table, columns: list[str]) -> pa.ChunkedArray:
-        """The documents as training read them, in one type for every file."""
-        rows = chunk.select(columns)
-        try:
-            # DuckDB trusts Arrow's strings to be UTF-8.
-            rows.validate(full=True)
-        except pa.ArrowInvalid:
-            raise MaxentError("The text is not UTF-8; write the file again.") from None
-        if len(columns) == 1 and rows.schema.types[0] == self._text_type:
-            return rows[0]
-        own_tokens = self.settings["own_tokens"]
-        kind = "VARCHAR[]" if own_tokens else "VARCHAR"
-        stored = self._con.from_arrow(rows.slice(0, 0)).types
-        converted = ", ".join(
-            f"{_DECODED.get(str(found), '{}').format(name)}::{kind} AS {name}"
-            for name, found in zip(map(identifier, columns), stored, strict=True)
-        )
-        query = f"SELECT {joined_text(columns, own_tokens)} FROM (SELECT {converted} FROM chunk)"
-        return run_query(self._con, query, {"chunk": rows})[0].cast(self._text_type)
-
-    def start(self, engine: Engine, texts: pa.ChunkedArray) -> Answer:
-        """The predictions for these documents, in their order."""
-        piece = pa.table({"place": np.arange(len(texts)), "text": texts})
+    def start(self, engine: Engine, inputs: pa.Table) -> Answer:
+        """The predictions for these rows, in their order."""
+        piece = inputs.append_column("_maxent_place", pa.array(np.arange(len(inputs))))
         return engine.submit(self._query, {"piece": piece})
 
 

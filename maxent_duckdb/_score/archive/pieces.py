@@ -39,7 +39,7 @@ class Job:
 class Chunk:
     job: Job
     kept: pa.Table
-    texts: pa.ChunkedArray
+    inputs: pa.Table
     predictions: pa.Table | None = None
 
 
@@ -92,8 +92,8 @@ class Pipeline:
                 job.identity, job.needs_rewrite = file.identity, self._scorer.needs_rewrite(file)
                 job.kept_schema = pa.schema([]) if job.needs_rewrite else file.kept_schema
                 for rows in file.chunks(self._piece_bytes // _CHUNKS_A_PIECE):
-                    texts = self._scorer.texts(rows, file.text_columns)
-                    whole = Chunk(job, rows.select(job.kept_schema.names), texts)
+                    inputs = self._scorer.inputs.of(rows, file)
+                    whole = Chunk(job, rows.select(job.kept_schema.names), inputs)
                     yield from _split(whole, int(self._weight(whole) * 4 / self._piece_bytes) + 1)
                     if job.error:
                         return
@@ -102,12 +102,13 @@ class Pipeline:
 
     def _weight(self, chunk: Chunk) -> float:
         """Memory, in bytes of text: carried columns only wait, and each label has a score."""
-        scores = len(chunk.texts) * (16 + 2 * self._scorer.labels)
-        return max(chunk.texts.nbytes, chunk.kept.nbytes / 2) + scores
+        # A cell, however short, becomes a feature that spells out its column.
+        scores = len(chunk.inputs) * (16 * chunk.inputs.num_columns + 2 * self._scorer.labels)
+        return max(chunk.inputs.nbytes, chunk.kept.nbytes / 2) + scores
 
     def _start(self, chunks: list[Chunk]) -> Answer | None:
-        arrays = [array for chunk in chunks for array in chunk.texts.chunks]
-        return self._scorer.start(self._engine, pa.chunked_array(arrays)) if arrays else None
+        tables = [chunk.inputs for chunk in chunks]
+        return self._scorer.start(self._engine, pa.concat_tables(tables)) if tables else None
 
     def _finish(self, chunks: list[Chunk], answer: Answer | None) -> None:
         """Give each chunk its predictions, or its file an error."""
@@ -120,8 +121,8 @@ class Pipeline:
             return
         first = 0
         for chunk in chunks:
-            chunk.predictions = predictions.slice(first, len(chunk.texts))
-            first += len(chunk.texts)
+            chunk.predictions = predictions.slice(first, len(chunk.inputs))
+            first += len(chunk.inputs)
         assert first == len(predictions), "rows in must equal rows out"
 
     def _retry_in_halves(self, chunks: list[Chunk], error: QueryFailed) -> None:
@@ -150,10 +151,10 @@ def _hand_over(piece: Piece, write: Write) -> None:
 
 
 def _split(chunk: Chunk, parts: int) -> Iterator[Chunk]:
-    size = -(-len(chunk.texts) // parts)
-    for first in range(0, len(chunk.texts), size):
-        yield Chunk(chunk.job, chunk.kept.slice(first, size), chunk.texts.slice(first, size))
+    size = -(-len(chunk.inputs) // parts)
+    for first in range(0, len(chunk.inputs), size):
+        yield Chunk(chunk.job, chunk.kept.slice(first, size), chunk.inputs.slice(first, size))
 
 
 def _rows(chunks: list[Chunk]) -> int:
-    return sum(len(chunk.texts) for chunk in chunks)
+    return sum(len(chunk.inputs) for chunk in chunks)

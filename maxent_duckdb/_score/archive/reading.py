@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from typing import Any
 
@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..._core.errors import MaxentError
-from ..._load.columns import find_text, no_such_column, require_text
+from ..._load.columns import find, no_such_column, require_fields, require_text
+from ..._load.hive import folder_values
 from ..._load.request import Request
 from .listing import partition_names, reaching
 from .places import Place
@@ -34,20 +35,26 @@ class WrongColumns(MaxentError):
 class Wanted:
     """The columns to read from each file."""
 
-    texts: Request
+    inputs: Request
     own_tokens: bool
     keep: list[str] | None
     replaced: list[str]
     """The predictions' columns, which take the place of inputs of the same name."""
 
-    def among(self, schema: pa.Schema, name: str) -> tuple[list[str], list[str]]:
-        """This file's text columns, and the columns to carry."""
+    def among(
+        self, schema: pa.Schema, folders: list[str], name: str
+    ) -> tuple[list[str], dict[str, str], list[str]]:
+        """This file's text columns, each field's column or folder, and the columns to carry."""
         try:
-            texts = require_text(schema.names, self.texts, name)
+            texts = require_text(schema.names, self.inputs, name)
+            # A file's own column comes before a folder of that name.
+            folders = [key for key in folders if find(key, schema.names) is None]
+            fields = require_fields(schema.names + folders, self.inputs, name)
             kept = schema.names if self.keep is None else self._kept(schema.names, name)
         except MaxentError as error:
             raise WrongColumns(str(error)) from None
-        if twice := [column for column in texts + kept if schema.names.count(column) > 1]:
+        read = [*texts, *fields.values(), *kept]
+        if twice := [column for column in read if schema.names.count(column) > 1]:
             raise WrongColumns(f"{name} has two columns called {twice[0]!r}; rename one.")
         for column in texts:
             kind = schema.field(column).type
@@ -57,25 +64,24 @@ class Wanted:
                     f"{column!r} in {name} is {kind}, but the model was trained on {needed}; "
                     "name the right column with --text-column."
                 )
-        return texts, [column for column in kept if column.lower() not in self.replaced]
+        return texts, fields, [column for column in kept if column.lower() not in self.replaced]
 
     def _kept(self, columns: list[str], name: str) -> list[str]:
         kept: list[str] = []
         for listed in self.keep or ():
             for wanted in [listed] if listed in columns else filter(None, listed.split(",")):
-                request = Request(text_columns=(wanted,))
-                found = find_text(columns, request)
+                if (found := find(wanted, columns)) is not None:
+                    kept.append(found)
                 # A Hive column is carried by the output's folders.
-                if not found and not find_text(partition_names(name), request):
-                    raise no_such_column(wanted, "--keep", columns, request, name)
-                kept += found or []
+                elif find(wanted, partition_names(name)) is None:
+                    raise no_such_column(wanted, "--keep", columns, self.inputs, name)
         return list(dict.fromkeys(kept))
 
 
 class InputFile:
     def __init__(self, root: Place, name: str, stream: Any, wanted: Wanted) -> None:
         self._place, self._name, self._stream = root / name, name, stream
-        self.identity = self._identity()
+        self._state = self._identity()
         self._parquet = pq.ParquetFile(
             stream,
             buffer_size=_BUFFER_BYTES,
@@ -88,7 +94,16 @@ class InputFile:
         self.rows: int = footer.num_rows
         self.bytes = sum(footer.row_group(n).total_byte_size for n in range(footer.num_row_groups))
         schema = self._parquet.schema_arrow
-        self.text_columns, self.kept_columns = wanted.among(schema, name)
+        folders = folder_values(PurePosixPath(self._place.path).parent)
+        self.text_columns, fields, self.kept_columns = wanted.among(schema, list(folders), name)
+        self.field_columns = {field: own for field, own in fields.items() if own in schema.names}
+        self.folder_fields = {
+            field: folders[own] for field, own in fields.items() if own not in schema.names
+        }
+        # A folder above the archive's root is not in the file's name, yet decides its scores.
+        self.identity = self._state | (
+            {"folders": self.folder_fields} if self.folder_fields else {}
+        )
         self.kept_places = list(map(schema.names.index, self.kept_columns))
         self.kept_schema = pa.schema(map(schema.field, self.kept_places))
         # The first line of a printed schema is its address. GeoParquet has its types elsewhere.
@@ -106,12 +121,14 @@ class InputFile:
         self.confirm(self._identity())
 
     def confirm(self, identity: dict[str, Any]) -> None:
-        if identity != self.identity:
+        if not self._state.items() <= identity.items():
             raise MaxentError("The file changed while it was read; run again.")
 
     def chunks(self, chunk_bytes: int) -> Iterator[pa.Table]:
         """All the rows in order, however large the row groups are."""
-        columns = list(dict.fromkeys(self.text_columns + self.kept_columns))
+        read = [*self.text_columns, *self.field_columns.values(), *self.kept_columns]
+        # If folders give all that the model reads, a column must still tell the rows.
+        columns = list(dict.fromkeys(read)) or self._parquet.schema_arrow.names[:1]
         batch_rows = min(max(chunk_bytes * self.rows // max(self.bytes, 1), 1), _BATCH_ROWS)
         gathered, size, rows = [], 0, 0
         for batch in self._parquet.iter_batches(batch_rows, columns=columns, use_threads=False):

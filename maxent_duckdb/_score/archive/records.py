@@ -22,7 +22,7 @@ class Stamp:
     fingerprint: str
     options: dict[str, Any]
     source: dict[str, Any]
-    """The input's `file`, `bytes`, `modified` and `tail_sha256`."""
+    """The input's `file`, `bytes`, `modified` and `tail_sha256`; any `folders` that it read."""
     scored_at: str
 
     def metadata(self) -> dict[str, str]:

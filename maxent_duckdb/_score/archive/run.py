@@ -61,7 +61,7 @@ def run(
         scorer = Scorer(con, model, min_probability, scratch)
         wanted = _wanted(scorer, _listed(text_column, "text_column"), _listed(keep, "keep"))
         options: dict[str, Any] = {
-            "text_columns": list(wanted.texts.text_choices[0]),
+            "text_columns": list(wanted.inputs.text_choices[0]),
             "keep": wanted.keep,
             "min_probability": None if min_probability is None else float(min_probability),
         }
@@ -95,11 +95,14 @@ def run(
 
 
 def _wanted(scorer: Scorer, text_columns: list[str] | None, keep: list[str] | None) -> Wanted:
-    texts = Request(
+    settings = scorer.settings
+    inputs = Request(
         text_columns=tuple(text_columns or ()),
-        model_text_columns=tuple(scorer.settings["text_columns"] or ()),
+        model_text_columns=None if (own := settings["text_columns"]) is None else tuple(own),
+        feature_columns=tuple(settings["feature_columns"]),
+        vector_column=settings["vector_column"],
     )
-    return Wanted(texts, scorer.settings["own_tokens"], keep, scorer.schema.names)
+    return Wanted(inputs, settings["own_tokens"], keep, scorer.schema.names)
 
 
 def _listed(names: Names, option: str) -> list[str] | None:

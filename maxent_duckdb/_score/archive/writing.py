@@ -51,7 +51,7 @@ class Writer:
             # Whatever is there came from another model or an earlier input.
             self._folder.remove(output_name(job.name))
             self._entries[job.name] = Entry(job.name, "failed", error=job.error)
-        self._meter.advance(job.name, sum(len(chunk.texts) for chunk in chunks), is_last)
+        self._meter.advance(job.name, sum(len(chunk.inputs) for chunk in chunks), is_last)
 
     def report(self) -> None:
         self._meter.report()

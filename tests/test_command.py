@@ -77,7 +77,7 @@ def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, forma
 def test_no_label_of_several_is_below_the_floor(folder):
     lines = (json.dumps({"text": text, "label": tags}) for text, tags in tagged_corpus(60))
     (folder / "tagged.jsonl").write_text("\n".join(lines))
-    (folder / "inbox.csv").write_text("text\na1 a2 a3\nw1\n")
+    (folder / "inbox.csv").write_text("text\na1 a2 a3\nw4\n")
     command("train", "tagged.jsonl", "-o", "tags.parquet")
     best = rows("predict", "tags.parquet", "inbox.csv")
     assert [len(row["predicted_labels"]) for row in best] == [1, 1]

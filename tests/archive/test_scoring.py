@@ -75,7 +75,7 @@ def test_multi_label_model(con, save_model, tmp_path, output):
 
 def test_no_label_is_below_the_floor_even_in_an_older_folder(save_model, tmp_path, output):
     model, archive = save_model(tagged_corpus(60)), tmp_path / "archive"
-    write(archive / "a.parquet", id=[1, 2], text=["a1 a2 a3", "w1"])
+    write(archive / "a.parquet", id=[1, 2], text=["a1 a2 a3", "w4"])
     mx.score_archive(model, archive, output)
     assert [len(row["predicted_labels"]) for row in scored(output)] == [1, 1]
     # These are the rows and the stamp that release 0.1 wrote under a floor.
@@ -119,7 +119,8 @@ def test_text_columns_are_joined_however_they_are_stored(save_model, tmp_path, o
         save_model(TWO_TEAMS), folder, output, text_column=["subject", "body"], keep="id"
     )
     found = [(row["predicted_label"], row["known_features"]) for row in scored(output)]
-    assert found == [("billing", 2), ("tech", 1), ("tech", 2)]
+    # The first also has "[start] refund" and "invoice [end]", which show the order of joining.
+    assert found == [("billing", 4), ("tech", 1), ("tech", 2)]
 
 
 def test_unmarked_text_is_decoded_in_any_layout(save_model, tmp_path, output):

@@ -71,7 +71,7 @@ class Options(FeatureOptions):
     selection: str | None = _iterative(
         "NAME", "Iterative: cutoff or isfs.", choices=("cutoff", "isfs")
     )
-    max_features: int | None = _iterative("N", "Iterative: the most to select.", least=1)
+    max_features: int | None = _option("N", "The most non-zero weights to keep.", least=1)
     companions: int | None = _iterative("R", "isfs: companions of each pick.", least=0)
     chi_weight: float | None = _iterative("X", "isfs: the weight of CHI.")
     mi_weight: float | None = _iterative("X", "isfs: the weight of MI.")

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,14 +16,20 @@ from typer.testing import CliRunner
 from maxent_duckdb._cli import app
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    """With tickets.csv, and model.parquet trained on it."""
-    monkeypatch.chdir(tmp_path)
-    with open("tickets.csv", "w", newline="") as file:
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    with open(folder / "tickets.csv", "w", newline="") as file:
         csv.writer(file).writerows([("Body", "Team"), *TWO_TEAMS])
     columns = "--text-column", "body", "--label-column", "team"
-    command("train", "tickets.csv", *columns, "-o", "model.parquet")
+    command("train", folder / "tickets.csv", *columns, "-o", folder / "model.parquet")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def folder(trained, tmp_path, monkeypatch):
+    """With tickets.csv, and model.parquet trained on it."""
+    monkeypatch.chdir(shutil.copytree(trained, tmp_path, dirs_exist_ok=True))
     return tmp_path
 
 
@@ -70,7 +77,7 @@ def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, forma
 def test_no_label_of_several_is_below_the_floor(folder):
     lines = (json.dumps({"text": text, "label": tags}) for text, tags in tagged_corpus(60))
     (folder / "tagged.jsonl").write_text("\n".join(lines))
-    (folder / "inbox.csv").write_text("text\na1 a2 a3\nw1\n")
+    (folder / "inbox.csv").write_text("text\na1 a2 a3\nw4\n")
     command("train", "tagged.jsonl", "-o", "tags.parquet")
     best = rows("predict", "tags.parquet", "inbox.csv")
     assert [len(row["predicted_labels"]) for row in best] == [1, 1]

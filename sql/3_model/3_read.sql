@@ -132,22 +132,17 @@ WHERE kind = 'label'
 UNION ALL BY NAME
 SELECT format_version AS label_id FROM query_table(settings_table) WHERE stored IS null;
 
--- What a feature adds for each occurrence. Label 0 is the part that all labels share. Only words
--- and phrases count towards the text's length, and so have a `scale`.
-CREATE OR REPLACE MACRO _maxent_all_weights(model_table) AS TABLE
+-- What a feature of these `kinds` adds for each occurrence. Label 0 is the part that all labels
+-- share. Only words and phrases count towards the text's length, and so have a `scale`.
+CREATE OR REPLACE MACRO _maxent_model_weights(model_table, kinds) AS TABLE
 SELECT
-    kind,
-    feature AS spelling,
     _maxent_stored_key(setting, feature) AS feature,
     label_id,
     _maxent_if(setting IS null, scale, 0) AS scale,
     weight * scale AS weight,
     CASE WHEN kind != 'subword' THEN true END AS is_known
 FROM query_table(model_table)
-WHERE kind != 'rare';
-
-CREATE OR REPLACE MACRO _maxent_model_weights(model_table, kinds) AS TABLE
-SELECT * EXCLUDE (kind, spelling) FROM _maxent_all_weights(model_table) WHERE kind IN kinds;
+WHERE kind IN kinds;
 
 -- Each label's weights for a vector, as one list.
 CREATE OR REPLACE MACRO _maxent_vector_weights(model_table) AS TABLE

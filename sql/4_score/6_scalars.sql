@@ -101,17 +101,16 @@ _maxent_counted AS (
     GROUP BY _maxent_dimensions.feature, feature_values, subwords, cuts, names
 ),
 
-_maxent_with_subwords AS (
+_maxent_values AS (
     SELECT * EXCLUDE (subwords) REPLACE (unnest(list_prepend(
         feature, CASE WHEN subwords AND _maxent_is_word(feature) THEN _maxent_subwords(feature) END
     )) AS feature)
     FROM _maxent_counted
 ),
 
--- Joined on the spelling as it is stored too, so that the scan of the model can skip the rest.
-_maxent_values AS (SELECT *, _maxent_spelling(feature) AS spelling FROM _maxent_with_subwords),
-
-_maxent_weights AS (FROM _maxent_all_weights('_maxent_model')),
+_maxent_weights AS (
+    FROM _maxent_model_weights('_maxent_model', ['feature', 'pair', 'subword', 'column', 'vector'])
+),
 
 _maxent_sums AS (
     SELECT

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array, Sparse
+from .evidence import Kind
 
 # Each label's own distribution and its complement's, lightly and heavily smoothed.
-FORMS = (("own", 0.003), ("own", 0.1), ("complement", 0.003), ("complement", 0.1))
+FORMS = (
+    (Kind.TEXT, "own", 0.003),
+    (Kind.TEXT, "own", 0.1),
+    (Kind.TEXT, "complement", 0.003),
+    (Kind.TEXT, "complement", 0.1),
+    (Kind.SUBWORDS, "even", 0.1),
+)
 _GUIDE_SMOOTHING = 0.1
 
 
@@ -19,15 +26,16 @@ class Terms:
     shared: Array  # (F,)
     pairs: Array  # (F, K)
 
-    def table(self) -> Array:
-        return self.pairs + self.unseen + self.shared[:, None]
+    def table(self, text: slice = slice(None)) -> Array:
+        """Only the rows of the `text` take the unseen weight."""
+        table = self.pairs + self.shared[:, None]
+        table[text] += self.unseen
+        return table
 
-    def plus(self, share: float, other: "Terms") -> "Terms":
-        return Terms(
-            self.unseen + share * other.unseen,
-            self.shared + share * other.shared,
-            self.pairs + share * other.pairs,
-        )
+    def add(self, share: float, other: "Terms", rows: slice) -> None:
+        self.unseen[:] += share * other.unseen
+        self.shared[rows] += share * other.shared
+        self.pairs[rows] += share * other.pairs
 
 
 class ClosedForm:
@@ -38,12 +46,21 @@ class ClosedForm:
         self.label_mass = np.einsum("f,fk->k", self.copies, self.mass)
         self.all_mass = (self.copies * self.feature_mass).sum()
         # Smoothing is stated for values of about 0.2, as tf-idf gives to a short text.
-        self.unit = min(1.0, 5 * float(values.data.mean())) if values.data.max() < 1 else 1.0
+        is_slight = values.nnz and values.data.max() < 1
+        self.unit = min(1.0, 5 * float(values.data.mean())) if is_slight else 1.0
 
     def terms(self, form: str, smoothing: float) -> Terms:
-        """ln θ(M) for `own`, or -ln θ(R) for `complement`; see docs/methods.md."""
+        """ln θ(M) for `own`, or -ln θ(R) for `complement`; see docs/methods.md.
+
+        `even` is `own` against all labels, as if they were of one size. It has no unseen weight.
+        """
         alpha = smoothing * self.unit
-        padding = alpha * self.copies.sum()
+        padding = alpha * max(self.copies.sum(), 1)
+        if form == "even":
+            size = self.label_mass.mean() + padding
+            usual = self.feature_mass * (size / (self.all_mass + padding))
+            evened = self.mass * (size / (self.label_mass + padding))
+            return Terms(0 * self.label_mass, -np.log1p(usual / alpha), np.log1p(evened / alpha))
         if form == "own":
             unseen = np.log(alpha / (self.label_mass + padding))
             return Terms(unseen, np.zeros_like(self.feature_mass), np.log1p(self.mass / alpha))
@@ -58,4 +75,4 @@ class ClosedForm:
     def strengths(self) -> Array:
         """(F,) each feature's largest |log ratio| between a label and the others."""
         own, complement = (self.terms(form, _GUIDE_SMOOTHING) for form in ("own", "complement"))
-        return np.abs(own.plus(1, complement).table()).max(axis=1)
+        return np.abs(own.table() + complement.table()).max(axis=1)

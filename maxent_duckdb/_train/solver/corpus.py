@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Array, Sparse, with_data
+from .evidence import Kind
 
 FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Corpus:
-    counts: Sparse  # (F, n) N(x, w)
+    counts: Sparse  # (F, n) N(x, w); for a subword, its words' frequencies; for a vector, values
+    kinds: Array  # (F,) of Kind, in order
     lengths: Array  # (n,) N(x), which includes features under min_count
     targets: Array  # (K, n) of bool
     multi_label: bool
@@ -30,6 +32,9 @@ class Corpus:
         """About how many multiplications a pass over the rows takes."""
         return (self.counts.nnz + 10 * sum(self.counts.shape)) * len(self.targets)
 
+    def rows(self, kind: Kind) -> slice:
+        return slice(*np.searchsorted(self.kinds, [kind, kind + 1]).tolist())
+
     def part(self, chosen: Array) -> "Corpus":
         return replace(
             self,
@@ -41,15 +46,18 @@ class Corpus:
 
 
 def merge_copies(corpus: Corpus) -> tuple[Corpus, Array]:
-    """Keep one of each set of features with the same counts, and say which row each one became.
+    """Keep one of each set of features of a kind with the same counts, and say which each became.
 
     Most phrases occur in one document only. Copies have equal weights at an optimum, so one
     variable can stand for their sum, with the same width and 1/copies of the 2-norm term.
     """
     counts = corpus.counts
     salts = np.random.default_rng(0).integers(2**64, size=counts.shape[1], dtype=np.uint64)
-    hashes = with_data(counts, counts.data.astype(np.uint64)) @ salts
+    # A count's low bits are mostly zeros, which would shorten the hash.
+    bits = counts.data.view(np.uint32) * np.uint64(0x9E3779B97F4A7C15)
+    hashes = with_data(counts, bits ^ bits >> 32) @ salts
+    hashes = corpus.kinds.astype(np.uint64) << 62 | hashes >> 2
     _, first, rows, copies = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
-    return replace(corpus, counts=counts[first], copies=copies), rows
+    return replace(corpus, counts=counts[first], kinds=corpus.kinds[first], copies=copies), rows

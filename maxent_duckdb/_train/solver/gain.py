@@ -5,7 +5,7 @@ Under a softmax too, moving one label's score is a binary problem in that label'
 
 import numpy as np
 
-from .arrays import Array, Sparse
+from .arrays import Array, Sparse, with_data
 from .likelihood import sigmoid_losses
 from .working_set import Problem
 
@@ -15,8 +15,8 @@ _TINY = 1e-12
 
 
 def typical_values(values: Sparse) -> Array:
-    """(F,) Σ value² / Σ value."""
-    return (values.power(2).sum(axis=1) + _TINY) / (values.sum(axis=1) + _TINY)
+    """(F,) Σ value² / Σ |value|."""
+    return (values.power(2).sum(axis=1) + _TINY) / (abs(values).sum(axis=1) + _TINY)
 
 
 def rough_gains(problem: Problem, probabilities: Array, typical: Array) -> Array:
@@ -24,9 +24,14 @@ def rough_gains(problem: Problem, probabilities: Array, typical: Array) -> Array
 
     With a = Σ value · (1 - p) over the label's documents and b = Σ value · p over the others, a
     feature of constant value gains at least (√a - √b)² / value. The width takes its part of a - b.
+    A value below zero counts on the other side.
     """
-    missed = problem.values @ (problem.targets * (1 - probabilities)).T
-    mistaken = problem.values @ ((1 - problem.targets) * probabilities).T
+    values, targets = problem.values, problem.targets
+    misses, mistakes = (targets * (1 - probabilities)).T, ((1 - targets) * probabilities).T
+    missed, mistaken = values @ misses, values @ mistakes
+    if values.data.min(initial=0) < 0:
+        turned = with_data(values, np.maximum(-values.data, 0)) @ (misses + mistakes)
+        missed, mistaken = np.maximum(missed + turned, 0), np.maximum(mistaken + turned, 0)
     beyond = np.maximum(np.abs(missed - mistaken) - problem.width, 0)
     spread = (np.sqrt(missed) + np.sqrt(mistaken)) ** 2 * typical[:, None]
     return beyond**2 / (spread + 2 * problem.l2 + _TINY)
@@ -50,6 +55,7 @@ def gains(problem: Problem, probabilities: Array, features: Array, labels: Array
         return np.add.reduceat(numbers, values.indptr[:-1], dtype=np.float64)
 
     signs = np.repeat(np.where(sums(value * (targets - chance)) > 0, 1, -1), sizes)
+    signs, value = np.where(value < 0, -signs, signs), np.abs(value)
     log_odds = (signs * np.log(chance / (1 - chance))).astype(value.dtype)
     helped = np.where(signs > 0, targets, 1 - targets)
     for_it, against_it = value * helped, value * (1 - helped)

@@ -7,8 +7,9 @@ import numpy as np
 
 from .arrays import Array, Sparse
 from .calibration import Calibration, calibrate
-from .closed_form import FORMS
+from .contributions import leads
 from .corpus import FOLDS, Corpus
+from .evidence import Kind
 from .options import Options, Setting
 from .sample import Sample
 from .values import feature_values
@@ -56,12 +57,12 @@ class HeldOut:
                 self.rows += len(held.folds)
         self.is_enough = False
         if self.folds:
-            self._gather(options)
+            self._gather()
 
-    def _gather(self, options: Options) -> None:
+    def _gather(self) -> None:
         folds = self.folds
         self.targets = np.hstack([fold.targets for fold in folds])
-        self.is_known = np.concatenate([fold.values.sum(axis=0) > 0 for fold in folds])
+        self.is_known = np.concatenate([abs(fold.values).sum(axis=0) > 0 for fold in folds])
         # A row whose label the other folds lack is wrong under any setting.
         is_learnable = np.concatenate(
             [fold.targets[fold.sample.targets.any(axis=1)].any(axis=0) for fold in folds]
@@ -71,10 +72,9 @@ class HeldOut:
         self.is_enough = evidence.shape[1] >= _FEWEST_ROWS and (
             self.multi_label or evidence.any(axis=1).sum() > 1
         )
-        # Closed-form weights would give a weight to every pair, selected or not.
-        forms = FORMS if options.guided is not False and not options.selects else ()
+        self.forms = folds[0].sample.forms
         self.closed_scores = [
-            np.hstack([_closed_scores(fold, *form) for fold in folds]) for form in forms
+            np.hstack([_closed_scores(fold, *form) for fold in folds]) for form in self.forms
         ]
 
     def trials(
@@ -101,7 +101,7 @@ class HeldOut:
                     for block in zip(*solutions, strict=True)
                 ]
             )
-            return Trial(setting, solutions, scores, self.calibration(scores, mixed=True))
+            return Trial(setting, solutions, scores, self.calibration(scores, setting))
 
         judgements = [
             partial(judge, setting, [[next(solved) for _ in f.sample.blocks] for f in self.folds])
@@ -109,8 +109,11 @@ class HeldOut:
         ]
         return Workers(workers.threads).run(stage, judgements)
 
-    def calibration(self, scores: Array, mixed: bool) -> Calibration:
-        parts = np.stack([scores, *self.closed_scores] if mixed else [scores])
+    def calibration(self, scores: Array, mixed_as: Setting | None = None) -> Calibration:
+        """Of the scores alone, or mixed with the closed forms of the kinds that a setting has."""
+        parts = np.stack([scores, *self.closed_scores] if mixed_as else [scores])
+        if mixed_as:
+            parts[1:][[not mixed_as.emphasis(kind) for kind, _, _ in self.forms]] = 0
         parts, targets = (array.compress(self.is_evidence, -1) for array in (parts, self.targets))
         return calibrate(parts, targets, self.multi_label)
 
@@ -125,7 +128,16 @@ class HeldOut:
         predicted[scores.argmax(axis=0), np.arange(self.rows)] = True
         return float((predicted == self.targets).all(axis=0).mean())
 
+    def leads(self, trial: Trial, calibration: Calibration) -> Array:
+        """(F,) summed over the folds."""
+        summed = np.zeros(len(self.folds[0].sample.scales))
+        for fold, solutions in zip(self.folds, trial.solutions, strict=True):
+            terms = fold.sample.terms(solutions, calibration.shares / calibration.slope)
+            summed += leads(terms.table(fold.sample.text), fold.values, fold.targets)
+        return summed
 
-def _closed_scores(fold: Fold, form: str, smoothing: float) -> Array:
-    weights = fold.sample.closed_form.terms(form, smoothing).table().astype(np.float32)
-    return (fold.values.T @ (weights * fold.sample.copies[:, None])).T
+
+def _closed_scores(fold: Fold, kind: Kind, form: str, smoothing: float) -> Array:
+    sample, rows = fold.sample, fold.sample.rows[kind]
+    weights = sample.closed_forms[kind].terms(form, smoothing).table().astype(np.float32)
+    return (fold.values[rows].T @ (weights * sample.copies[rows, None])).T

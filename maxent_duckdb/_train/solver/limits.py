@@ -19,8 +19,9 @@ class MemoryBudget:
         if needed > self.limit:
             raise MaxentError(
                 f"Fitting {what} needs about {needed / 2**20:,.0f} MiB or more, over DuckDB's "
-                f"memory_limit of {self.limit / 2**20:,.0f} MiB; raise min_count, lower ngrams, or "
-                "use the closed form (method 'auto'), which works out of core."
+                f"memory_limit of {self.limit / 2**20:,.0f} MiB; raise min_count, lower ngrams, "
+                "turn subwords off, or use the closed form (method 'auto'), which works out of "
+                "core."
             )
 
     def workers_for(self, corpus: Corpus, options: Options, workers: Workers) -> Workers:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._core.errors import MaxentError
 from ..options import Options as Declared
+from .evidence import Kind
 
 _LARGEST = 1e12
 _ISFS_FEATURES = 5000
@@ -18,11 +19,12 @@ UNUSED = {"inequality": (), "gaussian": ("width", "widths"), "standard": ("width
 
 @dataclass(frozen=True)
 class Options:
-    """Checked options. A `width`, `l2` or `guided` of None is chosen on held-out rows."""
+    """Checked options. A `width`, `l2`, `guided` or `subwords` of None is tuned."""
 
     width: float | None = None
     l2: float | None = None
     guided: bool | None = None
+    subwords: bool | None = None
     widths: str = "single"
     values: str = "tfidf"
     calibrate: bool = True
@@ -43,6 +45,13 @@ class Setting:
     width: float
     l2: float
     guidance: float  # the power of a feature's closed-form strength by which it is scaled
+    # Each kind's emphasis, by which its features are scaled. Subwords with none are left out.
+    subwords: float = 1.0
+    columns: float = 1.0
+    vector: float = 1.0
+
+    def emphasis(self, kind: Kind) -> float:
+        return (1.0, self.subwords, self.columns, self.vector)[kind]
 
 
 def checked_options(options: dict[str, Any]) -> Options:
@@ -59,6 +68,9 @@ def checked_options(options: dict[str, Any]) -> Options:
     defaults: dict[str, Any] = {name: 0.0 for name in ("width", "l2") if name in UNUSED[method]}
     if method != "inequality":
         defaults["guided"] = False
+    # The paper's model and its selections are of words.
+    if method != "inequality" or given.get("guided") is False or "selection" in given:
+        defaults["subwords"] = False
     if given.get("selection") == "isfs":
         defaults["max_features"] = _ISFS_FEATURES
     checked = Options(**defaults | given)

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from .arrays import Array, squared
-from .closed_form import ClosedForm
+from .closed_form import FORMS, ClosedForm, Terms
 from .corpus import Corpus
+from .evidence import Kind
 from .options import Options, Setting
 from .values import feature_scales, feature_values
 from .widths import unit_widths
@@ -22,6 +23,8 @@ _LEAST_STRENGTH = 0.05
 class Sample:
     def __init__(self, corpus: Corpus, options: Options, precision: type) -> None:
         self.blocks = corpus.blocks
+        self.rows = {Kind(kind): corpus.rows(kind) for kind in np.unique(corpus.kinds)}
+        self.text = corpus.rows(Kind.TEXT)
         self.scales = feature_scales(corpus, options.values)
         self.values = feature_values(corpus, options.values, self.scales, precision)
         self.targets: Array = np.ascontiguousarray(corpus.targets, precision)
@@ -29,28 +32,39 @@ class Sample:
         self.energies = squared(self.values).sum(axis=1) * corpus.copies
         self.widths = unit_widths(options.widths, self.values, self.targets)
         self.strengths = np.ones(len(self.scales))
-        if options.guided is not False:
-            self.closed_form = ClosedForm(self.values, self.targets, corpus.copies)
-            self.strengths = self.closed_form.strengths() + _LEAST_STRENGTH
+        # A column may tell little alone and much beside the text, so only the text is guided.
+        self.closed_forms = {
+            kind: ClosedForm(self.values[rows], self.targets, corpus.copies[rows])
+            for kind, rows in self.rows.items()
+            if options.guided is not False and kind <= Kind.SUBWORDS
+        }
+        for kind, closed_form in self.closed_forms.items():
+            self.strengths[self.rows[kind]] = closed_form.strengths() + _LEAST_STRENGTH
+        # Closed-form weights would give a weight to every pair, selected or not.
+        self.forms = [one for one in FORMS if one[0] in self.closed_forms and not options.selects]
         self.allowed: Array | None = None  # (F, K), once pairs have been selected
 
-    @property
-    def document_length(self) -> float:
-        """The root mean square of the documents' Euclidean lengths."""
-        return float(np.sqrt(self.energies.sum() / self.values.shape[1]))
+    def length(self, kind: Kind) -> float:
+        """The root mean square of the documents' Euclidean lengths in one kind, or 1 for none."""
+        return float(np.sqrt(self.energies[self.rows[kind]].sum() / self.values.shape[1])) or 1.0
 
-    @property
-    def strongest_pull(self) -> float:
-        """The width beyond which every weight is 0."""
+    def strongest_pull(self, kind: Kind) -> float:
+        """The width beyond which every weight of one kind is 0."""
         surprises = self.targets - self.targets.mean(axis=1, keepdims=True)
-        return float((np.abs(self.values @ surprises.T) / self.widths).max())
+        rows = self.rows[kind]
+        pulls, widths = np.abs(self.values[rows] @ surprises.T), self.widths[rows]
+        return float((pulls / np.where(widths > 0, widths, 1)).max())
 
     def problems(self, setting: Setting) -> Callable[[slice], Problem]:
         """Each block's problem. Scaling a feature by s is the same as dividing its width by s and
-        its 2-norm term by s², so guidance leaves the values alone. It keeps their total energy.
+        its 2-norm term by s², so guidance and emphasis leave the values alone. Guidance keeps each
+        kind's total energy.
         """
         guide = self.strengths**setting.guidance
-        guide /= np.sqrt((guide**2 * self.energies).sum() / self.energies.sum())
+        for kind, rows in self.rows.items():
+            if (energies := self.energies[rows]).any():
+                guide[rows] /= np.sqrt((guide[rows] ** 2 * energies).sum() / energies.sum())
+            guide[rows] *= setting.emphasis(kind) or 1
         guide = guide.astype(self.values.dtype)[:, None]
         width, l2 = setting.width / guide, setting.l2 / (guide**2 * self.copies[:, None])
 
@@ -68,16 +82,29 @@ class Sample:
         starts: Sequence[Solution] | None = None,
     ) -> list[Callable[[Report], Solution]]:
         """A task for each block."""
-        problem_of = self.problems(setting)
+        problem_of, allowed = self.problems(setting), self.allowed
+        if not setting.subwords:
+            shape = len(self.scales), len(self.targets)
+            allowed = np.ones(shape, bool) if allowed is None else allowed.copy()
+            allowed[self.rows[Kind.SUBWORDS]] = False
 
         def fit(place: int, report: Report) -> Solution:
             block, start = self.blocks[place], starts[place] if starts else None
-            if self.allowed is None:
+            if allowed is None:
                 return solve(problem_of(block), tolerance, most_steps, start, report)
-            allowed = self.allowed[:, block]
-            return solve_among(allowed, problem_of(block), tolerance, most_steps, start, report)
+            among = allowed[:, block]
+            return solve_among(among, problem_of(block), tolerance, most_steps, start, report)
 
         return [partial(fit, place) for place in range(len(self.blocks))]
+
+    def terms(self, solutions: Sequence[Solution], shares: Array) -> Terms:
+        """The weights of each copy of a feature, with these shares of the closed `forms`."""
+        weights = np.hstack([solution.weights for solution in solutions]) / self.copies[:, None]
+        terms = Terms(np.zeros(weights.shape[1]), np.zeros(len(weights)), weights)
+        for (kind, form, smoothing), share in zip(self.forms, shares.tolist(), strict=False):
+            if share > 0:
+                terms.add(share, self.closed_forms[kind].terms(form, smoothing), self.rows[kind])
+        return terms
 
 
 def solve_among(

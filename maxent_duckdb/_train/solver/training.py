@@ -7,13 +7,13 @@ from scipy.sparse import csr_array
 
 from .arrays import Array, Sparse
 from .calibration import Calibration, harmless_biases
-from .closed_form import FORMS, Terms
+from .contributions import leads
 from .corpus import Corpus, merge_copies
 from .held_out import HeldOut
 from .options import Options, Setting
 from .sample import Sample
 from .selection import select
-from .tuning import Ladders, is_clearly_better, tune
+from .tuning import FIRST_STAGE, Ladders, first_trial, is_clearly_better, tune
 from .workers import Workers
 from .working_set import Solution
 
@@ -29,13 +29,17 @@ _MIXING_MARGIN = 0.01
 
 @dataclass(frozen=True)
 class Model:
-    """z = biases + slope · (constants + Σ value · (unseen + shared + pair weight))"""
+    """z = biases + slope · (constants + Σ value · (unseen + shared + pair weight))
+
+    Only words and phrases take `unseen`.
+    """
 
     unseen: Array  # (K,)
     shared: Array  # (F,)
     pairs: Sparse  # (F, K)
     constants: Array  # (K,)
     scales: Array  # (F,)
+    leads: Array  # (F,) how much each feature tells true labels from the others
     slope: float
     biases: Array  # (K,)
     setting: Setting
@@ -51,6 +55,7 @@ class _Choice:
     calibration: Calibration
     starts: list[Solution] | None = None
     accuracy: float | None = None
+    leads: Array | None = None
 
 
 def train(corpus: Corpus, options: Options, workers: Workers) -> Model:
@@ -69,20 +74,18 @@ def train(corpus: Corpus, options: Options, workers: Workers) -> Model:
     solutions = workers.run("Fitting to all rows", tasks)
 
     calibration = choice.calibration
-    weights = np.hstack([solution.weights for solution in solutions]) / sample.copies[:, None]
-    terms = Terms(np.zeros(weights.shape[1]), np.zeros(len(weights)), weights)
-    for form, share in zip(FORMS, calibration.shares.tolist(), strict=False):
-        if share > 0:
-            terms = terms.plus(share / calibration.slope, sample.closed_form.terms(*form))
+    terms = sample.terms(solutions, calibration.shares / calibration.slope)
     constants = np.concatenate([solution.constants for solution in solutions])
-    weights = terms.table().astype(sample.values.dtype) * sample.copies[:, None]
-    scores = calibration.slope * (sample.values.T @ weights + constants).T
+    weights = terms.table(sample.text).astype(sample.values.dtype)
+    scores = calibration.slope * (sample.values.T @ (weights * sample.copies[:, None]) + constants).T
+    told = leads(weights, sample.values, sample.targets) if choice.leads is None else choice.leads
     return Model(
         unseen=terms.unseen,
         shared=terms.shared[rows],
         pairs=csr_array(terms.pairs)[rows],
         constants=constants,
         scales=sample.scales[rows],
+        leads=told[rows],
         slope=calibration.slope,
         biases=harmless_biases(calibration.biases, scores, corpus.targets, corpus.multi_label),
         setting=choice.setting,
@@ -103,12 +106,20 @@ def _choose(
         select([sample], options, ladders.usual, workers)
         return _Choice(ladders.usual, as_fitted)
 
-    select([sample, *(fold.sample for fold in held_out.folds)], options, ladders.usual, workers)
-    best = tune(held_out, ladders, workers)
-    calibration = held_out.calibration(best.scores, mixed=False)
+    # Subwords are judged before selection, so that none is selected and then left out.
+    setting = ladders.usual
+    if not options.selects or ladders.doubts_subwords:
+        best = first_trial(held_out, ladders, workers)
+        setting = best.setting
+    if options.selects:
+        select([sample, *(fold.sample for fold in held_out.folds)], options, setting, workers)
+        (best,) = held_out.trials([setting], None, FIRST_STAGE, workers)
+    best = tune(held_out, ladders, best, workers)
+    calibration = held_out.calibration(best.scores)
     if is_clearly_better(best.calibration, calibration, _MIXING_MARGIN):
         calibration = best.calibration
     if not options.calibrate:
         calibration = replace(as_fitted, shares=calibration.shares / calibration.slope)
     accuracy = held_out.accuracy(best.scores, calibration)
-    return _Choice(best.setting, calibration, best.solutions[0], accuracy)
+    told = held_out.leads(best, calibration)
+    return _Choice(best.setting, calibration, best.solutions[0], accuracy, told)

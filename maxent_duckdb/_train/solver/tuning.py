@@ -7,6 +7,7 @@ from the best fit so far, and go on for as long as the loss clearly falls.
 from dataclasses import replace
 
 from .calibration import Calibration
+from .evidence import Kind
 from .held_out import HeldOut, Trial
 from .options import Options, Setting
 from .sample import Sample
@@ -16,18 +17,26 @@ from .workers import Workers
 _L2, _USUAL_L2 = (0.0003, 0.003, 0.03, 0.3, 3.0), 0.03
 _WIDTH, _USUAL_WIDTH = (0.0004, 0.002, 0.01, 0.05, 0.25, 1.25), 0.01
 _GUIDANCE, _USUAL_GUIDANCE = (0.0, 0.5, 1.0), 0.5
+# The length of each further kind of evidence, as a multiple of the first kind's.
+_EMPHASES = {
+    Kind.SUBWORDS: ((0.7,), 0.7),
+    Kind.COLUMNS: ((0.06, 0.2, 0.6, 1.8, 5.4), 0.6),
+    Kind.VECTOR: ((0.1, 0.3, 0.75, 1.5, 3.0, 6.0), 1.5),
+}
 # A `bayes` width is W times about 0.05 for a rare feature.
 _BAYES_FACTOR = 10.0
 # A handful of rows cannot be tuned on, and supports only modest weights.
 _HANDFUL = 30
+FIRST_STAGE = "Fitting to a part of the rows"
 
 
 class Ladders:
     def __init__(self, options: Options, sample: Sample) -> None:
-        length = sample.document_length
+        first, *others = sample.rows
+        length = sample.length(first)
         width_unit = _BAYES_FACTOR if options.widths == "bayes" else length
         # A few very long documents pull so weakly on each feature that no weight would be left.
-        width_unit = min(width_unit, sample.strongest_pull / (4 * _USUAL_WIDTH)) or width_unit
+        width_unit = min(width_unit, sample.strongest_pull(first) / (4 * _USUAL_WIDTH)) or width_unit
         l2_unit = length**2 * max(1, _HANDFUL / sample.values.shape[1])
         self.rungs = {
             "l2": _ladder(options.l2, _L2, l2_unit),
@@ -39,6 +48,13 @@ class Ladders:
             _ladder(options.l2, (_USUAL_L2,), l2_unit)[0],
             0.0 if options.guided is False else _USUAL_GUIDANCE,
         )
+        # A model that is wholly given takes the values as they are.
+        for kind in others if self.have_choices else ():
+            (rungs, usual), unit = _EMPHASES[kind], length / sample.length(kind)
+            name = kind.name.lower()
+            self.rungs = {name: _ladder(None, rungs, unit)} | self.rungs
+            self.usual = replace(self.usual, **{name: _ladder(None, (usual,), unit)[0]})
+        self.doubts_subwords = options.subwords is None and Kind.SUBWORDS in others
 
     @property
     def have_choices(self) -> bool:
@@ -46,7 +62,7 @@ class Ladders:
 
     def beside(self, setting: Setting, name: str) -> list[Setting]:
         rungs = self.rungs[name]
-        place = rungs.index(getattr(setting, name))
+        place = rungs.index(getattr(setting, name)) if len(rungs) > 1 else 0
         nearest = [rung for other, rung in enumerate(rungs) if abs(other - place) == 1]
         return [replace(setting, **{name: rung}) for rung in nearest]
 
@@ -57,8 +73,17 @@ def _ladder(given: float | None, rungs: tuple[float, ...], unit: float) -> tuple
     return tuple(float(f"{rung * unit:.2g}") for rung in rungs)
 
 
-def tune(held_out: HeldOut, ladders: Ladders, workers: Workers) -> Trial:
-    (best,) = held_out.trials([ladders.usual], None, "Fitting to a part of the rows", workers)
+def first_trial(held_out: HeldOut, ladders: Ladders, workers: Workers) -> Trial:
+    """Of the usual setting, with subwords only if they were asked for or lower the loss."""
+    (usual,) = held_out.trials([ladders.usual], None, FIRST_STAGE, workers)
+    if not ladders.doubts_subwords:
+        return usual
+    setting = replace(usual.setting, subwords=0.0)
+    (without,) = held_out.trials([setting], usual, "Trying without subwords", workers)
+    return min(without, usual, key=lambda trial: trial.calibration.loss)
+
+
+def tune(held_out: HeldOut, ladders: Ladders, best: Trial, workers: Workers) -> Trial:
     tried = {best.setting}
     for name in ladders.rungs:
         while settings := [

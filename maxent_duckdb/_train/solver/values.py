@@ -4,24 +4,34 @@ import numpy as np
 
 from .arrays import Array, Sparse, with_data
 from .corpus import Corpus
+from .evidence import Kind
 
 
-def feature_scales(corpus: Corpus, kind: str) -> Array:
+def frequencies(occurrences: Array, values: str) -> Array:
+    if values == "tfidf":
+        return 1 + np.log(occurrences, dtype=np.float64)
+    return occurrences if values == "relative" else np.ones_like(occurrences)
+
+
+def feature_scales(corpus: Corpus, values: str) -> Array:
     """(F,) the smoothed idf, or 1. It is 0 for a feature that these rows lack."""
     documents = np.diff(corpus.counts.indptr)
     idf = 1 + np.log((1 + corpus.counts.shape[1]) / (1 + documents))
-    return np.where(documents > 0, idf if kind == "tfidf" else 1.0, 0.0)
+    has_idf = (corpus.kinds <= Kind.SUBWORDS) & (values == "tfidf")
+    return np.where(documents > 0, np.where(has_idf, idf, 1.0), 0.0)
 
 
-def feature_values(corpus: Corpus, kind: str, scales: Array, precision: type) -> Sparse:
-    """(F, n)"""
+def feature_values(corpus: Corpus, values: str, scales: Array, precision: type) -> Sparse:
+    """(F, n). Words and phrases make the text's length, which divides them and the subwords."""
     counts = corpus.counts
-    documents, sizes = counts.indices, np.diff(counts.indptr)
-    values = np.repeat(scales, sizes)
-    if kind == "relative":
-        values *= counts.data / corpus.lengths[documents]
-    elif kind == "tfidf":
-        values *= 1 + np.log(counts.data, dtype=np.float64)
-        squares = corpus.copies @ with_data(counts, values**2)
-        values /= np.sqrt(np.maximum(squares, 1e-300))[documents]
-    return with_data(counts, values.astype(precision))
+    text, divided = (slice(counts.indptr[corpus.rows(kind).stop]) for kind in list(Kind)[:2])
+    numbers = counts.data.astype(np.float64)
+    numbers[text] = frequencies(numbers[text], values)
+    numbers *= np.repeat(scales, np.diff(counts.indptr))
+    if values != "binary":
+        lengths = corpus.lengths
+        if values == "tfidf":
+            in_text = corpus.copies * (corpus.kinds == Kind.TEXT)
+            lengths = np.sqrt(in_text @ with_data(counts, numbers**2))
+        numbers[divided] /= np.maximum(lengths, 1)[counts.indices[divided]]
+    return with_data(counts, numbers.astype(precision))

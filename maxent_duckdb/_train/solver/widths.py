@@ -16,4 +16,4 @@ def unit_widths(kind: str, values: Sparse, targets: Array) -> Array:
         return np.ones((values.shape[0], 1), values.dtype)
     documents = np.diff(values.indptr).astype(values.dtype)[:, None]
     chance = (presence(values) @ targets.T + 1) / (documents + 2)
-    return values.sum(axis=1)[:, None] * np.sqrt(chance * (1 - chance) / (documents + 3))
+    return abs(values).sum(axis=1)[:, None] * np.sqrt(chance * (1 - chance) / (documents + 3))

@@ -1,0 +1,18 @@
+"""What each kind of evidence contributes, measured as _maxent_shares does."""
+
+import numpy as np
+
+from .arrays import Array, Sparse
+
+
+def leads(weights: Array, values: Sparse, targets: Array) -> Array:
+    """(F,) what each feature adds to the mean score of true labels, less that of the others."""
+    others = 1 - targets
+    contrast = targets / max(targets.sum(), 1) - others / max(others.sum(), 1)
+    return np.einsum("fk,fk->f", weights, values @ contrast.T)
+
+
+def shares(feature_leads: Array, groups: Array) -> list[float]:
+    """Each group's part in the whole lead. One that misleads has none."""
+    summed = np.maximum(np.bincount(groups, feature_leads), 0)
+    return (summed / (summed.sum() or 1)).round(3).tolist()

@@ -3,11 +3,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy.special import expit, softmax
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfTransformer
-from support import create, fetch
+from support import column, create, fetch
 
 import maxent_duckdb as mx
+from maxent_duckdb._train.solver import fitting
+from maxent_duckdb._train.solver.evidence import Kind
+from maxent_duckdb._train.solver.values import feature_values
 
 
 @dataclass
@@ -29,6 +33,36 @@ def fit(con):
         create(con, "docs", rows)
         mx.train(con, "docs", "model", method=method, **options)
 
+    yield run
+    con.execute("DROP TABLE IF EXISTS model")
+
+
+@pytest.fixture
+def agreeing(con, monkeypatch):
+    """Train on `docs`, check that SQL scores its rows as the solver does, and return the Model."""
+    seen, model_query = {}, fitting.model_query
+
+    def watched(scratch, rows, model, *arguments):
+        seen.update(rows=rows, model=model)
+        return model_query(scratch, rows, model, *arguments)
+
+    def run(method="inequality", **options):
+        mx.train(con, "docs", "model", method=method, **options)
+        corpus, model = seen["rows"].corpus, seen["model"]
+        values = feature_values(corpus, options.get("values", "tfidf"), model.scales, float)
+        weights = model.pairs.toarray() + model.shared[:, None]
+        weights[corpus.kinds == Kind.TEXT] += model.unseen
+        scores = model.biases + model.slope * (model.constants + values.T @ weights)
+        expected = expit(scores) if corpus.multi_label else softmax(scores, axis=1)
+        query = """SELECT list(probability ORDER BY probability)
+            FROM maxent_probabilities('model', 'docs')
+            GROUP BY candidate_label ORDER BY candidate_label"""
+        # The solver has its own order of rows and of labels.
+        expected = np.sort(expected, axis=0).T[np.argsort(seen["rows"].label_ids)]
+        np.testing.assert_allclose(column(con, query), expected, atol=1e-6, rtol=0)
+        return model
+
+    monkeypatch.setattr(fitting, "model_query", watched)
     yield run
     con.execute("DROP TABLE IF EXISTS model")
 

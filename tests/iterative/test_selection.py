@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
 from scipy.special import log_softmax
 from scipy.stats import chi2_contingency
 from sklearn.metrics import mutual_info_score
 from support import corpus, info, scalar, tagged_corpus
 
 from maxent_duckdb._train.solver.association import chi_and_mi
+from maxent_duckdb._train.solver.gain import gains, rough_gains, typical_values
+from maxent_duckdb._train.solver.working_set import Problem
 
 both_kinds = pytest.mark.parametrize(
     "rows", [corpus(150), tagged_corpus(150)], ids=["softmax", "multi-label"]
@@ -48,6 +51,20 @@ def test_the_first_picks_of_isfs_match_a_brute_force_search(paper, values, make,
     scores = one.values @ one.weights + one.constants
     second = best_pair_by_brute_force(one, scores, 0.1, multi_label, [first])
     assert used_pairs(paper(rows, values, max_features=2, **options)) == {first, second}
+
+
+def test_gains_allow_for_values_below_zero():
+    chance = np.random.default_rng(0)
+    targets = (chance.random((1, 80)) < 0.5).astype(float)
+    row = chance.normal(size=80) + targets[0] - 0.5
+    values, halves = csr_array(np.array([row, -row])), np.full((1, 80), 0.5)
+    problem = Problem(values, targets, np.zeros((2, 1)), np.zeros((2, 1)))
+    least = minimize_scalar(lambda w: (np.logaddexp(0, w * row) - w * row * targets).sum()).fun
+    exact = gains(problem, halves, np.arange(2), np.zeros(2, int))
+    np.testing.assert_allclose(exact, 80 * np.log(2) - least, rtol=1e-4)
+    rough = rough_gains(problem, halves, typical_values(values)).ravel()
+    assert rough[0] == pytest.approx(rough[1])
+    assert exact[0] / 3 < rough[0] < exact[0]
 
 
 @pytest.mark.parametrize("table", [[[9, 3], [4, 30]], [[0, 7], [12, 5]], [[5, 5], [10, 10]]])

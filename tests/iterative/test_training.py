@@ -8,10 +8,8 @@ import threading
 import duckdb
 import numpy as np
 import pytest
-from scipy.special import expit, softmax
 from support import (
     TWO_TEAMS,
-    column,
     corpus,
     create,
     fetch,
@@ -24,8 +22,7 @@ from support import (
 )
 
 import maxent_duckdb as mx
-from maxent_duckdb._train.solver import fitting, training
-from maxent_duckdb._train.solver.values import feature_values
+from maxent_duckdb._train.solver import training
 
 ROWS, TAGGED = corpus(200), tagged_corpus(200)
 MANY_LABELS = corpus(400, labels=8, vocabulary=600, words=12, signal=0.5)
@@ -44,7 +41,7 @@ def noise(count, seed):
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
-        (MANY_LABELS, {}),
+        (MANY_LABELS, {"subwords": False}),
         (TAGGED, {}),
         (ROWS, {"values": "relative", "min_count": 3}),
         (ROWS, {"values": "binary", "widths": "bayes", "cooccurrence": 2}),
@@ -52,22 +49,9 @@ def noise(count, seed):
         (ROWS, {"method": "gaussian", "stop_words": ["w1"], "min_count": 2}),
     ],
 )
-def test_sql_gives_the_solvers_probabilities(con, fit, monkeypatch, rows, options):
-    seen = {}
-
-    def watched(corpus, *arguments):
-        seen.update(corpus=corpus, model=training.train(corpus, *arguments))
-        return seen["model"]
-
-    monkeypatch.setattr(fitting, "train", watched)
-    fit(rows, **options)
-    model = seen["model"]
-    values = feature_values(seen["corpus"], options.get("values", "tfidf"), model.scales, float)
-    weights = model.pairs.toarray() + model.unseen + model.shared[:, None]
-    scores = model.biases + model.slope * (model.constants + values.T @ weights)
-    expected = expit(scores) if rows is TAGGED else softmax(scores, axis=1)
-    texts = column(con, "SELECT text FROM docs ORDER BY md5_number_lower(text)")
-    np.testing.assert_allclose(probabilities(con, texts), expected, atol=1e-6, rtol=0)
+def test_sql_gives_the_solvers_probabilities(con, agreeing, rows, options):
+    create(con, "docs", rows)
+    model = agreeing(**options)
     assert bool(model.unseen.any()) or rows is not MANY_LABELS, "closed-form weights go untested"
 
 
@@ -232,6 +216,7 @@ def test_a_problem_too_large_for_memory_is_refused_before_it_starts():
         (TWO_TEAMS, {"widths": "baies"}, "'single' or 'bayes'"),
         (TWO_TEAMS, {"values": 1}, "'tfidf' or 'relative' or 'binary'"),
         (TWO_TEAMS, {"guided": "no"}, "true or false"),
+        (TWO_TEAMS, {"subwords": "no"}, "subwords must be true or false"),
         (TWO_TEAMS, {"max_features": 0.5}, "whole number from 1"),
         (TWO_TEAMS, {"companions": 2}, "belongs to the selection 'isfs'"),
         (TWO_TEAMS, {"selection": "isfs", "mi_weight": 0.9}, "at least mi_weight"),

@@ -35,11 +35,11 @@ def test_the_calibrations_give_the_same_probabilities(con):
     truth = chance.integers(3, size=3000)
     scores = 2 * (chance.normal(size=(3000, 3)) + 1.5 * np.eye(3)[truth] + [0, 0.5, -0.5])
     cells = [
-        (1, row, label, float(scores[row, label]), bool(truth[row] == label), 10**9, 10**10, False)
+        (row, label, float(scores[row, label]), bool(truth[row] == label), 10**9, 10**10, False)
         for row in range(3000)
         for label in range(3)
     ]
-    names = "candidate, id, label_id, score, is_true, in_label, in_all, multi_label"
+    names = "id, label_id, score, is_true, in_label, in_all, multi_label"
     create(con, "cells", cells, names)
     query = "SELECT slope, bias FROM _maxent_calibrate('cells') ORDER BY label_id"
     slopes, biases = np.array(fetch(con, query)).T

@@ -1,8 +1,10 @@
 """The multinomial closed form on the solver's own feature values, as a guide to it."""
 
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
+from scipy.special import entr
 
 from .arrays import Array, Sparse
 from .evidence import Kind
@@ -13,7 +15,9 @@ FORMS = (
     (Kind.TEXT, "own", 0.1),
     (Kind.TEXT, "complement", 0.003),
     (Kind.TEXT, "complement", 0.1),
+    (Kind.TEXT, "selective", 0.02),
     (Kind.SUBWORDS, "even", 0.1),
+    (Kind.SUBWORDS, "selective", 0.02),
 )
 _GUIDE_SMOOTHING = 0.1
 
@@ -50,17 +54,11 @@ class ClosedForm:
         self.unit = min(1.0, 5 * float(values.data.mean())) if is_slight else 1.0
 
     def terms(self, form: str, smoothing: float) -> Terms:
-        """ln θ(M) for `own`, or -ln θ(R) for `complement`; see docs/methods.md.
-
-        `even` is `own` against all labels, as if they were of one size. It has no unseen weight.
-        """
+        """ln θ(M) for `own`, or -ln θ(R) for `complement`; see docs/methods.md."""
         alpha = smoothing * self.unit
         padding = alpha * max(self.copies.sum(), 1)
-        if form == "even":
-            size = self.label_mass.mean() + padding
-            usual = self.feature_mass * (size / (self.all_mass + padding))
-            evened = self.mass * (size / (self.label_mass + padding))
-            return Terms(0 * self.label_mass, -np.log1p(usual / alpha), np.log1p(evened / alpha))
+        if form in ("even", "selective"):
+            return self._evened(alpha, padding, form == "selective")
         if form == "own":
             unseen = np.log(alpha / (self.label_mass + padding))
             return Terms(unseen, np.zeros_like(self.feature_mass), np.log1p(self.mass / alpha))
@@ -71,6 +69,22 @@ class ClosedForm:
             -np.log(self.feature_mass + alpha),
             np.log((everywhere + alpha) / (elsewhere + alpha)),
         )
+
+    def _evened(self, alpha: float, padding: float, is_selective: bool) -> Terms:
+        """`own` against all labels, as if they were of one size, which needs no unseen weight.
+
+        `selective` multiplies that by 1 - the feature's entropy over labels / ln(labels).
+        """
+        size = self.label_mass.mean() + padding
+        usual = self.feature_mass * (size / (self.all_mass + padding))
+        evened = self.mass * (size / (self.label_mass + padding))
+        shared, pairs = -np.log1p(usual / alpha), np.log1p(evened / alpha)
+        if is_selective:
+            evened /= np.maximum(evened.sum(axis=1, keepdims=True), 1e-30)
+            selectivity = 1 - entr(evened, out=evened).sum(axis=1) / log(evened.shape[1])
+            shared *= selectivity
+            pairs *= selectivity[:, None]
+        return Terms(np.zeros_like(self.label_mass), shared, pairs)
 
     def strengths(self) -> Array:
         """(F,) each feature's largest |log ratio| between a label and the others."""

@@ -45,8 +45,10 @@ class Sample:
         self.allowed: Array | None = None  # (F, K), once pairs have been selected
 
     def length(self, kind: Kind) -> float:
-        """The root mean square of the documents' Euclidean lengths in one kind, or 1 for none."""
-        return float(np.sqrt(self.energies[self.rows[kind]].sum() / self.values.shape[1])) or 1.0
+        """The root mean square length of one kind's values, in the documents that have any."""
+        rows = self.rows[kind]
+        holders = np.count_nonzero(abs(self.values[rows]).sum(axis=0))
+        return float(np.sqrt(self.energies[rows].sum() / max(holders, 1))) or 1.0
 
     def strongest_pull(self, kind: Kind) -> float:
         """The width beyond which every weight of one kind is 0."""

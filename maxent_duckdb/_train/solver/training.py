@@ -77,7 +77,9 @@ def train(corpus: Corpus, options: Options, workers: Workers) -> Model:
     terms = sample.terms(solutions, calibration.shares / calibration.slope)
     constants = np.concatenate([solution.constants for solution in solutions])
     weights = terms.table(sample.text).astype(sample.values.dtype)
-    scores = calibration.slope * (sample.values.T @ (weights * sample.copies[:, None]) + constants).T
+    scores = (
+        calibration.slope * (sample.values.T @ (weights * sample.copies[:, None]) + constants).T
+    )
     told = leads(weights, sample.values, sample.targets) if choice.leads is None else choice.leads
     return Model(
         unseen=terms.unseen,

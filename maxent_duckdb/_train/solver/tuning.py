@@ -17,11 +17,12 @@ from .workers import Workers
 _L2, _USUAL_L2 = (0.0003, 0.003, 0.03, 0.3, 3.0), 0.03
 _WIDTH, _USUAL_WIDTH = (0.0004, 0.002, 0.01, 0.05, 0.25, 1.25), 0.01
 _GUIDANCE, _USUAL_GUIDANCE = (0.0, 0.5, 1.0), 0.5
-# The length of each further kind of evidence, as a multiple of the first kind's.
+# The length of each further kind of evidence, as a multiple of the first kind's. Subwords are
+# divided by the text's length already, and a few stray ones must not be magnified.
 _EMPHASES = {
-    Kind.SUBWORDS: ((0.7,), 0.7),
+    Kind.SUBWORDS: ((0.3, 0.6, 1.2), 0.6),
     Kind.COLUMNS: ((0.06, 0.2, 0.6, 1.8, 5.4), 0.6),
-    Kind.VECTOR: ((0.1, 0.3, 0.75, 1.5, 3.0, 6.0), 1.5),
+    Kind.VECTOR: ((0.1, 0.3, 0.9, 2.0, 4.5), 2.0),
 }
 # A `bayes` width is W times about 0.05 for a rare feature.
 _BAYES_FACTOR = 10.0
@@ -36,7 +37,9 @@ class Ladders:
         length = sample.length(first)
         width_unit = _BAYES_FACTOR if options.widths == "bayes" else length
         # A few very long documents pull so weakly on each feature that no weight would be left.
-        width_unit = min(width_unit, sample.strongest_pull(first) / (4 * _USUAL_WIDTH)) or width_unit
+        width_unit = (
+            min(width_unit, sample.strongest_pull(first) / (4 * _USUAL_WIDTH)) or width_unit
+        )
         l2_unit = length**2 * max(1, _HANDFUL / sample.values.shape[1])
         self.rungs = {
             "l2": _ladder(options.l2, _L2, l2_unit),
@@ -51,6 +54,8 @@ class Ladders:
         # A model that is wholly given takes the values as they are.
         for kind in others if self.have_choices else ():
             (rungs, usual), unit = _EMPHASES[kind], length / sample.length(kind)
+            if kind == Kind.SUBWORDS:
+                unit = 1.0
             name = kind.name.lower()
             self.rungs = {name: _ladder(None, rungs, unit)} | self.rungs
             self.usual = replace(self.usual, **{name: _ladder(None, (usual,), unit)[0]})
@@ -62,7 +67,9 @@ class Ladders:
 
     def beside(self, setting: Setting, name: str) -> list[Setting]:
         rungs = self.rungs[name]
-        place = rungs.index(getattr(setting, name)) if len(rungs) > 1 else 0
+        if name == "subwords" and not setting.subwords:
+            return []
+        place = rungs.index(getattr(setting, name))
         nearest = [rung for other, rung in enumerate(rungs) if abs(other - place) == 1]
         return [replace(setting, **{name: rung}) for rung in nearest]
 

@@ -35,7 +35,8 @@ COLUMNS = "Weights", "P", "R", "F", "Converged", "Seconds"
 def fit(con: DuckDBPyConnection, *shown: object, **options: Any) -> tuple[int, float]:
     """Print a row, and return the number of weights and F."""
     started = time.perf_counter()
-    mx.train(con, "train", "model", **{"method": "inequality", "ngrams": 1} | options)
+    unigrams = {"method": "inequality", "ngrams": 1, "subwords": False}
+    mx.train(con, "train", "model", **unigrams | options)
     seconds = time.perf_counter() - started
     [(weights, converged, hits, chosen, true)] = con.sql("""
         SELECT weights, converged, sum(len(list_intersect(label, predicted_labels))),

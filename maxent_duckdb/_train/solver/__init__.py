@@ -1,5 +1,5 @@
 """Iterative maximum entropy. Start reading at `fitting.py`.
 
-`reading.py` and `model_table.py` speak to SQL; in the rest, arrays go in and arrays come out.
+`reading.py`, `matrices.py` and `model_table.py` speak to SQL; the rest work on arrays.
 Shapes are named by n documents, F features and K labels.
 """

@@ -4,14 +4,18 @@
 CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
 SELECT
     * EXCLUDE (subwords, cuts),
-    map(['subwords'], [subwords::VARCHAR]) AS given,
-    stored['form'] IS NOT DISTINCT FROM 'blend' AS is_blend
+    MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
+    coalesce(stored['form'] = 'blend', false) AS is_blend
 FROM query_table(settings_table)
 WHERE CASE
     WHEN method NOT IN ('analytic', 'multinomial')
         THEN _maxent_fail(concat(
             model_name, ' was fitted by the method ''', method,
             ''', which keeps no counts; train it again on all the rows.'
+        ))
+    WHEN stored['compact'] IS NOT null
+        THEN _maxent_fail(concat(
+            model_name, ' is compact, and keeps no counts; use the model that it was made from.'
         ))
     WHEN lost_rows > 0
         THEN _maxent_fail(concat(
@@ -193,7 +197,8 @@ _maxent_kept_components AS (
         } AS smoothing
     FROM (
         SELECT stored, coalesce(_maxent_stored_blend(stored), [{
-            'evidence': 'text', 'form': coalesce(stored['form'], 'analytic'), 'slope': 1, 'share': null
+            'evidence': 'text', 'form': coalesce(stored['form'], 'analytic'), 'slope': 1,
+            'share': null
         }]) AS blend
         FROM query_table(settings_table)
     )

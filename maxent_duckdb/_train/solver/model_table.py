@@ -33,7 +33,6 @@ def model_query(
     if rows.centring:
         tables.append(_vector_rows(rows, model, rows.centring).cast(tables[0].schema))
     terms, weights = map(scratch.arrow, (_label_rows(rows, model), pa.concat_tables(tables)))
-    weights = scratch.view(f"SELECT *, null::BIGINT AS mass FROM {weights}")
     return (
         f"FROM {call('_maxent_model_table', settings, rows.label_table, results, terms, weights)}"
     )

@@ -14,7 +14,9 @@ _maxent_pairs AS MATERIALIZED (
     FROM _maxent_sum_features('_maxent_textless', '_maxent_textless', settings_table)
 ),
 
-_maxent_counts AS (FROM _maxent_with_totals('_maxent_pairs', settings_table)),
+_maxent_every AS (SELECT feature FROM _maxent_pairs),
+
+_maxent_counts AS (FROM _maxent_with_totals('_maxent_pairs', '_maxent_every', settings_table)),
 
 _maxent_with_words AS (
     FROM _maxent_pairs

@@ -47,6 +47,7 @@ def test_swapped_arguments_cost_no_documents(con):
         ({"text_column": "body"}, 'no column "body"; check text_column'),
         ({"feature_columns": ["plan"]}, 'no column "plan"; check feature_columns'),
         ({"max_features": 0}, "max_features must be a whole number"),
+        ({"text_column": ["text", "label"]}, "label cannot be one of"),
         ({"width": 1}, "has no option width"),
         ({"label_column": "tea"}, 'no column "tea"'),
         ({"epsilon": 0}, "above 0 and below 1"),

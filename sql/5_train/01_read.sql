@@ -73,8 +73,11 @@ _maxent_checked AS (
                 WHEN text_columns || field_names = [] AND features.vector_column IS null
                     THEN 'there is nothing to learn from; name a text_column, feature_columns or '
                     || 'a vector_column.'
-                WHEN list_contains(field_names, lower(given['label_column']))
-                    THEN 'the label cannot be one of feature_columns; leave it out.'
+                WHEN
+                    list_contains(field_names, lower(given['label_column']))
+                    OR list_contains(_maxent_lowered(text_columns), lower(given['label_column']))
+                    AND len(text_columns) > 1
+                    THEN 'the label cannot be one of the columns to learn from; leave it out.'
                 WHEN len(list_distinct(field_names)) < len(field_names)
                     THEN 'feature_columns names a column twice; name each once.'
                 WHEN len(field_names) > 50

@@ -1,12 +1,21 @@
 -- Training, stage 8: which rows to hold out, and in which fold.
 
+-- Enough of a vector, dense or sparse, to tell it from others. Spelling it all would be slow.
+CREATE OR REPLACE MACRO _maxent_vector_sketch(numbers) AS
+list_transform(
+    list_slice(
+        list_filter(range(1, len(numbers) + 1), lambda _maxent_at: numbers[_maxent_at] != 0), 1, 16
+    ),
+    lambda _maxent_at: (_maxent_at, numbers[_maxent_at])
+)::VARCHAR;
+
 -- Rows that must be held out together share a `unit`: their group, or else what they hold. Rows
 -- with categories but no number are alike by chance, so each of those is an example of its own.
 CREATE OR REPLACE MACRO _maxent_with_units(row_table) AS TABLE
 WITH _maxent_spelt AS NOT MATERIALIZED (
     SELECT
         *,
-        concat(content, fields::VARCHAR, vector[:16]::VARCHAR) AS whole,
+        concat(content, fields::VARCHAR, _maxent_vector_sketch(vector)) AS whole,
         vector IS null AND coalesce(NOT contains(fields::VARCHAR, chr(31) || 'number'), false)
             AS is_coarse
     FROM query_table(row_table)

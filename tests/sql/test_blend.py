@@ -59,7 +59,9 @@ def forms(masses):
 def test_the_weights_are_the_forms_times_their_slopes(con):
     rows = [(text.replace("w", "word"), label) for text, label in corpus(70)][:-8]
     train(con, rows, "subwords := true, calibrate := false")
-    blend = scalar(con, "SELECT _maxent_stored_blend(stored) FROM _maxent_model_settings('model', '')")
+    blend = scalar(
+        con, "SELECT _maxent_stored_blend(stored) FROM _maxent_model_settings('model', '')"
+    )
     slopes = {(one["evidence"], one["form"]): one["slope"] for one in blend}
     texts = ["word1 word2 word30 word1", "wordd12 xword3", "word39"]
     labels = np.array([int(label[1:]) for _, label in rows])
@@ -116,7 +118,9 @@ def test_the_slopes_reach_the_optimum_that_scipy_finds(con):
         for label in range(4)
     ]
     create(con, "cells", cells, "id, text_hash, is_true, multi_label, scores")
-    create(con, "parts", [(1, 0.5, 2.0), (2, 0.5, 2.0), (3, 0.5, 2.0)], "component, slope, firmness")
+    create(
+        con, "parts", [(1, 0.5, 2.0), (2, 0.5, 2.0), (3, 0.5, 2.0)], "component, slope, firmness"
+    )
     found = column(con, "SELECT slope FROM _maxent_blend('cells', 'parts') ORDER BY component")
 
     def loss(shift):
@@ -131,7 +135,11 @@ def test_a_misspelt_word_is_understood_and_shown_as_that_word(con):
     train(con, ROWS)
     assert info(con)["subwords"]
     assert sum(info(con)["contributions"].values()) == pytest.approx(1, abs=0.01)
-    assert predictions(con, ["invoise", "passwrod", "xxrefund4471"]) == ["billing", "tech", "billing"]
+    assert predictions(con, ["invoise", "passwrod", "xxrefund4471"]) == [
+        "billing",
+        "tech",
+        "billing",
+    ]
     assert scalar(con, "SELECT maxent_classify('model', 'crashng', 0.5)") == "tech"
     inbox(con, ["invoise"])
     [(feature, contribution)] = fetch(
@@ -144,7 +152,11 @@ def test_a_misspelt_word_is_understood_and_shown_as_that_word(con):
 
 @pytest.mark.parametrize(
     ("options", "expected"),
-    [("subwords := false", False), ("form := 'own'", False), ("alpha := 1, subwords := true", True)],
+    [
+        ("subwords := false", False),
+        ("form := 'own'", False),
+        ("alpha := 1, subwords := true", True),
+    ],
 )
 def test_a_fixed_form_has_no_subwords_unless_it_asks(con, options, expected):
     train(con, ROWS, options)

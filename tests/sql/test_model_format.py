@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from support import PAPER, TWO_TEAMS, create, fetch, info, probabilities, refused, store, train
+from support import PAPER, TWO_TEAMS, column, create, fetch, info, refused, store, train
 
 SAVED = Path(__file__).parents[1] / "models"
 READERS = [
@@ -82,14 +83,13 @@ DAMAGE = [
 ]
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*.parquet")), ids=lambda p: p.stem)
-def test_a_damaged_model_is_refused(con, path):
-    store(con, "saved", f"'{path}'")
-    create(con, "docs", TWO_TEAMS)
+@pytest.mark.parametrize("name", ["1_multinomial", "1_inequality", "1_multi_label", "2_blend"])
+def test_a_damaged_model_is_refused(con, name):
+    store(con, "saved", f"'{SAVED}/format_{name}.parquet'")
     for damage in DAMAGE:
         store(con, "model", f"({damage})")
         with refused("model is not a (whole )?model"):
-            fetch(con, "SELECT labels FROM maxent_info('model')")
+            fetch(con, "FROM _maxent_model_settings('model', 'model')")
 
 
 @pytest.mark.parametrize("query", READERS)
@@ -119,14 +119,18 @@ def test_format_2_proves_that_nothing_was_changed(blended, damage):
 
 
 def test_info_notices_a_respelt_feature(blended):
-    store(blended, "model", "(SELECT * REPLACE (replace(feature, 'sh', 'ss') AS feature) FROM saved)")
+    store(
+        blended, "model", "(SELECT * REPLACE (replace(feature, 'sh', 'ss') AS feature) FROM saved)"
+    )
     with refused("features were changed"):
         info(blended)
 
 
 def test_a_model_survives_pandas_and_takes_notes(con, tmp_path):
     train(con, [(text, len(label)) for text, label in TWO_TEAMS], PAPER, name="saved")
-    con.execute("INSERT INTO saved BY NAME SELECT 'setting' AS kind, 'note' AS setting, 'x' AS value")
+    con.execute(
+        "INSERT INTO saved BY NAME SELECT 'setting' AS kind, 'note' AS setting, 'x' AS value"
+    )
     con.execute(f"COPY saved TO '{tmp_path}/m.parquet'")
     con.register("model", pd.read_parquet(tmp_path / "m.parquet"))
     assert info(con)["fingerprint"] == info(con, "saved")["fingerprint"]
@@ -144,7 +148,13 @@ def test_an_update_never_guesses_the_form(con):
 def test_saved_models_score_as_when_they_were_saved(con, path):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
     assert info(con, path)["fingerprint"] == expected["fingerprint"]
-    found = probabilities(con, expected["texts"], path)
+    rows = expected.get("rows") or [{"text": text} for text in expected["texts"]]
+    con.register("inbox", pa.Table.from_pylist([row | {"id": n} for n, row in enumerate(rows)]))
+    found = column(
+        con,
+        f"""SELECT list(probability ORDER BY candidate_label)
+        FROM maxent_probabilities('{path}', 'inbox') GROUP BY id ORDER BY id""",
+    )
     np.testing.assert_allclose(found, expected["probabilities"], atol=1e-8, rtol=0)
 
 

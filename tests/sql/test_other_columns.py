@@ -69,7 +69,10 @@ def test_the_scalars_take_a_row(trained):
     with refused('reads the column "plan".*give a whole row'):
         fetch(trained, "SELECT maxent_classify('model', 'invoice')")
     with refused('reads the column "amount"'):
-        fetch(trained, "SELECT maxent_classify('model', t) FROM (SELECT * EXCLUDE amount FROM fresh) t")
+        fetch(
+            trained,
+            "SELECT maxent_classify('model', t) FROM (SELECT * EXCLUDE amount FROM fresh) t",
+        )
 
 
 def test_what_is_unknown_says_nothing_and_a_far_number_takes_the_nearest_bin(trained):
@@ -129,7 +132,9 @@ def test_counts_of_every_kind_add_and_subtract_exactly(con, label):
         ("maxent_merge('early', 'late')", "whole"),
         ("maxent_forget('whole', 'docs')", "early"),
     ]:
-        assert fetch(con, f"FROM {result} ORDER BY ALL") == fetch(con, f"FROM {expected} ORDER BY ALL")
+        assert fetch(con, f"FROM {result} ORDER BY ALL") == fetch(
+            con, f"FROM {expected} ORDER BY ALL"
+        )
 
 
 def test_a_vector_is_scored_by_its_distance_from_each_labels_mean(con):
@@ -138,7 +143,9 @@ def test_a_vector_is_scored_by_its_distance_from_each_labels_mean(con):
     vectors = (chance.normal(size=(60, 4)) + np.eye(4)[labels]).astype(np.float32).astype(float)
     rows = zip(range(60), vectors.tolist(), labels.tolist(), strict=True)
     create(con, "docs", rows, "id, vector, label")
-    store(con, "model", f"maxent_train('docs', text_column := [], vector_column := 'vector', {PAPER})")
+    store(
+        con, "model", f"maxent_train('docs', text_column := [], vector_column := 'vector', {PAPER})"
+    )
     means = np.array([vectors[labels == label].mean(axis=0) for label in range(3)])
     distances = ((vectors[:, None] - means) ** 2).sum(axis=2)
     expected = softmax(-distances / 2 * 1.5 * np.sqrt(4) / vectors.var(axis=0).sum(), axis=1)

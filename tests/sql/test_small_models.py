@@ -56,7 +56,9 @@ def test_a_compact_model_scores_alike_and_refuses_updates(con):
     texts = [text for text, _ in rows[:20]]
     gaps = np.abs(np.subtract(probabilities(con, texts), probabilities(con, texts, "compact")))
     assert 0 < gaps.max() < 0.001
-    assert fetch(con, "SELECT count(mass), count(*) FILTER (kind = 'rare') FROM compact") == [(0, 0)]
+    assert fetch(con, "SELECT count(mass), count(*) FILTER (kind = 'rare') FROM compact") == [
+        (0, 0)
+    ]
     assert info(con, "compact")["weights"] == info(con)["weights"] <= 300
     with refused("is compact"):
         fetch(con, "FROM maxent_update('compact', 'docs')")
@@ -66,4 +68,6 @@ def test_a_compact_model_scores_alike_and_refuses_updates(con):
 def test_a_compact_model_keeps_the_tokeniser_of_format_1(con, name):
     path, texts = SAVED / f"{name}.parquet", ["refund the invoice", "\U0001d41app", "返金"]
     store(con, "model", f"maxent_compact('{path}')")
-    np.testing.assert_allclose(probabilities(con, texts), probabilities(con, texts, path), atol=1e-3)
+    np.testing.assert_allclose(
+        probabilities(con, texts), probabilities(con, texts, path), atol=1e-3
+    )

@@ -105,7 +105,7 @@ def test_every_character_has_the_tokens_of_its_caseless_compatible_form(con):
 
 def test_a_format_1_model_keeps_its_tokens(con):
     query = "SELECT _maxent_tokens_by(?, 1)"
-    assert con.execute(query, ["C++ ßﬁ ｶﾞ ที่！"]).fetchall() == [([*"c ßﬁ ガ".split(), *"ที่!"],)]
+    assert con.execute(query, ["C++ ßﬁ ｶﾞ ที่！"]).fetchall() == [([*["c", "ßﬁ", "ガ"], *"ที่!"],)]
 
 
 def test_the_characters_that_skip_nfc_do_not_need_it(con):

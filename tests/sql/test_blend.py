@@ -1,5 +1,7 @@
 """The blend, against its formulas in NumPy."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -36,7 +38,7 @@ def evidence(text):
     """Each kind's features with their values."""
     words = text.split()
     marked = ["[start]", *words, "[end]"]
-    phrases = {" ".join(two) for two in zip(marked, marked[1:], strict=False)}
+    phrases = {" ".join(two) for two in pairwise(marked)}
     value = (len(set(words)) + len(phrases)) ** -0.5
     subwords = [piece for word in set(words) for piece in pieces(word)]
     kinds = {"words": set(words), "phrases": phrases, "subwords": subwords}

@@ -75,7 +75,7 @@ DAMAGE = [
     "FROM saved UNION ALL FROM saved WHERE feature IS NOT NULL",
     "FROM saved UNION ALL BY NAME SELECT 'stem' AS kind",
     "SELECT * REPLACE (if(kind = 'pair', 'nan'::DOUBLE, weight) AS weight) FROM saved",
-    "SELECT * REPLACE (if(label IS NULL, NULL, (SELECT min(label) FROM saved)) AS label) FROM saved",
+    "SELECT * REPLACE (if(kind = 'label', min(label) OVER (), NULL) AS label) FROM saved",
     *[f"SELECT * EXCLUDE ({name}) FROM saved" for name in f"{COLUMNS} unseen slope bias".split()],
     *[f"FROM saved WHERE setting IS DISTINCT FROM '{name}'" for name in SETTINGS.split()],
     *[changed(name, "bm25") for name in SETTINGS.split()],

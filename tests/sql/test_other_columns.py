@@ -57,7 +57,8 @@ def test_reasons_are_readable_and_add_up(trained):
     assert any(one.startswith("amount=") and " to " in one for one in spelt)
     sums = column(trained, "SELECT sum(contribution) FROM reasons GROUP BY id ORDER BY id")
     odds = """SELECT ln(max(probability) / min(probability))
-        FROM maxent_probabilities('model', 'fresh', top := 2) WHERE id < 20 GROUP BY id ORDER BY id"""
+        FROM maxent_probabilities('model', 'fresh', top := 2)
+        WHERE id < 20 GROUP BY id ORDER BY id"""
     np.testing.assert_allclose(sums, column(trained, odds), atol=1e-6)
 
 

@@ -105,7 +105,8 @@ def test_the_sample_is_bounded(con):
     store(con, "docs", "(SELECT 'w' || range AS text, range % 2 AS label FROM range(20000))")
     query = """
         WITH found AS (
-            SELECT row_number() OVER () AS id, text AS content, label, [label::VARCHAR] AS label_keys,
+            SELECT row_number() OVER () AS id, text AS content, label,
+                [label::VARCHAR] AS label_keys,
                 NULL AS group_key, NULL::VARCHAR[] AS fields, NULL::FLOAT[] AS vector
             FROM docs
         ),

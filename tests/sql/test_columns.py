@@ -94,7 +94,9 @@ def test_text_in_a_blob_is_decoded(con):
     assert scalar(con, "SELECT accuracy FROM maxent_evaluate('plain', 'blobs')") == 1
     assert scalar(con, "SELECT maxent_classify('plain', encode('ошибка'))") == "tech"
     assert scalar(con, "SELECT maxent_tokens(encode('Да'))") == ["да"]
-    assert scalar(con, "SELECT keyword FROM maxent_concordance('blobs', 'входа')") == "входа"
+    assert (
+        scalar(con, "SELECT DISTINCT keyword FROM maxent_concordance('blobs', 'входа')") == "входа"
+    )
     with refused("not UTF-8"):
         fetch(con, r"SELECT maxent_classify('plain', '\xE4\xE0'::BLOB)")
 
@@ -104,7 +106,7 @@ def test_text_in_a_blob_is_decoded(con):
     [
         ("[0.11, 0.52]::FLOAT[]", "vector_column"),
         ("[0.11, 0.52]::DOUBLE[2]", "vector_column"),
-        ("{'body': body}", "nested"),
+        ("{'words': body}", "nested"),
         ("[[body]]", "nested"),
     ],
 )
@@ -113,7 +115,8 @@ def test_what_is_no_text_is_refused(trained, text, message):
     for call in ("maxent_train(", "maxent_predict('model', ", "maxent_compare("):
         with refused(message):
             fetch(trained, f"FROM {call}'docs')")
-    with refused(message):
+    # To a scalar, a struct is a row.
+    with refused(f'{message}|reads the column "body"'):
         fetch(trained, "SELECT maxent_classify('model', text) FROM docs")
 
 

@@ -132,7 +132,7 @@ def test_a_model_survives_pandas_and_takes_notes(con, tmp_path):
         "INSERT INTO saved BY NAME SELECT 'setting' AS kind, 'note' AS setting, 'x' AS value"
     )
     con.execute(f"COPY saved TO '{tmp_path}/m.parquet'")
-    con.register("model", pd.read_parquet(tmp_path / "m.parquet"))
+    con.register("model", pa.Table.from_pandas(pd.read_parquet(tmp_path / "m.parquet")))
     assert info(con)["fingerprint"] == info(con, "saved")["fingerprint"]
 
 

@@ -51,14 +51,27 @@ def _micro_f1(truths: list[Any], choices: list[Any]) -> float:
     return 200 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
-def linear_svm(corpus: Path, _: object) -> dict[str, float]:
+def _pieces(tokens: str) -> list[str]:
+    """Runs of four characters in each word, and of three tokens in scripts without spaces."""
+    words = tokens.split()
+    pieces = [f"<{word}>"[at : at + 4] for word in words for at in range(len(word) - 1)]
+    if tokens.isascii():
+        return pieces
+    triples = zip(words, words[1:], words[2:], strict=False)
+    return pieces + [" ".join(three) for three in triples if min(three) >= "\u0e00"]
+
+
+def linear_svm(corpus: Path, with_subwords: bool) -> dict[str, float]:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.multiclass import OneVsRestClassifier
+    from sklearn.pipeline import make_union
     from sklearn.preprocessing import MultiLabelBinarizer
     from sklearn.svm import LinearSVC
 
     (texts, labels), (test_texts, truths) = _tokenised(corpus)
     words = TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=True)
+    if with_subwords:
+        words = make_union(words, TfidfVectorizer(analyzer=_pieces, sublinear_tf=True))
     values, test_values = words.fit_transform(texts), words.transform(test_texts)
     svm = LinearSVC(random_state=0)
     if not isinstance(labels[0], list):
@@ -105,7 +118,8 @@ CONTENDERS = {
     "Default": (ours, {}),
     "Inequality": (ours, {"method": "inequality"}),
     "fastText": (fast_text, None),
-    "SVM": (linear_svm, None),
+    "SVM": (linear_svm, False),
+    "SVM with subwords": (linear_svm, True),
 }
 DETAILS = [
     *[(name, "error", ".3f") for name in ("Paper", "Default", "Inequality")],
@@ -119,8 +133,9 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", help="only these corpora")
     parser.add_argument("--quick", action="store_true", help="small files; fail if far behind")
+    parser.add_argument("--only", nargs="+", choices=CONTENDERS, help="only these contenders")
     given = parser.parse_args()
-    names = ["Paper", "Default", "SVM"] if given.quick else list(CONTENDERS)
+    names = ["Paper", "Default", "SVM"] if given.quick else given.only or list(CONTENDERS)
     columns = [(name, "score", ".1f") for name in names]
     columns += [column for column in DETAILS if column[0] in names]
     corpora = [

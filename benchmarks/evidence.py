@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from measuring import connect, print_header, print_row
-from peers import subword_svm
+from peers import character_svm
 
 import maxent_duckdb as mx
 
@@ -34,7 +34,7 @@ def ours(con: duckdb.DuckDBPyConnection, train: pa.Table, test: pa.Table, **opti
 
 
 def svm(train: pa.Table, test: pa.Table) -> float:
-    model = subword_svm().fit(train["text"].to_pylist(), train["label"].to_pylist())
+    model = character_svm().fit(train["text"].to_pylist(), train["label"].to_pylist())
     return 100 * model.score(test["text"].to_pylist(), test["label"].to_pylist())
 
 
@@ -61,7 +61,7 @@ def main() -> None:
         print_row(name, *(f"{score:.1f}" for score in scores))
         return scores
 
-    print_header("Rows", *given.methods, "SVM with subwords")
+    print_header("Rows", *given.methods, "SVM on characters")
     train, test = splits(pq.read_table(given.corpora / "banking77.parquet"))
     misspelt = {"text": made_up.with_slips(test["text"].to_pylist()), "label": test["label"]}
     row("banking77, with slips", svm, train, pa.table(misspelt))

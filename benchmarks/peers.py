@@ -140,7 +140,7 @@ def train_born(docs: Path, model: Path) -> None:
         born.partial_fit([Counter(tokens(text.lower())) for text in texts], labels)
 
 
-def subword_svm() -> Any:
+def character_svm() -> Any:
     """A linear SVM on words, word pairs and runs of 2 to 5 characters, as sublinear tf-idf."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline, make_union

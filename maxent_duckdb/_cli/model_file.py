@@ -30,7 +30,9 @@ def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:
 
     if not path.is_file():
         raise MaxentError(f"There is no model file {path}; make one with maxent-duckdb train.")
-    no_model = MaxentError(f"{path} is not a model; name a file written by train first.")
+    no_model = MaxentError(
+        f"{path} is not a model, or is cut short; name a file written by train first."
+    )
     try:
         rows = f"read_parquet({exact_path(path)}, hive_partitioning = false)"
         con.execute(f"CREATE TEMP VIEW {MODEL_VIEW} AS FROM {rows}")

@@ -3,6 +3,13 @@
 -- Labels are compared as text, letter for letter, whatever the column's collation.
 CREATE OR REPLACE MACRO _maxent_key(label_value) AS _maxent_binary(label_value::VARCHAR);
 
+-- One missing value makes pandas turn a column's 2 into 2.0.
+CREATE OR REPLACE MACRO _maxent_whole(spelt) AS regexp_replace(spelt, '^(-?\d+)\.0+$', '\1');
+
+-- So a true label and a predicted one are compared without that.
+CREATE OR REPLACE MACRO _maxent_whole_keys(label_keys) AS
+list_sort(list_transform(label_keys, lambda _maxent_spelt: _maxent_whole(_maxent_spelt)), 'ASC');
+
 -- pandas writes a missing number as NaN.
 CREATE OR REPLACE MACRO _maxent_is_label(label_key, label_type) AS
 label_key IS NOT null

@@ -55,7 +55,9 @@ _maxent_fail(concat(
     '''; correct it, or make it NULL.'
 ));
 
--- A cell, as text, as a list of features. A number is counted as it is, to six digits, and binned
+CREATE OR REPLACE MACRO _maxent_spelt_number(number) AS printf('%.15g', number);
+
+-- A cell, as text, as a list of features. A number is counted as it is, and binned
 -- later: then the counts of any two models add up, whatever their bins.
 CREATE OR REPLACE MACRO _maxent_cell_features(cell, name, kind, place) AS
 CASE
@@ -64,28 +66,31 @@ CASE
         THEN CASE isnan(try_cast(cell AS DOUBLE))
             WHEN true THEN []
             WHEN false
-                THEN [_maxent_feature_key('number ' || place, printf('%.6g', cell::DOUBLE + 0))]
+                THEN [
+                    _maxent_feature_key('number ' || place, _maxent_spelt_number(cell::DOUBLE + 0))
+                ]
             ELSE [_maxent_unreadable(cell, name, kind)]
         END
-    ELSE list_transform(
+    ELSE list_distinct(list_transform(
         CASE kind
-            WHEN 'tags' THEN list_distinct(coalesce(try_cast(cell AS VARCHAR[]), [cell]))
+            WHEN 'tags' THEN coalesce(try_cast(cell AS VARCHAR[]), [cell])
             WHEN 'boolean'
                 THEN [coalesce(
-                    try_cast(cell AS BOOLEAN)::VARCHAR, _maxent_unreadable(cell, name, kind)
+                    try_cast(_maxent_whole(cell) AS BOOLEAN)::VARCHAR,
+                    _maxent_unreadable(cell, name, kind)
                 )]
             ELSE [cell]
         END,
-        lambda _maxent_one: _maxent_feature_key('column ' || place, name || '=' || _maxent_one)
-    )
+        lambda _maxent_one: _maxent_feature_key(
+            'column ' || place, name || '=' || _maxent_whole(trim(_maxent_one))
+        )
+    ))
 END;
 
 CREATE OR REPLACE MACRO _maxent_is_number(feature_key) AS prefix(feature_key, chr(31) || 'number');
 
 CREATE OR REPLACE MACRO _maxent_column_place(feature_key) AS
 split_part(split_part(feature_key, chr(31), 2), ' ', 2)::INTEGER;
-
-CREATE OR REPLACE MACRO _maxent_short_number(number) AS printf('%.6g', number);
 
 -- A number's feature as its bin's; any other as it is. `cuts` has each column's, in order.
 CREATE OR REPLACE MACRO _maxent_binned(feature_key, names, cuts) AS
@@ -99,10 +104,10 @@ CASE
         }],
         lambda _maxent_cell: list_transform(
             [{
-                'low': _maxent_short_number(list_max(list_filter(
+                'low': _maxent_spelt_number(list_max(list_filter(
                     _maxent_cell['cuts'], lambda _maxent_cut: _maxent_cut <= _maxent_cell['number']
                 ))),
-                'high': _maxent_short_number(list_min(list_filter(
+                'high': _maxent_spelt_number(list_min(list_filter(
                     _maxent_cell['cuts'], lambda _maxent_cut: _maxent_cut > _maxent_cell['number']
                 )))
             }],

@@ -14,8 +14,11 @@ list_filter([
         WHEN 'multinomial' THEN stored['values'] = 'unit'
         ELSE stored['values'] IN ('binary', 'relative', 'tfidf')
     END},
-    -- A later release names here what a reader must know, if it adds to this format.
-    {'name': 'needs', 'known': stored['needs'] IS null},
+    -- The options that the writer knew. A later release may have one that these macros lack.
+    {'name': 'needs', 'known': list_has_all(
+        map_keys(_maxent_as_map(_maxent_feature_options(MAP {'tokeniser': '2'}, false))),
+        try_cast(coalesce(stored['needs'], '[]') AS VARCHAR[])
+    )},
     {
         'name': 'tokeniser',
         'known': coalesce(stored['tokeniser'], '1') IN ('1', format_version::VARCHAR)

@@ -103,6 +103,7 @@ SELECT
     *,
     2 AS format_version,
     map_concat(_maxent_as_map(features), _maxent_as_map({
+        'needs': map_keys(_maxent_as_map(features)),
         'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
         'label_column': given['label_column'], 'group_column': given['group_column']
     })) AS stored

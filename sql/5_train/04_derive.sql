@@ -27,10 +27,30 @@ _maxent_ranked AS (
     WINDOW whole AS (PARTITION BY place), upwards AS (PARTITION BY place ORDER BY number ASC)
 ),
 
-_maxent_lowest AS (SELECT place, min(number) AS cut FROM _maxent_ranked GROUP BY place, bin),
+_maxent_gaps AS (
+    SELECT place, lag(max(number)) OVER upwards AS below, min(number) AS above
+    FROM _maxent_ranked
+    GROUP BY place, bin
+    WINDOW upwards AS (PARTITION BY place ORDER BY bin ASC)
+),
+
+-- A cut is the number with the fewest digits in the middle of the gap between two bins.
+_maxent_lowest AS (
+    SELECT place, coalesce(list_filter(
+        list_transform(
+            range(1, 16),
+            lambda _maxent_digits: printf(
+                '%.' || _maxent_digits || 'g', below / 2 + above / 2
+            )::DOUBLE
+        ),
+        lambda _maxent_cut: _maxent_cut > below AND _maxent_cut <= above
+    )[1], above) AS cut
+    FROM _maxent_gaps
+    WHERE below IS NOT null
+),
 
 _maxent_by_column AS (
-    SELECT place, coalesce(list(cut ORDER BY cut ASC) FILTER (cut IS NOT null)[2:], []) AS cuts
+    SELECT place, coalesce(list(cut ORDER BY cut ASC) FILTER (cut IS NOT null), []) AS cuts
     FROM (
         SELECT unnest(range(len(features.feature_columns))) + 1 AS place
         FROM query_table(settings_table)
@@ -135,12 +155,19 @@ FROM (
     SELECT
         place,
         'The column "' || features.feature_columns[place] || '" ' || CASE
+            WHEN filled IS null THEN 'is NULL in every row, and says nothing.'
             WHEN is_key AND filled >= 20 AND different >= 0.9 * filled
-                THEN 'looks like an id: nearly every row has its own value. Leave it out.'
+                THEN 'looks like an id: nearly every row has its own value. Leave it out'
+                || _maxent_if(
+                    features.column_kinds[place] = 'number', '.', ', or make it a number.'
+                )
             WHEN purity >= 0.99 AND different BETWEEN 2 AND filled / 3 AND filled >= 0.9 * in_all
                 THEN 'gives the label away. Leave it out, unless it is known before the label is.'
         END AS warning
-    FROM _maxent_by_column
-    CROSS JOIN (SELECT features FROM query_table(settings_table))
+    FROM (
+        SELECT features, unnest(range(1, len(features.feature_columns) + 1)) AS place
+        FROM query_table(settings_table)
+    )
+    LEFT JOIN _maxent_by_column USING (place)
     CROSS JOIN (SELECT max(documents) AS in_all FROM query_table(label_table))
 );

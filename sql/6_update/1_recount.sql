@@ -61,6 +61,13 @@ CASE
     ELSE type_name
 END;
 
+CREATE OR REPLACE MACRO _maxent_feature_name(feature_key) AS
+CASE
+    WHEN _maxent_evidence_of(feature_key) = 'vector' THEN 'their vectors'
+    WHEN _maxent_is_number(feature_key) THEN 'the number ' || _maxent_spelling(feature_key)
+    ELSE concat('the feature ''', _maxent_spelling(feature_key), '''')
+END;
+
 -- The model with the other labels and pairs added (`sign` 1) or taken away (-1).
 CREATE OR REPLACE MACRO _maxent_recount(
     model_table, settings_table, other_label_table, other_pair_table, sign
@@ -132,7 +139,7 @@ _maxent_summed_pairs AS MATERIALIZED (
 _maxent_impossible AS (
     SELECT concat('the label ''', label, '''') AS what FROM _maxent_new_labels WHERE documents < 0
     UNION ALL
-    SELECT concat('the feature ''', _maxent_spelling(feature), '''')
+    SELECT _maxent_feature_name(feature)
     FROM _maxent_summed_pairs AS _maxent_pair
     LEFT JOIN _maxent_new_labels AS _maxent_label USING (label_id)
     WHERE
@@ -140,7 +147,7 @@ _maxent_impossible AS (
         OR _maxent_evidence_of(feature) != 'vector'
         AND mass NOT BETWEEN 1 AND _maxent_pair.documents * _maxent_mass_unit()
     UNION ALL
-    SELECT concat('the feature ''', _maxent_spelling(feature), '''')
+    SELECT _maxent_feature_name(feature)
     FROM _maxent_summed_pairs
     WHERE (SELECT multi_label FROM query_table(settings_table))
     GROUP BY feature

@@ -60,13 +60,13 @@ WITH _maxent_judged AS MATERIALIZED (FROM _maxent_outcomes(predictions, label_co
 
 _maxent_keys AS (
     SELECT
-        _maxent_label_keys(truth) AS true_keys,
-        coalesce(_maxent_label_keys(prediction), []) AS chosen_keys
+        _maxent_whole_keys(_maxent_label_keys(truth)) AS true_keys,
+        coalesce(_maxent_whole_keys(_maxent_label_keys(prediction)), []) AS chosen_keys
     FROM _maxent_judged
 ),
 
 _maxent_typed_labels AS (
-    SELECT label, _maxent_key(label) AS label_key
+    SELECT min(label) AS label, _maxent_whole(_maxent_key(label)) AS label_key
     FROM (
         SELECT label
         FROM (
@@ -100,11 +100,15 @@ CREATE OR REPLACE MACRO _maxent_judge(
 WITH _maxent_cells AS (
     SELECT
         _maxent_id, true_keys, multi_label, score, probability,
-        _maxent_key(label) AS label_key,
-        list_contains(true_keys, _maxent_key(label)) AS is_true,
+        label_key,
+        list_contains(true_keys, label_key) AS is_true,
         is_best OR multi_label AND probability >= 0.5 AS is_chosen
     FROM _maxent_label_scores(block_table, extra_table, label_table, input_table, settings_table)
     INNER JOIN query_table(input_table) USING (_maxent_id)
+    INNER JOIN (
+        SELECT label_id, _maxent_whole(_maxent_key(label)) AS label_key
+        FROM query_table(label_table)
+    ) USING (label_id)
     CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
 )
 
@@ -174,7 +178,7 @@ _maxent_read AS (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_input AS MATERIALIZED (
     SELECT row_number() OVER () AS _maxent_id, _maxent_content, _maxent_fields, _maxent_vector,
-        _maxent_keys AS true_keys
+        _maxent_whole_keys(_maxent_keys) AS true_keys
     FROM _maxent_labelled('_maxent_read', label_column)
     WHERE _maxent_keys IS NOT null
 ),

@@ -33,7 +33,8 @@ _maxent_judged AS MATERIALIZED (
             WHEN predicted_label IS NOT null AND coalesce(known_features, 1) != 0
                 THEN probability::DOUBLE
         END AS threshold,
-        list_contains(_maxent_keys, _maxent_key(predicted_label)) AS is_right
+        list_contains(_maxent_whole_keys(_maxent_keys), _maxent_whole(_maxent_key(predicted_label)))
+            AS is_right
     FROM _maxent_padded
 ),
 

@@ -118,6 +118,12 @@ def test_format_2_proves_that_nothing_was_changed(blended, damage):
         fetch(blended, "SELECT maxent_classify('model', 'app')")
 
 
+def test_an_option_that_these_macros_lack_is_refused(blended):
+    store(blended, "model", f"({changed('needs', '[ngrams, stemmer]')})")
+    with refused("do not know needs = .*stemmer"):
+        info(blended)
+
+
 def test_info_notices_a_respelt_feature(blended):
     store(
         blended, "model", "(SELECT * REPLACE (replace(feature, 'sh', 'ss') AS feature) FROM saved)"

@@ -171,3 +171,25 @@ def test_an_id_and_the_label_in_disguise_are_warned_of(trained):
     store(trained, "other", f"maxent_train('odd', text_column := [], feature_columns := {names})")
     warned = [(one.split('"')[1], "an id" in one) for one in info(trained, "other")["warnings"]]
     assert warned == [("id", True), ("ticket", True), ("queue", False), ("code", False)]
+
+
+def test_codes_and_large_numbers_are_read_as_people_have_them(con):
+    codes = (
+        "(1 + range % 2)::VARCHAR AS code, 2026120000 + range // 2 AS day, NULL::INTEGER AS none"
+    )
+    store(
+        con,
+        "docs",
+        f"(SELECT {codes}, range % 2 + 2 * (range >= 100)::INT AS label FROM range(200))",
+    )
+    names = "['code', 'day', 'none']"
+    store(con, "model", f"maxent_train('docs', text_column := [], feature_columns := {names})")
+    assert "NULL in every row" in info(con)["warnings"][-1]
+    for code in ("code::DOUBLE", "' ' || code"):
+        store(
+            con, "fresh", f"(SELECT * REPLACE ({code} AS code, label::DOUBLE AS label) FROM docs)"
+        )
+        assert scalar(con, "SELECT accuracy FROM maxent_evaluate('model', 'fresh')") > 0.9
+    store(con, "scored", "maxent_predict('model', 'fresh')")
+    assert len(column(con, "SELECT f1 FROM maxent_label_metrics('scored') WHERE f1 > 0.8")) == 4
+    assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.8)") > 0.9

@@ -28,10 +28,15 @@ def publish(
 
     from .._core.connection import connect
     from .._publish import versions
+    from .._publish.changes import changes
+
+    def review(new: str, live: str) -> None:
+        for change in changes(con, new, live):
+            say(f"Warning: {change}")
 
     with connect() as con:
         open_model(con, model)
-        number = versions.publish(con, model, folder, keep)
+        number = versions.publish(con, model, folder, keep, review)
     say(f"Published {model} as {versions.version_path(folder, number)}; it is live.")
     if number == 1:
         option = f"--models {quote(str(folder))}"

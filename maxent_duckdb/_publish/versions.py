@@ -12,6 +12,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Callable
 from glob import escape
 from pathlib import Path
 
@@ -29,8 +30,17 @@ _LEAD_SECONDS = 0.1
 _SETTLE_SECONDS = 1.0
 
 
-def publish(con: DuckDBPyConnection, model: Path, folder: Path, keep: int | None = None) -> int:
-    """Make `model` the folder's live version, keep the newest `keep`, and return its number."""
+def publish(
+    con: DuckDBPyConnection,
+    model: Path,
+    folder: Path,
+    keep: int | None = None,
+    review: Callable[[str, str], None] = lambda new, live: None,
+) -> int:
+    """Make `model` the folder's live version, keep the newest `keep`, and return its number.
+
+    Before a switch, `review` gets views of the new and the live model. It may raise to stop it.
+    """
     _prepare(folder)
     with FileLock(folder / "_lock"):
         live, kept = live_version(folder), versions(folder)
@@ -41,6 +51,10 @@ def publish(con: DuckDBPyConnection, model: Path, folder: Path, keep: int | None
             _check_whole(con, copy, shown_as=model)
             if live in kept:
                 _check_same_kind(con, copy, version_path(folder, live))
+                review(
+                    _show(con, copy, "_maxent_new"),
+                    _show(con, version_path(folder, live), "_maxent_compared"),
+                )
             else:
                 _write_columns(con, copy, folder)
             with copy.open("r+b") as written:

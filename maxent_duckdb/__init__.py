@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from ._load import load_corpus
     from ._score.archive import score_archive
     from ._score.predicting import predict
+    from ._train.cross_validation import cross_validate
     from ._train.training import train
 
 __all__ = [
     "MaxentClassifier",
     "MaxentError",
+    "cross_validate",
     "install",
     "load_corpus",
     "predict",
@@ -26,6 +28,7 @@ __all__ = [
 _MODULES = {
     "MaxentClassifier": "_classifier",
     "MaxentError": "_core.errors",
+    "cross_validate": "_train.cross_validation",
     "install": "_core.macros",
     "load_corpus": "_load",
     "predict": "_score.predicting",

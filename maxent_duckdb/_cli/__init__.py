@@ -13,7 +13,20 @@ from typing import Any
 import typer
 
 from .._core.errors import MaxentError, user_errors
-from . import apply, compare, demo, install, load, publish, report, score, train
+from . import (
+    apply,
+    compare,
+    cross_validate,
+    demo,
+    drift,
+    install,
+    load,
+    publish,
+    report,
+    route,
+    score,
+    train,
+)
 from .output import say
 from .stopping import stopping_cleanly
 
@@ -50,6 +63,9 @@ for _command in (
     apply.predict,
     apply.explain,
     apply.evaluate,
+    cross_validate.cross_validate,
+    route.route,
+    drift.drift,
     score.score,
     publish.publish,
     compare.compare,

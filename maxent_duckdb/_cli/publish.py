@@ -1,20 +1,48 @@
 """maxent-duckdb publish"""
 
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .model_file import ModelArgument, open_model
+from .._core.errors import MaxentError
+from .model_file import ModelArgument, model_and_documents, open_model
+from .options import option, spreading
 from .output import say
+from .session import working
+from .source import Source
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from .._load.documents import Documents
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Check(Source):
+    """A source that is an option, and may be absent."""
+
+    source: Annotated[  # type: ignore[assignment]
+        str | None,
+        option(
+            "SOURCE",
+            "Labelled rows that neither model was trained on. "
+            "Refuse to publish if the live model is clearly better on them.",
+            "--check",
+        ),
+    ] = None
+
+
+@spreading("check", _Check)
 def publish(
     model: ModelArgument,
     folder: Annotated[
         Path,
         typer.Argument(metavar="FOLDER", help="Where the versions are kept; it is made if absent."),
     ],
+    check: _Check,
     keep: Annotated[
         int | None,
         typer.Option(min=2, metavar="N", help="Delete all but the newest N versions (2 or more)."),
@@ -30,14 +58,48 @@ def publish(
     from .._publish import versions
     from .._publish.changes import changes
 
-    def review(new: str, live: str) -> None:
-        for change in changes(con, new, live):
-            say(f"Warning: {change}")
+    if check.source is None and check != _Check():
+        raise MaxentError("The options that read rows need some; add --check SOURCE.")
+    with connect() as con, ExitStack() as stack:
+        docs = None
+        if check.source is None:
+            open_model(con, model)
+        else:
+            _, docs = stack.enter_context(model_and_documents(con, model, check, labelled=True))
 
-    with connect() as con:
-        open_model(con, model)
+        def review(new: str, live: str) -> None:
+            if docs:
+                _challenge(con, new, live, docs, is_text_named=bool(check.text_column))
+            for change in changes(con, new, live):
+                say(f"Warning: {change}")
+
         number = versions.publish(con, model, folder, keep, review)
     say(f"Published {model} as {versions.version_path(folder, number)}; it is live.")
     if number == 1:
-        option = f"--models {quote(str(folder))}"
-        say(f"To give a database a view of it, run once: maxent-duckdb install DATABASE {option}")
+        if docs:
+            say("There was no live model to check it against.")
+        models = f"--models {quote(str(folder))}"
+        say(f"To give a database a view of it, run once: maxent-duckdb install DATABASE {models}")
+
+
+def _challenge(
+    con: "DuckDBPyConnection", new: str, live: str, docs: "Documents", is_text_named: bool
+) -> None:
+    """Report how the models compare, or refuse if even the highest likely gain is a loss."""
+    from .._core.quoting import call
+    from .._score.predicting import model_settings
+
+    # Models that were trained on different columns each read their own.
+    ours, theirs = (model_settings(con, model)["text_columns"] for model in (new, live))
+    text = docs.text_column if is_text_named or ours == theirs else None
+    columns = {"text_column": text, "label_column": docs.label_column}
+    with working("Checking"):
+        query = f"FROM {call('maxent_challenge', live, new, docs.table, **columns)}"
+        [(rows, live_accuracy, accuracy, low, high)] = con.execute(query).fetchall()
+    verdict = (
+        f"on {rows:,} rows this model is {accuracy:.1%} right and the live one {live_accuracy:.1%}"
+        f" (a gain of {100 * low:+.1f} to {100 * high:+.1f} points)"
+    )
+    if high < 0:
+        raise MaxentError(f"Not published: {verdict}; improve it, or leave out --check.")
+    say(f"Checked: {verdict}.")

@@ -1,0 +1,88 @@
+"""maxent-duckdb drift"""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .._core.connection import connect
+from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
+from .options import option
+from .output import FormatOption, OutputOption, emit, say
+from .session import MemoryLimit, Threads, working
+from .source import Source, takes_source
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_ALARM = 0.05
+
+
+class Span(StrEnum):
+    day = "day"
+    week = "week"
+    month = "month"
+    quarter = "quarter"
+    year = "year"
+
+
+@takes_source
+def drift(
+    model: ModelArgument,
+    source: Source,
+    period_column: Annotated[str, option("NAME", "Rows that share it are one period.")],
+    every: Annotated[
+        Span | None, typer.Option(help="Make periods of this length from dates or times.")
+    ] = None,
+    reference: Annotated[
+        str | None, option("PERIOD", "The period to compare with [default: the first].")
+    ] = None,
+    output: OutputOption = None,
+    format: FormatOption = None,
+    memory_limit: MemoryLimit = None,
+    threads: Threads = None,
+) -> None:
+    """Find the periods whose rows have changed, and their new words.
+
+    It needs no labels. Leave out the rows that the model was trained on.
+
+    Example: maxent-duckdb drift model.parquet inbox.csv --period-column created_at --every month
+    """
+    from .._core.quoting import call
+
+    with (
+        connect(memory_limit, threads) as con,
+        model_and_documents(con, model, source) as (_, docs),
+    ):
+        table, column = docs.table, period_column
+        if every:
+            table, column = _with_spans(con, table, column, every), "_maxent_span"
+        options = {"reference": reference, "text_column": docs.text_column}
+        with working("Scoring"):
+            periods = call("maxent_drift", MODEL_VIEW, table, column, **options)
+            con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
+        result = con.sql("FROM _maxent_result")
+        emit(result, format, output)
+        changed = len(result.filter(f"q_value < {_ALARM}"))
+        say(f"Periods that differ from the reference, at q < {_ALARM}: {changed:,}.")
+
+
+def _with_spans(con: "DuckDBPyConnection", table: str, column: str, every: Span) -> str:
+    """A view with the first day of each row's period, in UTC."""
+    from .._core.quoting import call, identifier, literal
+
+    found = f"_maxent_column_type(_maxent_schema, {literal(column)}, '--period-column')"
+    con.execute(f"SELECT {found} FROM {call('_maxent_columns', table, True)}").fetchall()
+    spelt = f"_maxent_as_text({identifier(column)})"
+    con.execute(f"""
+        CREATE TEMP VIEW _maxent_spanned AS
+        SELECT *, date_trunc('{every}', coalesce(
+            try_cast({spelt} AS TIMESTAMP),
+            CASE WHEN {spelt} != '' THEN _maxent_fail(concat(
+                '--every needs dates such as 2026-01-31, not ', _maxent_quoted(left({spelt}, 40)),
+                '; correct the column, or leave out --every.'
+            )) END
+        ))::DATE AS _maxent_span
+        FROM {table}
+    """)
+    return "_maxent_spanned"

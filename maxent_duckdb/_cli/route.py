@@ -1,0 +1,94 @@
+"""maxent-duckdb route"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from .._core.connection import connect
+from .._core.errors import MaxentError
+from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
+from .options import option
+from .output import FormatOption, OutputOption, emit, say
+from .session import MemoryLimit, Threads, working
+from .source import Source, takes_source
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from .._load.documents import Documents
+
+# How to read each kind of file that `emit` writes. A label such as 007 must stay as it is spelt.
+ROW_FILES = {
+    ".parquet": "read_parquet({}, hive_partitioning = false)",
+    ".csv": "read_csv({}, hive_partitioning = false, header = true, all_varchar = true)",
+    ".json": "read_json({}, hive_partitioning = false)",
+}
+
+
+@takes_source
+def route(
+    model: ModelArgument,
+    source: Source,
+    thresholds: Annotated[Path, option("FILE", "As cross-validate --thresholds writes it.")],
+    min_known_share: Annotated[
+        float | None,
+        option(
+            "X",
+            "Hold back a row with less than this share of known features "
+            "[default: from the model].",
+        ),
+    ] = None,
+    output: OutputOption = None,
+    format: FormatOption = None,
+    memory_limit: MemoryLimit = None,
+    threads: Threads = None,
+) -> None:
+    """Label the rows that are safe to route, and say why the rest need a person.
+
+    Example: maxent-duckdb route model.parquet inbox.csv --thresholds cuts.parquet -o routed.csv
+    """
+    from .._score.predicting import in_order
+
+    with (
+        connect(memory_limit, threads) as con,
+        model_and_documents(con, model, source) as (_, docs),
+    ):
+        _open_thresholds(con, thresholds, output)
+        options = {"text_column": docs.text_column, "min_known_share": min_known_share}
+        routed = in_order(
+            "maxent_route", MODEL_VIEW, docs.table, "", thresholds="_maxent_thresholds", **options
+        )
+        with working("Scoring"):
+            kept = f"SELECT * {without_joined_text(docs)} FROM ({routed})"
+            con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
+        emit(con.sql("FROM _maxent_result"), format, output)
+        say(_summary(con))
+
+
+def without_joined_text(docs: "Documents") -> str:
+    """An EXCLUDE clause for the column that joins the user's text columns, if there is one."""
+    from .._core.quoting import identifier
+
+    text = docs.text_column
+    return "" if text in docs.text_columns else f"EXCLUDE ({identifier(text)})"
+
+
+def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None) -> None:
+    from .._core.quoting import exact_path
+
+    reader = ROW_FILES.get(path.suffix.lower())
+    if reader is None or not path.is_file():
+        raise MaxentError(
+            f"{path} is no .parquet, .csv or .json file; "
+            "write one with maxent-duckdb cross-validate --thresholds."
+        )
+    if output and output.exists() and output.samefile(path):
+        raise MaxentError(f"{output} is part of this command's input; give -o another path.")
+    con.execute(f"CREATE TEMP TABLE _maxent_thresholds AS FROM {reader.format(exact_path(path))}")
+
+
+def _summary(con: "DuckDBPyConnection") -> str:
+    query = "SELECT reason, count(*) FROM _maxent_result GROUP BY reason ORDER BY 2 DESC, 1 ASC"
+    counts = dict(con.sql(query).fetchall())
+    total, routed = sum(counts.values()), counts.pop(None, 0)
+    held = "; ".join(f"{reason}, {count:,}" for reason, count in counts.items())
+    return f"Routed {routed:,} of {total:,} rows." + f" For a person: {held}." * bool(held)

@@ -1,0 +1,106 @@
+-- Which rows may go to their label, and why the others go to a person.
+
+-- The share of a new row's words and phrases that the model should know, if the row is like the
+-- training rows. Leave one of those out, and a feature stays known if it was in more than
+-- min_count. NULL for a model with no text.
+CREATE OR REPLACE MACRO _maxent_usual_known_share(model) AS TABLE
+WITH _maxent_cut AS (
+    SELECT try_cast(_maxent_setting_of(model, 'min_count') AS BIGINT) AS min_count
+),
+
+_maxent_mentions AS (
+    SELECT
+        min_count,
+        sum(documents) AS counted,
+        coalesce(sum(documents) FILTER (kind = 'feature' AND documents > min_count), 0) AS known,
+        coalesce(sum(documents) FILTER (documents = min_count), 0) AS at_the_cut,
+        bool_or(kind = 'rare') AS has_rare
+    FROM _maxent_model_rows(model)
+    CROSS JOIN _maxent_cut
+    WHERE kind IN ('feature', 'rare') AND label_id = 0 AND setting IS null
+    GROUP BY min_count
+)
+
+-- Without the rare rows, those of count r are taken to hold 1 / r² of the mentions. That is
+-- steeper than most text, so the share errs low. The sum is that of 1 / r² up to min_count - 1.
+SELECT known / (counted + CASE
+    WHEN has_rare OR min_count = 1 THEN 0
+    ELSE at_the_cut * min_count ** 2 * (pi() ** 2 / 6 - 1 / (min_count - 0.5))
+END) AS usual_share
+FROM _maxent_mentions;
+
+-- On the arcsine scale a share's spread does not depend on its mean. There, about one left-out
+-- training row in a hundred is more than 0.3 under the usual share (benchmarks/deciding.py).
+CREATE OR REPLACE MACRO _maxent_least_known_share(model) AS (
+    SELECT coalesce(max(sin(greatest(asin(sqrt(usual_share)) - 0.3, 0)) ** 2), 0)
+    FROM _maxent_usual_known_share(model)
+);
+
+CREATE OR REPLACE MACRO maxent_route(
+    model, docs, thresholds, min_known_share := null, text_column := null
+) AS TABLE
+WITH _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
+
+_maxent_rules AS MATERIALIZED (
+    SELECT
+        entries,
+        CASE
+            WHEN min_known_share IS null THEN _maxent_least_known_share(model)
+            WHEN _maxent_is_probability(min_known_share, 'min_known_share')
+                THEN try_cast(min_known_share AS DOUBLE)
+        END AS least_share
+    FROM _maxent_numbers_by_label(thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels')
+),
+
+_maxent_listed AS (SELECT unnest(entries, recursive := true) FROM _maxent_rules),
+
+-- A label's own row counts even if its threshold is NULL.
+_maxent_label_rules AS (
+    SELECT
+        label_key,
+        least_share,
+        _maxent_if(
+            _maxent_listed.label_id IS null,
+            (SELECT max(number) FROM _maxent_listed WHERE label_id = 0),
+            number
+        ) AS threshold
+    FROM _maxent_known_labels
+    LEFT JOIN _maxent_listed USING (label_id)
+    CROSS JOIN _maxent_rules
+),
+
+-- The scorer would replace a column of the user's that is named known_features or total_features.
+_maxent_docs AS MATERIALIZED (
+    SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)
+),
+
+_maxent_decided AS (
+    SELECT
+        _maxent_line,
+        predicted_label,
+        probability,
+        CASE
+            WHEN known_features = 0 THEN 'no known feature'
+            WHEN _maxent_known_share(known_features, total_features) < least_share
+                THEN 'unlike the training rows'
+            WHEN threshold IS null THEN 'no threshold'
+            WHEN probability < threshold THEN 'below the threshold'
+        END AS reason
+    FROM (
+        SELECT _maxent_line, predicted_label, probability, known_features, total_features
+        FROM maxent_predict(model, '_maxent_docs', text_column := text_column)
+    )
+    LEFT JOIN _maxent_label_rules ON _maxent_key(predicted_label) = label_key
+),
+
+_maxent_routes AS (
+    SELECT * EXCLUDE (reason), CASE WHEN reason IS null THEN predicted_label END AS routed_label, reason
+    FROM _maxent_decided
+)
+
+SELECT * EXCLUDE (_maxent_line)
+FROM _maxent_carried('_maxent_docs', ['predicted_label', 'probability', 'routed_label', 'reason'])
+INNER JOIN _maxent_routes USING (_maxent_line);
+
+COMMENT ON MACRO TABLE maxent_route IS
+'Each row of docs with the label to route it to, or the reason to ask a person.';

@@ -1,0 +1,155 @@
+-- The mix of labels among unlabelled rows. Expectation maximisation: correct every row's
+-- probabilities for the shares so far, and take their means as the next shares.
+
+-- A share of 0 or 1 has no odds.
+CREATE OR REPLACE MACRO _maxent_inside(share) AS _maxent_clip(share, 1e-12, 1 - 1e-12);
+
+-- The factor by which a label's odds change when its share does.
+CREATE OR REPLACE MACRO _maxent_odds_factor(old_share, new_share, multi_label) AS
+_maxent_inside(new_share) / _maxent_inside(old_share)
+* _maxent_if(multi_label, (1 - _maxent_inside(old_share)) / (1 - _maxent_inside(new_share)), 1);
+
+-- One step. A row of `row_table` has `label_ids` and their `probabilities`, and stands for
+-- `copies` rows. `state_table` is one row of lists, in the order of the labels.
+-- One made-up row with the expected shares keeps every share above 0.
+CREATE OR REPLACE MACRO _maxent_next_shares(row_table, state_table, label_table) AS TABLE
+WITH _maxent_corrected AS (
+    SELECT
+        label_ids, probabilities, copies, multi_label,
+        list_select(factors, label_ids) AS factors,
+        list_dot_product(probabilities, list_select(factors, label_ids)) AS total
+    FROM query_table(row_table)
+    CROSS JOIN (SELECT factors, multi_label FROM query_table(state_table))
+),
+
+_maxent_cells AS (
+    SELECT
+        copies, multi_label, total, unnest(label_ids) AS label_id,
+        unnest(probabilities) AS probability, unnest(factors) AS factor
+    FROM _maxent_corrected
+),
+
+_maxent_expected_rows AS (
+    SELECT label_id, sum((
+        68719476736e0 * copies * probability * factor
+        / _maxent_if(multi_label, probability * factor + (1 - probability), total)
+    )::BIGINT)::DOUBLE / 68719476736e0 AS in_label
+    FROM _maxent_cells
+    GROUP BY label_id
+),
+
+_maxent_stepped AS (
+    SELECT
+        label_id, step, documents, multi_label, expected_share,
+        (coalesce(in_label, 0) + expected_share) / (documents + 1) AS share,
+        shares[label_id] AS last_share
+    FROM query_table(label_table)
+    LEFT JOIN _maxent_expected_rows USING (label_id)
+    CROSS JOIN query_table(state_table)
+)
+
+SELECT
+    step + 1 AS step, documents, multi_label,
+    list(share ORDER BY label_id ASC) AS shares,
+    list(_maxent_odds_factor(expected_share, share, multi_label) ORDER BY label_id ASC) AS factors,
+    max(abs(share - last_share)) AS change
+FROM _maxent_stepped
+GROUP BY step, documents, multi_label;
+
+CREATE OR REPLACE MACRO maxent_shares(model, docs, text_column := null) AS TABLE
+WITH RECURSIVE _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
+
+_maxent_facts AS MATERIALIZED (
+    SELECT
+        list(label_key ORDER BY label_id ASC) AS every_key,
+        list(expected_share ORDER BY label_id ASC) AS expected_shares,
+        _maxent_setting_of(model, 'multi_label') = 'true' AS multi_label
+    FROM _maxent_known_labels
+),
+
+-- Most probabilities are too small to matter under any likely mix, and leaving them out is quick.
+_maxent_likely AS MATERIALIZED (
+    SELECT
+        list_transform(
+            predicted_labels, lambda _maxent_one: list_position(every_key, _maxent_key(_maxent_one))
+        ) AS label_ids,
+        probabilities
+    FROM (
+        SELECT predicted_labels, probabilities
+        FROM maxent_predict_labels(model, docs, text_column := text_column, min_probability := (
+            SELECT least(1e-4, min(expected_share) / 100) FROM _maxent_known_labels
+        ))
+    )
+    CROSS JOIN (SELECT every_key FROM _maxent_facts)
+),
+
+_maxent_start AS MATERIALIZED (
+    SELECT
+        0 AS step, documents, multi_label, expected_shares AS shares,
+        list_resize([1e0], len(expected_shares), 1e0) AS factors, 1e0 AS change
+    FROM (SELECT count(*) AS documents FROM _maxent_likely)
+    CROSS JOIN _maxent_facts
+    WHERE
+        _maxent_require(documents > 0, 'there are no rows to estimate shares from.')
+        AND _maxent_require(
+            _maxent_setting_of(model, 'calibrate') IS DISTINCT FROM 'false',
+            'shares are estimated from probabilities that can be trusted; '
+            || 'train the model without calibrate := false.'
+        )
+),
+
+_maxent_every_row AS (SELECT *, 1e0 AS copies FROM _maxent_likely),
+
+-- The steps see about 10,000 rows. Each stands for a run of rows that are most like it.
+_maxent_placed AS (
+    SELECT
+        label_ids, probabilities, stride,
+        row_number() OVER (
+            PARTITION BY label_ids[1] ORDER BY probabilities ASC, label_ids ASC
+        ) - 1 AS place,
+        least(stride, count(*) OVER (PARTITION BY label_ids[1]) - place // stride * stride) AS copies
+    FROM _maxent_likely
+    CROSS JOIN (SELECT documents // 10000 + 1 AS stride FROM _maxent_start)
+),
+
+_maxent_typical_rows AS MATERIALIZED (
+    SELECT label_ids, probabilities, copies::DOUBLE AS copies
+    FROM _maxent_placed
+    WHERE place % stride = copies // 2
+),
+
+_maxent_steps AS (
+    FROM _maxent_start
+    UNION ALL
+    (
+        WITH _maxent_unsettled AS MATERIALIZED (FROM _maxent_steps WHERE change > 1e-5 AND step < 1000)
+
+        FROM _maxent_next_shares('_maxent_typical_rows', '_maxent_unsettled', '_maxent_known_labels')
+    )
+),
+
+_maxent_settled AS MATERIALIZED (FROM _maxent_steps ORDER BY step DESC LIMIT 1),
+
+_maxent_predicted AS (
+    SELECT label_id, count(*) AS predictions
+    FROM (
+        SELECT unnest(label_ids[:_maxent_if(multi_label, greatest(1, len(list_filter(
+            probabilities, lambda _maxent_chance: _maxent_chance >= 0.5
+        ))), 1)]) AS label_id
+        FROM _maxent_likely
+        CROSS JOIN (SELECT multi_label FROM _maxent_facts)
+    )
+    GROUP BY label_id
+)
+
+SELECT label, coalesce(predictions, 0) / documents AS counted_share, shares[label_id] AS share
+FROM _maxent_next_shares('_maxent_every_row', '_maxent_settled', '_maxent_known_labels')
+CROSS JOIN _maxent_known_labels
+LEFT JOIN _maxent_predicted USING (label_id)
+UNION ALL BY NAME
+-- No row, but it is read even when the wrong table leaves the other arm empty.
+SELECT null AS share FROM _maxent_start WHERE documents < 0
+ORDER BY label ASC;
+
+COMMENT ON MACRO TABLE maxent_shares IS
+'Each label''s share of the predictions, and an estimate of its true share of the rows.';

@@ -1,0 +1,64 @@
+-- Whether one model is more accurate than another, on the same labelled rows.
+
+-- Bonett and Price's 95% bound on a difference of paired proportions, the lower one for `side` -1:
+-- Wald's, with one more row for each model that it alone gets right.
+CREATE OR REPLACE MACRO _maxent_gain_bound(wins, losses, documents, side) AS
+_maxent_clip(
+    (
+        wins - losses
+        + side * 1.959963984540054 * sqrt(wins + losses + 2 - (wins - losses) ** 2 / (documents + 2))
+    ) / (documents + 2),
+    -1, 1
+);
+
+-- Whether the model is right about each row, as maxent_evaluate counts it.
+CREATE OR REPLACE MACRO _maxent_rights(model, row_table, text_column) AS TABLE
+WITH _maxent_kind AS (SELECT _maxent_setting_of(model, 'multi_label') = 'true' AS _maxent_several)
+
+SELECT
+    _maxent_line,
+    _maxent_truth = _maxent_label_keys(CASE
+        WHEN _maxent_several THEN predicted_labels
+        WHEN _maxent_require(
+            NOT _maxent_is_list(_maxent_label),
+            concat(model, ' gives one label a document, but the label column holds lists.')
+        ) THEN predicted_labels[:1]
+    END) AS is_right
+FROM maxent_predict_labels(model, row_table, text_column := text_column)
+CROSS JOIN _maxent_kind;
+
+CREATE OR REPLACE MACRO maxent_challenge(
+    model, challenger, docs, text_column := null, label_column := 'label'
+) AS TABLE
+WITH _maxent_docs AS MATERIALIZED (
+    SELECT * RENAME (_maxent_keys AS _maxent_truth), row_number() OVER () AS _maxent_line
+    FROM _maxent_labelled(docs, label_column)
+    WHERE _maxent_keys IS NOT null
+),
+
+_maxent_tallied AS (
+    SELECT
+        count(*) AS documents,
+        count(*) FILTER (_maxent_ours.is_right) AS rights,
+        count(*) FILTER (_maxent_theirs.is_right > _maxent_ours.is_right) AS wins,
+        count(*) FILTER (_maxent_theirs.is_right < _maxent_ours.is_right) AS losses
+    FROM _maxent_rights(model, '_maxent_docs', text_column) AS _maxent_ours
+    INNER JOIN _maxent_rights(challenger, '_maxent_docs', text_column) AS _maxent_theirs
+        USING (_maxent_line)
+)
+
+SELECT
+    documents,
+    rights / documents AS accuracy,
+    (rights + wins - losses) / documents AS challenger_accuracy,
+    _maxent_gain_bound(wins, losses, documents, -1) AS gain_low,
+    _maxent_gain_bound(wins, losses, documents, 1) AS gain_high
+FROM _maxent_tallied
+CROSS JOIN _maxent_columns(docs, true)
+WHERE CASE
+    WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null
+        THEN _maxent_require(documents > 0, 'there is no row with a label to compare the models on.')
+END;
+
+COMMENT ON MACRO TABLE maxent_challenge IS
+'The accuracy of two models on labelled rows, and a 95% interval for the challenger''s gain.';

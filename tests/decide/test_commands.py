@@ -1,0 +1,80 @@
+"""cross-validate, route, drift and publish --check."""
+
+import json
+
+import pytest
+from support import command, error_of, fetch, store
+from typer.testing import CliRunner
+
+from maxent_duckdb._cli import app
+from maxent_duckdb._publish import versions
+
+
+@pytest.fixture(autouse=True)
+def files(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trained.execute("COPY model TO 'model.parquet'")
+    dated = "SELECT *, DATE '2026-01-01' + (id // 10)::INTEGER AS day FROM fresh"
+    trained.execute(f"COPY ({dated}) TO 'fresh.csv'")
+
+
+def messages(*arguments):
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result.stderr
+
+
+def test_thresholds_go_from_cross_validate_to_route(trained):
+    goal = ["--min-precision", 0.8, "--per-label", "--thresholds", "cuts.csv"]
+    printed = command(
+        "cross-validate", "fresh.csv", *goal, "-o", "held.parquet", "--format", "json"
+    )
+    cuts = {row["label"]: row["threshold"] for row in json.loads(printed)}
+    again = "SELECT label, threshold FROM maxent_threshold('held.parquet', 0.8, per_label := true)"
+    assert cuts == dict(fetch(trained, again))
+    route = ["route", "model.parquet", "fresh.csv", "--thresholds", "cuts.csv"]
+    rows = json.loads(command(*route, "--min-known-share", 0, "--format", "json"))
+    assert [int(row["id"]) for row in rows] == list(range(600))
+    for row in rows:
+        is_sure = row["probability"] >= cuts[row["predicted_label"]]
+        assert row["routed_label"] == (row["predicted_label"] if is_sure else None)
+    assert "part of this command's input" in error_of(*route, "-o", "cuts.csv")
+
+
+def test_drift_makes_periods_from_dates():
+    drift = ["drift", "model.parquet", "fresh.csv", "--every", "month", "--period-column"]
+    rows = json.loads(command(*drift, "day", "--reference", "2026-02-01", "--format", "json"))
+    found = [(row["period"], row["documents"], row["label_shift"] == 0) for row in rows]
+    assert found == [
+        ("2026-01-01", 310, False),
+        ("2026-02-01", 280, True),
+        ("2026-03-01", 10, False),
+    ]
+    assert "--every needs dates" in error_of(*drift, "label")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("cross-validate fresh.csv --per-label", "--min-precision"),
+        ("cross-validate fresh.csv --min-precision 1 --thresholds fresh.csv", "another path"),
+        ("route model.parquet fresh.csv --thresholds none.csv", "cross-validate --thresholds"),
+        ("publish model.parquet models --where true", "add --check"),
+    ],
+)
+def test_bad_options_are_named(arguments, message):
+    assert message in error_of(*arguments.split())
+
+
+def test_only_a_clearly_worse_model_is_not_published(trained, tmp_path):
+    store(trained, "mix", "(VALUES ('l00', 1), ('l01', 0), ('l02', 0)) AS given (label, share)")
+    trained.execute("COPY (FROM maxent_rebalance('model', 'mix')) TO 'worse.parquet'")
+    store(trained, "odd", "(SELECT 'hello' AS text, 'l03' AS label)")
+    trained.execute("COPY (FROM maxent_update('model', 'odd')) TO 'more.parquet'")
+    check = ["models", "--check", "fresh.csv"]
+    assert "no live model" in messages("publish", "model.parquet", *check)
+    before = set(tmp_path.rglob("*"))
+    assert "Not published: on 600 rows" in error_of("publish", "worse.parquet", *check)
+    assert set(tmp_path.rglob("*")) == before
+    assert "this model adds 'l03'" in messages("publish", "more.parquet", *check)
+    assert versions.live_version(tmp_path / "models") == 2

@@ -98,7 +98,7 @@ def _check_files(source: Source, output: Path | None, thresholds: Path | None) -
 def _hold_out(con: "DuckDBPyConnection", docs: "Documents", given: dict[str, Any]) -> None:
     from .._train import cross_validation
 
-    columns = {"text_column": docs.text_column, "label_column": docs.label_column}
+    columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
     with working("Training") as progress, warnings.catch_warnings(record=True) as doubts:
         rows = cross_validation.cross_validate(
             con, docs.table, progress=progress, **given | columns

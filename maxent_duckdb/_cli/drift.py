@@ -57,7 +57,7 @@ def drift(
         table, column = docs.table, period_column
         if every:
             table, column = _with_spans(con, table, column, every), "_maxent_span"
-        options = {"reference": reference, "text_column": docs.text_column}
+        options = {"reference": reference, "text_column": docs.text_columns}
         with working("Scoring"):
             periods = call("maxent_drift", MODEL_VIEW, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")

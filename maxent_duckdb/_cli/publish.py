@@ -91,7 +91,7 @@ def _challenge(
 
     # Models that were trained on different columns each read their own.
     ours, theirs = (model_settings(con, model)["text_columns"] for model in (new, live))
-    text = docs.text_column if is_text_named or ours == theirs else None
+    text = docs.text_columns if is_text_named or ours == theirs else None
     columns = {"text_column": text, "label_column": docs.label_column}
     with working("Checking"):
         query = f"FROM {call('maxent_challenge', live, new, docs.table, **columns)}"

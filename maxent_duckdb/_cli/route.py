@@ -53,7 +53,7 @@ def route(
         model_and_documents(con, model, source) as (_, docs),
     ):
         _open_thresholds(con, thresholds, output)
-        options = {"text_column": docs.text_column, "min_known_share": min_known_share}
+        options = {"text_column": docs.text_columns, "min_known_share": min_known_share}
         routed = in_order(
             "maxent_route", MODEL_VIEW, docs.table, "", thresholds="_maxent_thresholds", **options
         )

@@ -1,23 +1,33 @@
 -- Which rows may go to their label, and why the others go to a person.
 
 -- The share of a new row's words and phrases that the model should know, if the row is like the
--- training rows. Leave one of those out, and a feature stays known if it was in more than
--- min_count. NULL for a model with no text.
+-- training rows. Leave one of those out, with its copies, and the rarest features are lost.
+-- No row for a model with no text.
 CREATE OR REPLACE MACRO _maxent_usual_known_share(model) AS TABLE
-WITH _maxent_cut AS (
-    SELECT try_cast(_maxent_setting_of(model, 'min_count') AS BIGINT) AS min_count
+WITH _maxent_by_count AS MATERIALIZED (
+    SELECT kind, documents, sum(documents) AS mentions
+    FROM _maxent_model_rows(model)
+    WHERE kind IN ('feature', 'rare') AND label_id = 0 AND setting IS null
+    GROUP BY kind, documents
+),
+
+_maxent_cut AS (
+    SELECT
+        min(documents) AS fewest,
+        try_cast(_maxent_setting_of(model, 'min_count') AS BIGINT) AS min_count
+    FROM _maxent_by_count
+    WHERE kind = 'feature'
 ),
 
 _maxent_mentions AS (
     SELECT
         min_count,
-        sum(documents) AS counted,
-        coalesce(sum(documents) FILTER (kind = 'feature' AND documents > min_count), 0) AS known,
-        coalesce(sum(documents) FILTER (documents = min_count), 0) AS at_the_cut,
+        sum(mentions) AS counted,
+        coalesce(sum(mentions) FILTER (kind = 'feature' AND documents > fewest), 0) AS known,
+        sum(mentions) FILTER (documents = fewest) AS at_the_cut,
         bool_or(kind = 'rare') AS has_rare
-    FROM _maxent_model_rows(model)
+    FROM _maxent_by_count
     CROSS JOIN _maxent_cut
-    WHERE kind IN ('feature', 'rare') AND label_id = 0 AND setting IS null
     GROUP BY min_count
 )
 
@@ -29,12 +39,11 @@ SELECT known / (counted + CASE
 END) AS usual_share
 FROM _maxent_mentions;
 
--- On the arcsine scale a share's spread does not depend on its mean. There, about one left-out
--- training row in a hundred is more than 0.3 under the usual share (benchmarks/deciding.py).
-CREATE OR REPLACE MACRO _maxent_least_known_share(model) AS (
-    SELECT coalesce(max(sin(greatest(asin(sqrt(usual_share)) - 0.3, 0)) ** 2), 0)
-    FROM _maxent_usual_known_share(model)
-);
+-- How far a known share is under the usual one. On the arcsine scale a share's spread does not
+-- depend on its mean, and about one left-out training row in a hundred is over 0.3 radians short
+-- (benchmarks/deciding.py). That is the unit.
+CREATE OR REPLACE MACRO _maxent_strangeness(known_share, usual_share) AS
+(asin(sqrt(usual_share)) - asin(sqrt(least(known_share, 1)))) / 0.3;
 
 CREATE OR REPLACE MACRO maxent_route(
     model, docs, thresholds, min_known_share := null, text_column := null
@@ -44,8 +53,9 @@ WITH _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
 _maxent_rules AS MATERIALIZED (
     SELECT
         entries,
+        (FROM _maxent_usual_known_share(model) WHERE min_known_share IS null) AS usual_share,
         CASE
-            WHEN min_known_share IS null THEN _maxent_least_known_share(model)
+            WHEN min_known_share IS null THEN 0
             WHEN _maxent_is_probability(min_known_share, 'min_known_share')
                 THEN try_cast(min_known_share AS DOUBLE)
         END AS least_share
@@ -58,6 +68,7 @@ _maxent_listed AS (SELECT unnest(entries, recursive := true) FROM _maxent_rules)
 _maxent_label_rules AS (
     SELECT
         label_key,
+        usual_share,
         least_share,
         _maxent_if(
             _maxent_listed.label_id IS null,
@@ -74,27 +85,34 @@ _maxent_docs AS MATERIALIZED (
     SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)
 ),
 
+_maxent_scored_rows AS (
+    SELECT
+        _maxent_line, predicted_label, probability, known_features,
+        _maxent_known_share(known_features, total_features) AS known_share
+    FROM maxent_predict(model, '_maxent_docs', text_column := text_column)
+),
+
+-- Far topics show in the known share and near ones in the probability. So the less sure the model
+-- is of a row, the less strange the row may be.
 _maxent_decided AS (
     SELECT
-        _maxent_line,
-        predicted_label,
-        probability,
+        _maxent_line, predicted_label, probability,
+        _maxent_strangeness(known_share, usual_share) AS strangeness,
         CASE
             WHEN known_features = 0 THEN 'no known feature'
-            WHEN _maxent_known_share(known_features, total_features) < least_share
-                THEN 'unlike the training rows'
+            WHEN strangeness > 1 OR known_share < least_share THEN 'unlike the training rows'
             WHEN threshold IS null THEN 'no threshold'
             WHEN probability < threshold THEN 'below the threshold'
+            WHEN strangeness > probability THEN 'unlike the training rows'
         END AS reason
-    FROM (
-        SELECT _maxent_line, predicted_label, probability, known_features, total_features
-        FROM maxent_predict(model, '_maxent_docs', text_column := text_column)
-    )
+    FROM _maxent_scored_rows
     LEFT JOIN _maxent_label_rules ON _maxent_key(predicted_label) = label_key
 ),
 
 _maxent_routes AS (
-    SELECT * EXCLUDE (reason), CASE WHEN reason IS null THEN predicted_label END AS routed_label, reason
+    SELECT
+        _maxent_line, predicted_label, probability,
+        CASE WHEN reason IS null THEN predicted_label END AS routed_label, reason
     FROM _maxent_decided
 )
 

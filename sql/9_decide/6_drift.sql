@@ -1,6 +1,6 @@
--- Which periods differ from a reference. Every test asks whether a mark is as common in the period
--- as in the reference. The marks are of four families: a predicted label, a low probability, a low
--- known share, and a word. Such tests are exact, so they hold for a period of any size.
+-- Which periods differ from a reference, by six families of tests. Four ask whether a mark is as
+-- common in the period as in the reference: a predicted label, a low probability, a low known
+-- share, or a word. They are exact, so they hold for a period of any size. Two compare means.
 
 CREATE OR REPLACE MACRO _maxent_log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 
@@ -36,14 +36,59 @@ SELECT
     ) AS is_reference
 FROM _maxent_found;
 
+CREATE OR REPLACE MACRO _maxent_row_numbers(scored_table) AS TABLE
+SELECT period_id, 'probability' AS family, probability AS number FROM query_table(scored_table)
+UNION ALL
+SELECT period_id, 'known share', known_share FROM query_table(scored_table);
+
+-- For each period, the means of those numbers and the lesser of their two-sided p. The variance is
+-- that of dealing the rows again. These numbers are skewed, so a mean of under 100 is not tested.
+CREATE OR REPLACE MACRO _maxent_mean_shifts(scored_table, period_table) AS TABLE
+WITH _maxent_moments AS MATERIALIZED (
+    SELECT
+        period_id, family, count(*)::DOUBLE AS size,
+        _maxent_exact_sum(number) AS total, _maxent_exact_sum(number * number) AS squares
+    FROM _maxent_row_numbers(scored_table)
+    GROUP BY period_id, family
+),
+
+_maxent_usual_moments AS (
+    SELECT family, size AS usual_size, total AS usual_total, squares AS usual_squares
+    FROM _maxent_moments
+    INNER JOIN query_table(period_table) USING (period_id)
+    WHERE is_reference
+),
+
+_maxent_standardised AS (
+    SELECT
+        period_id, family, total / size AS mean,
+        (squares + usual_squares - (total + usual_total) ** 2 / (size + usual_size))
+        / (size + usual_size - 1) AS spread,
+        CASE
+            WHEN least(size, usual_size) >= 100 AND spread > 1e-9
+                THEN abs(mean - usual_total / usual_size) / sqrt(spread * (1 / size + 1 / usual_size))
+            ELSE 0
+        END AS z
+    FROM _maxent_moments
+    INNER JOIN _maxent_usual_moments USING (family)
+),
+
+_maxent_by_period AS (
+    SELECT
+        period_id,
+        max(mean) FILTER (family = 'probability') AS mean_probability,
+        max(mean) FILTER (family = 'known share') AS known_share,
+        max(z) AS z
+    FROM _maxent_standardised
+    GROUP BY period_id
+)
+
+SELECT * EXCLUDE (z), 2 * _maxent_normal_tail(z) AS mean_p FROM _maxent_by_period;
+
 -- How many rows of each period have each mark, but for words. A number is low by any of six cuts,
 -- which are quantiles of all periods together and so favour none.
 CREATE OR REPLACE MACRO _maxent_score_marks(scored_table) AS TABLE
-WITH _maxent_numbers AS NOT MATERIALIZED (
-    SELECT period_id, 'probability' AS family, probability AS number FROM query_table(scored_table)
-    UNION ALL
-    SELECT period_id, 'known share', known_share FROM query_table(scored_table)
-),
+WITH _maxent_numbers AS NOT MATERIALIZED (FROM _maxent_row_numbers(scored_table)),
 
 _maxent_quantiles AS (
     SELECT
@@ -239,19 +284,10 @@ _maxent_marks AS MATERIALIZED (FROM _maxent_score_marks('_maxent_scored_rows')),
 
 _maxent_word_counts AS MATERIALIZED (FROM _maxent_word_marks('_maxent_read_rows', '_maxent_reading')),
 
-_maxent_means AS (
-    SELECT
-        period_id,
-        _maxent_exact_sum(probability) / count(*) AS mean_probability,
-        _maxent_exact_sum(known_share) / count(*) AS known_share
-    FROM _maxent_scored_rows
-    GROUP BY period_id
-),
-
 _maxent_compared AS MATERIALIZED (
-    SELECT *, least(1, 4 * score_p, 4 * word_p) AS p_value, 1 AS tests
+    SELECT *, least(1, 6 * least(mean_p, score_p, word_p)) AS p_value, 1 AS tests
     FROM _maxent_all_periods
-    INNER JOIN _maxent_means USING (period_id)
+    INNER JOIN _maxent_mean_shifts('_maxent_scored_rows', '_maxent_all_periods') USING (period_id)
     LEFT JOIN _maxent_score_shifts('_maxent_marks', '_maxent_all_periods') USING (period_id)
     LEFT JOIN _maxent_word_shifts(
         '_maxent_word_counts', '_maxent_all_periods', model, '_maxent_reading'

@@ -17,15 +17,15 @@ WITH _maxent_kind AS (SELECT _maxent_setting_of(model, 'multi_label') = 'true' A
 
 SELECT
     _maxent_line,
-    _maxent_truth = _maxent_label_keys(CASE
-        WHEN _maxent_several THEN predicted_labels
-        WHEN _maxent_require(
-            NOT _maxent_is_list(_maxent_label),
-            concat(model, ' gives one label a document, but the label column holds lists.')
-        ) THEN predicted_labels[:1]
-    END) AS is_right
+    _maxent_truth
+    = _maxent_label_keys(_maxent_if(_maxent_several, predicted_labels, predicted_labels[:1]))
+        AS is_right
 FROM maxent_predict_labels(model, row_table, text_column := text_column)
-CROSS JOIN _maxent_kind;
+CROSS JOIN _maxent_kind
+WHERE _maxent_require(
+    _maxent_several IS NOT false OR NOT _maxent_is_list(_maxent_label),
+    concat(model, ' gives one label a document, but the label column holds lists.')
+);
 
 CREATE OR REPLACE MACRO maxent_challenge(
     model, challenger, docs, text_column := null, label_column := 'label'

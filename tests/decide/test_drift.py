@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import hypergeom
+from scipy.stats import hypergeom, ttest_ind
 from support import create, fetch, records, refused, store
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -22,6 +22,16 @@ def test_the_p_value_is_fishers_or_a_little_more(trained):
     exact = hypergeom.sf(hits - 1, size + other_size, hits + others, size)
     assert np.all(ours >= exact * (1 - 1e-9))
     assert ours[exact < 0.01] == pytest.approx(exact[exact < 0.01], rel=0.1)
+
+
+def test_the_test_of_means_agrees_with_students(con):
+    numbers = np.random.default_rng(0).uniform(size=600) * np.repeat([1, 0.9], 300)
+    rows = [(1 + n // 300, number, 1.0) for n, number in enumerate(numbers)]
+    create(con, "scored", rows, "period_id, probability, known_share")
+    create(con, "periods", [(1, True), (2, False)], "period_id, is_reference")
+    ours = fetch(con, "SELECT mean_p FROM _maxent_mean_shifts('scored', 'periods') ORDER BY 1")
+    theirs = ttest_ind(numbers[:300], numbers[300:]).pvalue
+    assert ours == [(pytest.approx(theirs, rel=0.1),), (1,)]
 
 
 def test_it_flags_new_words_and_a_new_mix_and_nothing_else(trained):

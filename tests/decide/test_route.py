@@ -66,10 +66,13 @@ def test_the_usual_known_share_is_that_of_left_out_rows(trained):
     assert usual == pytest.approx(scalar(trained, unseen), abs=0.03)
 
 
-@pytest.mark.parametrize("kind", ["inequality", "multi_label"])
-def test_models_of_format_1_route(trained, kind):
+@pytest.mark.parametrize(
+    ("kind", "text"), [("inequality", "refund the invoice"), ("multi_label", "a1 a2 w3")]
+)
+def test_models_of_format_1_route(trained, kind, text):
+    """The first was trained on two copies of each row."""
     rules(trained, "(NULL, 0)")
-    create(trained, "inbox", ["refund the invoice", "zzz"], "text")
+    create(trained, "inbox", [text, "zzz"], "text")
     query = f"FROM maxent_route('{MODELS}/format_1_{kind}.parquet', 'inbox', 'rules')"
     reasons = fetch(trained, f"SELECT reason {query} ORDER BY text")
     assert reasons == [(None,), ("no known feature",)]

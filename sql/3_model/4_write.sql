@@ -8,13 +8,14 @@ WITH _maxent_sealed_head AS (
     SELECT 'setting' AS kind, 'seal' AS setting, fingerprint AS value
     FROM _maxent_seal(head_table)
     WHERE (SELECT max(format_version) > 1 FROM query_table(head_table))
+    ORDER BY label_id ASC NULLS FIRST, setting ASC NULLS FIRST
 )
 
 SELECT
     kind, format_version, setting, value, label, label_id, feature, documents, mass,
     weight, scale, unseen, slope, bias
 FROM (
-    (FROM _maxent_sealed_head ORDER BY label_id ASC NULLS FIRST, setting ASC NULLS FIRST)
+    FROM _maxent_sealed_head
     UNION ALL BY NAME
     FROM query_table(body_table)
 );
@@ -34,7 +35,11 @@ WITH _maxent_body AS MATERIALIZED (
         END AS kind,
         CASE WHEN NOT _maxent_is_text(feature) THEN _maxent_evidence_of(feature) END AS setting,
         * REPLACE (_maxent_spelling(feature) AS feature)
-    FROM query_table(weight_table)
+    FROM (
+        FROM query_table(weight_table)
+        UNION ALL BY NAME
+        SELECT null::BIGINT AS mass WHERE false
+    )
 ),
 
 _maxent_sums AS (
@@ -43,7 +48,7 @@ _maxent_sums AS (
         'checksum': CASE WHEN is_sealed THEN sum(checksum) FILTER (kind != 'rare') END,
         'rare_checksum': CASE WHEN is_sealed THEN sum(checksum) FILTER (kind = 'rare') END,
         'digest': CASE WHEN is_sealed THEN sum(
-            _maxent_row_digest(_maxent_stored_key(setting, feature), checksum)
+            _maxent_row_digest(_maxent_stored_key(setting, feature), label_id, checksum)
         ) FILTER (kind != 'rare') END
     } AS sums
     FROM (
@@ -76,9 +81,9 @@ _maxent_head AS MATERIALIZED (
     FROM _maxent_all_settings
     WHERE entry.value IS NOT null
     UNION ALL BY NAME
-    SELECT 'label' AS kind, label, label_id, documents, constant AS weight, unseen, slope, bias
+    SELECT 'label' AS kind, * RENAME (constant AS weight)
     FROM query_table(term_table)
-    INNER JOIN query_table(label_table) USING (label_id)
+    INNER JOIN (SELECT label_id, label, documents FROM query_table(label_table)) USING (label_id)
 )
 
 FROM _maxent_sealed('_maxent_head', '_maxent_body');

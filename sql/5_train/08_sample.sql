@@ -1,4 +1,4 @@
--- Training, stage 6: which rows to hold out, and in which fold.
+-- Training, stage 8: which rows to hold out, and in which fold.
 
 -- Rows that must be held out together share a `unit`: their group, or else what they hold. Rows
 -- with categories but no number are alike by chance, so each of those is an example of its own.
@@ -47,12 +47,14 @@ FROM _maxent_with_units(row_table)
 WHERE label_keys IS NOT null
 GROUP BY text_hash, unit, label_keys;
 
--- The first rows by `priority` and hash: up to 5,000, and a `share` of 5 MB and 400,000 scores.
+-- The first rows by `priority` and hash: up to 5,000, and a `share` of 2 MB and 400,000 scores.
 -- More labels make a byte dearer to score, so they lower the bytes, down to 100 rows.
 -- Rows that differ only in their labels are all in or all out.
 CREATE OR REPLACE MACRO _maxent_sample(distinct_table, label_table, share) AS TABLE
 WITH _maxent_lowest AS (
-    FROM query_table(distinct_table) ORDER BY priority ASC, text_hash ASC, unit ASC LIMIT 5001
+    SELECT * FROM query_table(distinct_table)
+    ORDER BY priority ASC, text_hash ASC, unit ASC
+    LIMIT 5001
 ),
 
 _maxent_running AS (
@@ -67,14 +69,16 @@ CROSS JOIN (SELECT max(label_id) AS label_count FROM query_table(label_table))
 WHERE
     place <= least(5000, share * 400000 / label_count)
     AND (
-        bytes_before < share * least(5e6, 1e8 / label_count)
+        bytes_before < share * least(2e6, 1e8 / label_count)
         OR place <= share * 100 AND bytes_before < share * 2e7
     );
 
 -- The sample with its folds, and all other rows of its units. A smaller sample, with each label's
 -- first rows, comes as fold 0 under negative ids, to be scored by counts that have seen it.
 CREATE OR REPLACE MACRO _maxent_tuning_rows(row_table, distinct_table, label_table) AS TABLE
-WITH _maxent_originals AS NOT MATERIALIZED (SELECT *, 0 AS priority FROM query_table(distinct_table)),
+WITH _maxent_originals AS NOT MATERIALIZED (
+    SELECT *, 0 AS priority FROM query_table(distinct_table)
+),
 
 _maxent_sampled AS MATERIALIZED (FROM _maxent_sample('_maxent_originals', label_table, 1)),
 

@@ -36,7 +36,9 @@ class Bench:
         numbered = "row_number() OVER (ORDER BY id ASC) - 1 AS n"
         return f"(SELECT {numbered}, text, label FROM '{file}' WHERE split = '{split}')"
 
-    def load(self, corpus: str, name: str = "model", variant: str = "", where: str = "true") -> None:
+    def load(
+        self, corpus: str, name: str = "model", variant: str = "", where: str = "true"
+    ) -> None:
         """Make the tables `train`, `test` and `name`."""
         self.store("train", f"FROM {self.split(corpus, 'train')} WHERE {where}")
         self.store("test", f"FROM {self.split(corpus, 'test')}")
@@ -176,7 +178,9 @@ def new_intents(bench: Bench, draws: int = 10) -> None:
             usual = bench.chance.choice(np.flatnonzero(~is_new), 2 * size - size // 5, False)
             new = bench.chance.choice(np.flatnonzero(is_new), size // 5, False)
             bench.draw("periods", np.r_[usual, new], np.arange(2 * size) // size)
-            [_, (*_, q_value, words)] = bench.rows("FROM maxent_drift('model', 'periods', 'period')")
+            [_, (*_, q_value, words)] = bench.rows(
+                "FROM maxent_drift('model', 'periods', 'period')"
+            )
             flagged += q_value < 0.05
             named.append(words)
             holders = bench.rows("""
@@ -215,7 +219,10 @@ def challenge(bench: Bench, draws: int = 20_000) -> None:
     bench.load("banking77", "halved", "_half", "n % 2 = 0")
     for rival in ("rebalanced", "halved"):
         ours, theirs = (
-            mx.predict(bench.con, model, "test").df().sort_values("n").eval("label == predicted_label")
+            mx.predict(bench.con, model, "test")
+            .df()
+            .sort_values("n")
+            .eval("label == predicted_label")
             for model in ("model", rival)
         )
         gains = theirs.to_numpy(int) - ours.to_numpy(int)

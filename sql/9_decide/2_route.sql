@@ -2,7 +2,7 @@
 
 -- The share of a new row's words and phrases that the model should know, if the row is like the
 -- training rows. Leave one of those out, with its copies, and the rarest features are lost.
--- No row for a model with no text.
+-- No row for a model with no text, and NULL for one that cannot tell.
 CREATE OR REPLACE MACRO _maxent_usual_known_share(model) AS TABLE
 WITH _maxent_by_count AS MATERIALIZED (
     SELECT kind, documents, sum(documents) AS mentions
@@ -29,15 +29,35 @@ _maxent_mentions AS (
     FROM _maxent_by_count
     CROSS JOIN _maxent_cut
     GROUP BY min_count
+),
+
+-- A closed form with max_features keeps the features that it left out in its rare rows alone.
+_maxent_loss AS (
+    SELECT
+        _maxent_setting_of(model, 'max_features') IS NOT null
+        AND _maxent_setting_of(model, 'method') IN ('analytic', 'multinomial')
+        AND (
+            _maxent_setting_of(model, 'compact') IS NOT null
+            OR try_cast(_maxent_setting_of(model, 'count_rows') AS BIGINT) > body_rows
+        ) AS has_lost_features,
+        try_cast(_maxent_setting_of(model, 'known_share') AS DOUBLE) AS stored_share
+    FROM (
+        SELECT count(*) AS body_rows
+        FROM _maxent_model_rows(model)
+        WHERE kind NOT IN ('header', 'setting', 'label')
+    )
 )
 
--- Without the rare rows, those of count r are taken to hold 1 / r² of the mentions. That is
--- steeper than most text, so the share errs low. The sum is that of 1 / r² up to min_count - 1.
-SELECT known / (counted + CASE
-    WHEN has_rare OR min_count = 1 THEN 0
-    ELSE at_the_cut * min_count ** 2 * (pi() ** 2 / 6 - 1 / (min_count - 0.5))
-END) AS usual_share
-FROM _maxent_mentions;
+SELECT CASE
+    WHEN stored_share IS NOT null THEN stored_share
+    WHEN has_lost_features THEN null
+    WHEN has_rare OR min_count = 1 THEN known / counted
+    -- The features of count r are taken to hold 1 / r² of the mentions. That is steeper than most
+    -- text, so the share errs low. The last factor is the sum of 1 / r² up to min_count - 1.
+    ELSE known / (counted + at_the_cut * min_count ** 2 * (pi() ** 2 / 6 - 1 / (min_count - 0.5)))
+END AS usual_share
+FROM _maxent_mentions
+CROSS JOIN _maxent_loss;
 
 -- How far a known share is under the usual one. On the arcsine scale a share's spread does not
 -- depend on its mean, and about one left-out training row in a hundred is over 0.3 radians short
@@ -53,7 +73,13 @@ WITH _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
 _maxent_rules AS MATERIALIZED (
     SELECT
         entries,
-        (FROM _maxent_usual_known_share(model) WHERE min_known_share IS null) AS usual_share,
+        (
+            SELECT CASE WHEN min_known_share IS null THEN coalesce(usual_share, _maxent_fail(concat(
+                model, ' has lost the counts that tell which texts are unlike its training rows; ',
+                'use the model as training wrote it, or give min_known_share.'
+            ))) END
+            FROM _maxent_usual_known_share(model)
+        ) AS usual_share,
         CASE
             WHEN min_known_share IS null THEN 0
             WHEN _maxent_is_probability(min_known_share, 'min_known_share')
@@ -119,6 +145,3 @@ _maxent_routes AS (
 SELECT * EXCLUDE (_maxent_line)
 FROM _maxent_carried('_maxent_docs', ['predicted_label', 'probability', 'routed_label', 'reason'])
 INNER JOIN _maxent_routes USING (_maxent_line);
-
-COMMENT ON MACRO TABLE maxent_route IS
-'Each row of docs with the label to route it to, or the reason to ask a person.';

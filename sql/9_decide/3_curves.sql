@@ -82,9 +82,6 @@ SELECT
 FROM _maxent_cuts_by_label(probabilities, label_column)
 ORDER BY label ASC, label_key ASC, threshold DESC;
 
-COMMENT ON MACRO TABLE maxent_curves IS
-'Precision, recall and false positive rate at every threshold of each label.';
-
 -- A miss ranks under the hits before it, and half of those that it ties with.
 CREATE OR REPLACE MACRO maxent_ranking(probabilities, label_column := 'label') AS TABLE
 SELECT
@@ -95,6 +92,3 @@ SELECT
 FROM _maxent_cuts_by_label(probabilities, label_column)
 GROUP BY label, label_key, support, others
 ORDER BY label ASC, label_key ASC;
-
-COMMENT ON MACRO TABLE maxent_ranking IS
-'Average precision and the area under the ROC curve, for each label.';

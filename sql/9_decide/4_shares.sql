@@ -150,6 +150,3 @@ UNION ALL BY NAME
 -- No row, but it is read even when the wrong table leaves the other arm empty.
 SELECT null AS share FROM _maxent_start WHERE documents < 0
 ORDER BY label ASC;
-
-COMMENT ON MACRO TABLE maxent_shares IS
-'Each label''s share of the predictions, and an estimate of its true share of the rows.';

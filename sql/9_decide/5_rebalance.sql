@@ -68,6 +68,3 @@ _maxent_head AS MATERIALIZED (
 _maxent_body AS (FROM _maxent_model WHERE kind NOT IN ('header', 'setting', 'label'))
 
 FROM _maxent_sealed('_maxent_head', '_maxent_body');
-
-COMMENT ON MACRO TABLE maxent_rebalance IS
-'A model corrected for rows in which the labels have these shares.';

@@ -316,6 +316,3 @@ _maxent_result AS (
 )
 
 SELECT * EXCLUDE (period_id) FROM _maxent_result ORDER BY period_id ASC;
-
-COMMENT ON MACRO TABLE maxent_drift IS
-'For each period, how its rows differ from the reference period''s, and its new words.';

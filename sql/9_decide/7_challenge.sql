@@ -59,6 +59,3 @@ WHERE CASE
     WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null
         THEN _maxent_require(documents > 0, 'there is no row with a label to compare the models on.')
 END;
-
-COMMENT ON MACRO TABLE maxent_challenge IS
-'The accuracy of two models on labelled rows, and a 95% interval for the challenger''s gain.';

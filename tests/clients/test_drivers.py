@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 import pytest
 from adbc_driver_duckdb import dbapi as adbc
-from support import command, fetch, run, saved_script
+from support import command, fetch, run, saved_script, scalar
 
 import maxent_duckdb as mx
 
@@ -79,6 +79,26 @@ def test_every_version_trains_and_compares_alike_from_stored_macros(ask_pool, da
             expected = [[text, pytest.approx(n, abs=1e-8)] for text, n in fetch(con, query)]
             assert expected
             assert rows == expected
+
+
+def test_every_version_decides_alike_from_stored_macros(ask_pool, dashboard_database):
+    given = """WITH cuts AS (SELECT NULL AS label, 0.99 AS threshold),
+        mix AS (SELECT DISTINCT label, 0.25 AS share FROM tickets),
+        even AS MATERIALIZED (FROM maxent_rebalance('closed_form', 'mix')),
+        chances AS (FROM maxent_probabilities('closed_form', 'tickets'))"""
+    queries = [
+        f"{given} SELECT {figure} FROM {source}"
+        for figure, source in [
+            ("count(routed_label)", "maxent_route('inequality', 'tickets', 'cuts')"),
+            ("max(share)", "maxent_shares('inequality', 'tickets')"),
+            ("min(q_value)", "maxent_drift('closed_form', 'tickets', 'language', 'ja')"),
+            ("gain_low", "maxent_challenge('inequality', 'even', 'tickets')"),
+            ("min(roc_auc)", "maxent_ranking('chances')"),
+        ]
+    ]
+    with duckdb.connect(dashboard_database, read_only=True) as con:
+        expected = [[[pytest.approx(scalar(con, query), abs=1e-8)]] for query in queries]
+    assert ask_pool(*queries) == expected
 
 
 def test_adbc(dashboard_database, tmp_path):

@@ -33,7 +33,11 @@ def test_every_method_gives_the_rows_and_folds_of_the_macro(con):
         (FRAME, {"folds": 1}, "folds must be a whole number"),
         (FRAME, {"alpha": 1}, "has no option alpha"),
         (FRAME[:2], {}, "all rows are one group"),
-        (FRAME.assign(team=["x"] * 61 + ["y"], body="w"), {}, "without fold . failed: there is only"),
+        (
+            FRAME.assign(team=["x"] * 61 + ["y"], body="w"),
+            {},
+            "without fold . failed: there is only",
+        ),
         (FRAME[:0].astype(str), {}, "no rows to train on"),
     ],
 )

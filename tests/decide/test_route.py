@@ -66,6 +66,16 @@ def test_the_usual_known_share_is_that_of_left_out_rows(trained):
     assert usual == pytest.approx(scalar(trained, unseen), abs=0.03)
 
 
+def test_a_model_that_leaves_features_out_allows_for_them(trained):
+    store(trained, "small", "maxent_train('docs', max_features := 300)")
+    store(trained, "shipped", "small WHERE kind != 'rare'")
+    rules(trained, "(NULL, 0)")
+    routed = "SELECT count(routed_label) FROM maxent_route('{}', 'fresh', 'rules')"
+    assert scalar(trained, routed.format("small")) > 0.9 * 600
+    with refused("or give min_known_share"):
+        fetch(trained, routed.format("shipped"))
+
+
 @pytest.mark.parametrize(
     ("kind", "text"), [("inequality", "refund the invoice"), ("multi_label", "a1 a2 w3")]
 )

@@ -13,12 +13,10 @@ WITH waiting AS (
 SELECT
     id,
     created_at,
-    predicted_label AS predicted_team,
+    routed_label AS predicted_team,
     probability,
-    known_features,
-    total_features,
+    reason,
     (SELECT fingerprint FROM maxent_info({{ quoted(ref("team_model")) }})) AS model_fingerprint
-FROM maxent_predict(
-    {{ quoted(ref("team_model")) }}, 'waiting',
-    text_column := 'body', min_probability := {{ var("min_probability") }}
+FROM maxent_route(
+    {{ quoted(ref("team_model")) }}, 'waiting', {{ quoted(ref("team_thresholds")) }}
 )

@@ -1,0 +1,29 @@
+"""Neither the order of rows, nor settings, nor the names of columns change a result."""
+
+from support import fetch, store
+
+# Names that the macros use for steps of their own.
+CLASHES = "label_key threshold period documents share shares model reference is_right total copies"
+QUERIES = [
+    "SELECT id, routed_label, reason FROM maxent_route('model', 'mixed', 'rules') ORDER BY id ASC",
+    "FROM maxent_shares('model', 'mixed')",
+    "FROM maxent_drift('model', 'mixed', 'week')",
+    "FROM maxent_challenge('model', 'tagger', 'mixed')",
+    "WITH listed AS (FROM maxent_probabilities('model', 'mixed')) FROM maxent_ranking('listed')",
+]
+
+
+def test_results_are_the_same_to_the_last_digit(trained):
+    store(trained, "rules", "(SELECT NULL AS label, 0.7 AS threshold)")
+    store(trained, "mixed", "(SELECT *, nullif(id % 4, 3) AS week FROM fresh)")
+    expected = [fetch(trained, query) for query in QUERIES]
+    clashes = ", ".join(f"'x' AS {name}" for name in CLASHES.split())
+    store(trained, "mixed", f"(SELECT {clashes}, * FROM mixed ORDER BY md5(text) ASC)")
+    settings = {"default_order": "desc", "default_null_order": "nulls_first", "threads": 1}
+    try:
+        for name, value in settings.items():
+            trained.execute(f"SET {name} = '{value}'")
+        assert [fetch(trained, query) for query in QUERIES] == expected
+    finally:
+        for name in settings:
+            trained.execute(f"RESET {name}")

@@ -184,7 +184,7 @@ def new_intents(bench: Bench, draws: int = 10) -> None:
             flagged += q_value < 0.05
             named.append(words)
             holders = bench.rows("""
-                WITH held AS (SELECT label, maxent_tokens(text) AS words FROM periods WHERE period = 1)
+                WITH held AS (SELECT *, maxent_tokens(text) AS words FROM periods WHERE period = 1)
                 SELECT word, avg((label IN (FROM hidden))::INTEGER)
                 FROM (SELECT label, unnest(list_distinct(words)) AS word FROM held)
                 GROUP BY word
@@ -211,7 +211,7 @@ def false_alarms(bench: Bench, splits: int = 20) -> None:
 
 
 def challenge(bench: Bench, draws: int = 20_000) -> None:
-    """The test rows are the population. They are scored once, and draws go to the macro's bounds."""
+    """The test rows are the population, scored once. Each draw goes to the macro's bounds."""
     print_header("Challenger", "True gain", *(f"{size} rows" for size in (20, 100, 500, 3000)))
     bench.load("banking77")
     bench.store("mix", "FROM maxent_shares('model', 'test')")

@@ -46,7 +46,8 @@ def _outline(con: DuckDBPyConnection, model: str) -> _Outline:
             format_version,
             (SELECT list(_maxent_key(label)) FROM {model} WHERE kind = 'label'),
             _maxent_lowered(list_concat(
-                stored['text_columns']::VARCHAR[], features.feature_columns, [features.vector_column]
+                stored['text_columns']::VARCHAR[],
+                features.feature_columns, [features.vector_column]
             ))
         FROM {call("_maxent_model_settings", model, model)}
     """).fetchall()

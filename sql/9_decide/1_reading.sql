@@ -5,15 +5,16 @@ CREATE OR REPLACE MACRO _maxent_setting_of(model, name) AS (
     SELECT min(value) FROM _maxent_model_rows(model) WHERE kind = 'setting' AND setting = name
 );
 
--- The labels, each with the share of rows that the model expects it to have.
+-- The labels, each with its share of the training rows and the share that the model expects.
 CREATE OR REPLACE MACRO _maxent_expected_shares(model) AS TABLE
 SELECT
     label,
     label_id,
     _maxent_key(label) AS label_key,
-    coalesce(scale, documents / try_cast(_maxent_setting_of(model, 'documents') AS DOUBLE))
-        AS expected_share
+    documents / in_all AS trained_share,
+    coalesce(scale, trained_share) AS expected_share
 FROM _maxent_model_rows(model)
+CROSS JOIN (SELECT try_cast(_maxent_setting_of(model, 'documents') AS DOUBLE) AS in_all)
 WHERE kind = 'label';
 
 -- True, or an error that names a missing column and the `maker` of tables that have it.
@@ -24,7 +25,8 @@ CREATE OR REPLACE MACRO _maxent_has_columns(name, needed, maker) AS (
     ))
     FROM (
         SELECT _maxent_schema, list_filter(
-            needed, lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
+            needed,
+            lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
         )[1] AS lost
         FROM _maxent_columns(name, true)
     )

@@ -52,8 +52,8 @@ SELECT CASE
     WHEN stored_share IS NOT null THEN stored_share
     WHEN has_lost_features THEN null
     WHEN has_rare OR min_count = 1 THEN known / counted
-    -- The features of count r are taken to hold 1 / r² of the mentions. That is steeper than most
-    -- text, so the share errs low. The last factor is the sum of 1 / r² up to min_count - 1.
+    -- The features of count r are taken to hold mentions in proportion to 1 / r², which fits
+    -- text roughly. The last factor is the sum of 1 / r² up to min_count - 1.
     ELSE known / (counted + at_the_cut * min_count ** 2 * (pi() ** 2 / 6 - 1 / (min_count - 0.5)))
 END AS usual_share
 FROM _maxent_mentions
@@ -85,10 +85,14 @@ _maxent_rules AS MATERIALIZED (
             WHEN _maxent_is_probability(min_known_share, 'min_known_share')
                 THEN try_cast(min_known_share AS DOUBLE)
         END AS least_share
-    FROM _maxent_numbers_by_label(thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels')
+    FROM _maxent_numbers_by_label(
+        thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels'
+    )
 ),
 
 _maxent_listed AS (SELECT unnest(entries, recursive := true) FROM _maxent_rules),
+
+_maxent_overall AS (SELECT max(number) AS overall FROM _maxent_listed WHERE label_id = 0),
 
 -- A label's own row counts even if its threshold is NULL.
 _maxent_label_rules AS (
@@ -96,13 +100,10 @@ _maxent_label_rules AS (
         label_key,
         usual_share,
         least_share,
-        _maxent_if(
-            _maxent_listed.label_id IS null,
-            (SELECT max(number) FROM _maxent_listed WHERE label_id = 0),
-            number
-        ) AS threshold
+        _maxent_if(_maxent_listed.label_id IS null, overall, number) AS threshold
     FROM _maxent_known_labels
     LEFT JOIN _maxent_listed USING (label_id)
+    CROSS JOIN _maxent_overall
     CROSS JOIN _maxent_rules
 ),
 

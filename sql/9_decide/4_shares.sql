@@ -11,7 +11,7 @@ _maxent_inside(new_share) / _maxent_inside(old_share)
 
 -- One step. A row of `row_table` has `label_ids` and their `probabilities`, and stands for
 -- `copies` rows. `state_table` is one row of lists, in the order of the labels.
--- One made-up row with the expected shares keeps every share above 0.
+-- One made-up row with the training shares keeps every share above 0.
 CREATE OR REPLACE MACRO _maxent_next_shares(row_table, state_table, label_table) AS TABLE
 WITH _maxent_corrected AS (
     SELECT
@@ -41,7 +41,7 @@ _maxent_expected_rows AS (
 _maxent_stepped AS (
     SELECT
         label_id, step, documents, multi_label, expected_share,
-        (coalesce(in_label, 0) + expected_share) / (documents + 1) AS share,
+        (coalesce(in_label, 0) + trained_share) / (documents + 1) AS share,
         shares[label_id] AS last_share
     FROM query_table(label_table)
     LEFT JOIN _maxent_expected_rows USING (label_id)
@@ -62,9 +62,12 @@ WITH RECURSIVE _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_share
 _maxent_facts AS MATERIALIZED (
     SELECT
         list(label_key ORDER BY label_id ASC) AS every_key,
-        list(expected_share ORDER BY label_id ASC) AS expected_shares,
-        _maxent_setting_of(model, 'multi_label') = 'true' AS multi_label
+        list(trained_share ORDER BY label_id ASC) AS shares,
+        list(_maxent_odds_factor(expected_share, trained_share, multi_label) ORDER BY label_id ASC)
+            AS factors,
+        bool_or(multi_label) AS multi_label
     FROM _maxent_known_labels
+    CROSS JOIN (SELECT _maxent_setting_of(model, 'multi_label') = 'true' AS multi_label)
 ),
 
 -- Most probabilities are too small to matter under any likely mix, and leaving them out is quick.
@@ -83,10 +86,9 @@ _maxent_likely AS MATERIALIZED (
     CROSS JOIN (SELECT every_key FROM _maxent_facts)
 ),
 
+-- From the training shares, since one that was rebalanced to 0 would hardly move.
 _maxent_start AS MATERIALIZED (
-    SELECT
-        0 AS step, documents, multi_label, expected_shares AS shares,
-        list_resize([1e0], len(expected_shares), 1e0) AS factors, 1e0 AS change
+    SELECT 0 AS step, documents, multi_label, shares, factors, 1e0 AS change
     FROM (SELECT count(*) AS documents FROM _maxent_likely)
     CROSS JOIN _maxent_facts
     WHERE
@@ -107,7 +109,8 @@ _maxent_placed AS (
         row_number() OVER (
             PARTITION BY label_ids[1] ORDER BY probabilities ASC, label_ids ASC
         ) - 1 AS place,
-        least(stride, count(*) OVER (PARTITION BY label_ids[1]) - place // stride * stride) AS copies
+        least(stride, count(*) OVER (PARTITION BY label_ids[1]) - place // stride * stride)
+            AS copies
     FROM _maxent_likely
     CROSS JOIN (SELECT documents // 10000 + 1 AS stride FROM _maxent_start)
 ),
@@ -122,20 +125,24 @@ _maxent_steps AS (
     FROM _maxent_start
     UNION ALL
     (
-        WITH _maxent_unsettled AS MATERIALIZED (FROM _maxent_steps WHERE change > 1e-5 AND step < 1000)
+        WITH _maxent_unsettled AS MATERIALIZED (
+            FROM _maxent_steps WHERE change > 1e-5 AND step < 1000
+        )
 
-        FROM _maxent_next_shares('_maxent_typical_rows', '_maxent_unsettled', '_maxent_known_labels')
+        FROM _maxent_next_shares(
+            '_maxent_typical_rows', '_maxent_unsettled', '_maxent_known_labels'
+        )
     )
 ),
 
-_maxent_settled AS MATERIALIZED (FROM _maxent_steps ORDER BY step DESC LIMIT 1),
+_maxent_settled AS MATERIALIZED (SELECT * FROM _maxent_steps ORDER BY step DESC LIMIT 1),
 
 _maxent_predicted AS (
     SELECT label_id, count(*) AS predictions
     FROM (
-        SELECT unnest(label_ids[:_maxent_if(multi_label, greatest(1, len(list_filter(
-            probabilities, lambda _maxent_chance: _maxent_chance >= 0.5
-        ))), 1)]) AS label_id
+        SELECT unnest(list_slice(label_ids, 1, greatest(1, len(list_filter(
+            probabilities, lambda _maxent_chance: multi_label AND _maxent_chance >= 0.5
+        ))))) AS label_id
         FROM _maxent_likely
         CROSS JOIN (SELECT multi_label FROM _maxent_facts)
     )

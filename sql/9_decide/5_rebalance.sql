@@ -20,11 +20,12 @@ _maxent_verdict AS (
             WHEN bool_or(label_id = 0) THEN 'has a row with no label; leave it out.'
             WHEN count(number) < count(*)
                 THEN concat(
-                    'has no share for the label ', _maxent_quoted(min(label_key) FILTER (number IS null)),
+                    'has no share for the label ',
+                    _maxent_quoted(min(label_key) FILTER (number IS null)),
                     '; give each of the model''s labels one, even if it is 0.'
                 )
             WHEN abs(total - 1) > 0.001 AND NOT (SELECT multi_label FROM _maxent_settings)
-                THEN concat('adds up to ', round(total, 6), ', not 1; divide each share by their sum.')
+                THEN concat('adds up to ', round(total, 6), ', not 1; divide each by their sum.')
         END AS fault
     FROM _maxent_known_labels
     FULL JOIN _maxent_listed USING (label_id)

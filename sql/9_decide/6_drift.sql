@@ -2,7 +2,8 @@
 -- common in the period as in the reference: a predicted label, a low probability, a low known
 -- share, or a word. They are exact, so they hold for a period of any size. Two compare means.
 
-CREATE OR REPLACE MACRO _maxent_log_choose(n, k) AS lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
+CREATE OR REPLACE MACRO _maxent_log_choose(n, k) AS
+lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
 
 -- Fisher's one-sided p for `hits` of `size` rows, against `other_hits` of `other_size`. The terms
 -- of the tail fall ever faster, so a geometric series bounds it, and closely where it is small.
@@ -66,7 +67,8 @@ _maxent_standardised AS (
         / (size + usual_size - 1) AS spread,
         CASE
             WHEN least(size, usual_size) >= 100 AND spread > 1e-9
-                THEN abs(mean - usual_total / usual_size) / sqrt(spread * (1 / size + 1 / usual_size))
+                THEN abs(mean - usual_total / usual_size)
+                / sqrt(spread * (1 / size + 1 / usual_size))
             ELSE 0
         END AS z
     FROM _maxent_moments
@@ -155,7 +157,8 @@ CREATE OR REPLACE MACRO _maxent_word_marks(row_table, settings_table) AS TABLE
 WITH _maxent_texts AS (
     SELECT
         period_id, _maxent_content AS content, strlen(content) > length(content) AS is_wide,
-        list_filter(_maxent_fields, lambda _maxent_field: NOT _maxent_is_number(_maxent_field)) AS fields
+        list_filter(_maxent_fields, lambda _maxent_field: NOT _maxent_is_number(_maxent_field))
+            AS fields
     FROM query_table(row_table)
 ),
 
@@ -181,7 +184,9 @@ GROUP BY period_id, feature;
 
 -- For each period, the least p of its words times the words tested, and the words that are new:
 -- four times as common as in the reference and in training, beyond what one word gets by chance.
-CREATE OR REPLACE MACRO _maxent_word_shifts(word_table, period_table, model, settings_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_word_shifts(
+    word_table, period_table, model, settings_table
+) AS TABLE
 WITH _maxent_reference AS MATERIALIZED (
     SELECT period_id, documents AS usual_documents FROM query_table(period_table) WHERE is_reference
 ),
@@ -225,7 +230,9 @@ _maxent_novel AS (
 ),
 
 _maxent_named AS (
-    SELECT period_id, list(_maxent_spelling(feature) ORDER BY p_value ASC, feature ASC)[:20] AS new_features
+    SELECT
+        period_id,
+        list(_maxent_spelling(feature) ORDER BY p_value ASC, feature ASC)[:20] AS new_features
     FROM _maxent_novel
     WHERE p_value * greatest(candidates, 20) <= 1
     GROUP BY period_id
@@ -251,11 +258,15 @@ WITH _maxent_reading AS MATERIALIZED (
 ),
 
 _maxent_docs AS MATERIALIZED (
-    SELECT * RENAME (_maxent_value AS _maxent_period), _maxent_as_text(_maxent_value) AS _maxent_period_key
+    SELECT
+        * RENAME (_maxent_value AS _maxent_period),
+        _maxent_as_text(_maxent_value) AS _maxent_period_key
     FROM _maxent_with_value(docs, [lower(period_column::VARCHAR)])
 ),
 
-_maxent_dated AS (SELECT _maxent_period AS period, _maxent_period_key AS period_key FROM _maxent_docs),
+_maxent_dated AS (
+    SELECT _maxent_period AS period, _maxent_period_key AS period_key FROM _maxent_docs
+),
 
 _maxent_all_periods AS MATERIALIZED (FROM _maxent_periods('_maxent_dated', reference)),
 
@@ -271,7 +282,9 @@ _maxent_scored_rows AS MATERIALIZED (
 ),
 
 _maxent_read_rows AS (
-    SELECT _maxent_content, _maxent_fields, _maxent_period_ids[coalesce('=' || _maxent_period_key, '')] AS period_id
+    SELECT
+        _maxent_content, _maxent_fields,
+        _maxent_period_ids[coalesce('=' || _maxent_period_key, '')] AS period_id
     FROM _maxent_keyed('_maxent_docs', '_maxent_reading')
     -- A lookup, unlike a join, cannot tempt the planner to build a hash table of the texts.
     CROSS JOIN (
@@ -282,7 +295,9 @@ _maxent_read_rows AS (
 
 _maxent_marks AS MATERIALIZED (FROM _maxent_score_marks('_maxent_scored_rows')),
 
-_maxent_word_counts AS MATERIALIZED (FROM _maxent_word_marks('_maxent_read_rows', '_maxent_reading')),
+_maxent_word_counts AS MATERIALIZED (
+    FROM _maxent_word_marks('_maxent_read_rows', '_maxent_reading')
+),
 
 _maxent_compared AS MATERIALIZED (
     SELECT *, least(1, 6 * least(mean_p, score_p, word_p)) AS p_value, 1 AS tests
@@ -301,15 +316,17 @@ _maxent_result AS (
         period_id, period, documents, mean_probability, known_share, label_shift,
         coalesce(q_value, 1) AS q_value, coalesce(new_features, []) AS new_features
     FROM _maxent_compared
-    LEFT JOIN _maxent_q_values('_maxent_others', (SELECT count(*) FROM _maxent_others)) USING (p_value)
+    LEFT JOIN _maxent_q_values('_maxent_others', (SELECT count(*) FROM _maxent_others))
+        USING (p_value)
     UNION ALL BY NAME
     -- No row: this arm is here for its checks.
     SELECT null AS period_id
     FROM _maxent_reading
     WHERE stored IS null OR NOT (
         SELECT _maxent_require(reference IS null OR count(*) FILTER (is_reference) = 1, concat(
-            'no row has the period ', _maxent_quoted(reference::VARCHAR), '; give as reference a value of ',
-            period_column, ', such as ''' || arg_min(period_key, period_id) || '''', '.'
+            'no row has the period ', _maxent_quoted(reference::VARCHAR),
+            '; give as reference a value of ', period_column,
+            ', such as ''' || arg_min(period_key, period_id) || '''', '.'
         ))
         FROM _maxent_all_periods
     )

@@ -6,7 +6,8 @@ CREATE OR REPLACE MACRO _maxent_gain_bound(wins, losses, documents, side) AS
 _maxent_clip(
     (
         wins - losses
-        + side * 1.959963984540054 * sqrt(wins + losses + 2 - (wins - losses) ** 2 / (documents + 2))
+        + side * 1.959963984540054
+        * sqrt(wins + losses + 2 - (wins - losses) ** 2 / (documents + 2))
     ) / (documents + 2),
     -1, 1
 );
@@ -57,5 +58,5 @@ FROM _maxent_tallied
 CROSS JOIN _maxent_columns(docs, true)
 WHERE CASE
     WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null
-        THEN _maxent_require(documents > 0, 'there is no row with a label to compare the models on.')
+        THEN _maxent_require(documents > 0, 'there is no row with a label to compare them on.')
 END;

@@ -12,6 +12,8 @@ _maxent_rows AS NOT MATERIALIZED (
 
 _maxent_units AS MATERIALIZED (SELECT id, unit, label_keys FROM _maxent_with_units('_maxent_rows')),
 
+_maxent_labelled_units AS (SELECT unit FROM _maxent_units WHERE label_keys IS NOT null),
+
 _maxent_dealt AS (
     SELECT id AS _maxent_id, fold AS _maxent_fold
     FROM _maxent_units
@@ -21,8 +23,7 @@ _maxent_dealt AS (
             count(DISTINCT unit) > 1,
             'all rows are one group or one text, so none can be held out; check group_column.'
         )
-        FROM _maxent_units
-        WHERE label_keys IS NOT null
+        FROM _maxent_labelled_units
     )
 )
 

@@ -7,7 +7,10 @@ from support import corpus
 import maxent_duckdb as mx
 
 ROWS = [*corpus(60), ("w1 w2", None), (None, "l00")]
-FRAME = pd.DataFrame(ROWS, columns=["body", "team"]).assign(fold=lambda rows: rows.index // 2)
+# DuckDB 1.4.2 cannot read the string type of pandas 3.
+FRAME = pd.DataFrame(ROWS, columns=["body", "team"], dtype=object).assign(
+    fold=lambda rows: rows.index // 2
+)
 COLUMNS = {"text_column": "body", "label_column": "team", "group_column": "fold"}
 SOLVER = {"method": "gaussian", "l2": 0.1}
 
@@ -30,17 +33,14 @@ def test_every_method_gives_the_rows_and_folds_of_the_macro(con):
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (FRAME, {"folds": 1}, "folds must be a whole number"),
-        (FRAME, {"alpha": 1}, "has no option alpha"),
-        (FRAME[:2], {}, "all rows are one group"),
-        (
-            FRAME.assign(team=["x"] * 61 + ["y"], body="w"),
-            {},
-            "without fold . failed: there is only",
-        ),
-        (FRAME[:0].astype(str), {}, "no rows to train on"),
+        ("FROM frame", {"folds": 1}, "folds must be a whole number"),
+        ("FROM frame", {"alpha": 1}, "has no option alpha"),
+        ("FROM frame WHERE fold = 0", {}, "all rows are one group"),
+        ("SELECT body, fold, fold = 0 AS team FROM frame", {}, "fold . failed: there is only one"),
+        ("FROM frame LIMIT 0", {}, "no rows to train on"),
     ],
 )
 def test_bad_input_is_named(con, rows, options, message):
+    con.register("frame", FRAME)
     with pytest.raises(mx.MaxentError, match=message):
-        mx.cross_validate(con, rows, **COLUMNS, **SOLVER, **options)
+        mx.cross_validate(con, con.sql(rows), **COLUMNS, **SOLVER, **options)

@@ -15,7 +15,8 @@ def test_the_p_value_is_fishers_or_a_little_more(trained):
     rows = fetch(
         trained,
         """SELECT hits, size, others, 60, _maxent_excess_p(hits, size, others, 60)
-        FROM (VALUES (1), (7), (40)) AS a (size), range(41) AS b (hits), range(0, 61, 3) AS c (others)
+        FROM (VALUES (1), (7), (40)) AS a (size),
+            range(41) AS b (hits), range(0, 61, 3) AS c (others)
         WHERE hits <= size""",
     )
     hits, size, others, other_size, ours = np.array(rows).T

@@ -88,10 +88,13 @@ def test_rebalancing_is_bayes_rule_and_the_last_one_counts(trained, model):
 
 def test_a_rebalanced_model_finds_the_same_shares_and_an_update_undoes_it(trained):
     store(trained, "skewed", f"fresh WHERE {SKEWED}")
-    store(trained, "mix", "maxent_shares('model', 'skewed')")
+    give(trained, ["l00", "l01", "l02"], [0, 0.9, 0.1])
     store(trained, "shifted", "maxent_rebalance('model', 'mix')")
-    again = column(trained, "SELECT share FROM maxent_shares('shifted', 'skewed')")
-    assert again == pytest.approx(column(trained, "SELECT share FROM mix"), abs=0.01)
+    first, again = (
+        column(trained, f"SELECT share FROM maxent_shares('{model}', 'skewed')")
+        for model in ("model", "shifted")
+    )
+    assert again == pytest.approx(first, abs=1e-3)
     assert info(trained, "shifted")["held_out_accuracy"] is None
     seal = "SELECT value FROM maxent_update('{}', 'skewed') WHERE setting = 'seal'"
     assert fetch(trained, seal.format("shifted")) == fetch(trained, seal.format("model"))

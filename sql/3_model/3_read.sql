@@ -2,12 +2,16 @@
 
 -- The settings of a whole model as one row. `stored` holds them all, as text.
 CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as) AS TABLE
-WITH _maxent_entries AS (
+WITH _maxent_top_rows AS MATERIALIZED (
+    FROM _maxent_model_rows(model) WHERE kind IN ('header', 'setting', 'label')
+),
+
+_maxent_entries AS (
     SELECT
         setting, min(value) AS value, count(setting) AS copies,
         count(format_version) AS headers, max(format_version) AS format_version
-    FROM _maxent_model_rows(model)
-    WHERE kind >= 'header' AND kind IN ('header', 'setting')
+    FROM _maxent_top_rows
+    WHERE kind != 'label'
     GROUP BY setting
 ),
 
@@ -27,7 +31,7 @@ _maxent_checked AS (
         lost_rows,
         _maxent_if(fault IS null, stored, _maxent_fail(concat(shown_as, ' ', fault))) AS stored
     FROM _maxent_head
-    CROSS JOIN _maxent_model_fault(model, '_maxent_head')
+    CROSS JOIN _maxent_model_fault(model, '_maxent_top_rows', '_maxent_head')
 )
 
 SELECT

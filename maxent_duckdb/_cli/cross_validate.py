@@ -11,7 +11,7 @@ from .._core.errors import MaxentError
 from .._train.options import Options, as_given
 from .options import option, spreading
 from .output import FormatOption, emit, say
-from .route import ROW_FILES, without_joined_text
+from .route import ROW_FILES, without_helpers
 from .session import MemoryLimit, Threads, working
 from .source import Source, _refuse_to_write_over_input, takes_source
 
@@ -61,7 +61,15 @@ def cross_validate(
         raise MaxentError("A threshold needs a goal; add one such as --min-precision 0.95.")
     _check_files(source, output, thresholds)
     given = as_given(options) | {"folds": folds, "group_column": group_column}
-    with connect(memory_limit, threads) as con, source.open(con, labelled=True) as docs:
+    with (
+        connect(memory_limit, threads) as con,
+        source.open(
+            con,
+            labelled=True,
+            feature_columns=options.feature_columns,
+            vector_column=options.vector_column,
+        ) as docs,
+    ):
         _hold_out(con, docs, given)
         label = {"label_column": docs.label_column}
         if min_precision is None:
@@ -74,7 +82,7 @@ def cross_validate(
         if min_precision is not None:
             _warn_if_out_of_reach(con, min_precision)
         if output:
-            emit(con.sql(f"SELECT * {without_joined_text(docs)} FROM {_HELD_OUT}"), None, output)
+            emit(con.sql(f"SELECT * {without_helpers(docs)} FROM {_HELD_OUT}"), None, output)
         if thresholds:
             emit(result, None, thresholds)
         emit(result, format)
@@ -98,7 +106,7 @@ def _check_files(source: Source, output: Path | None, thresholds: Path | None) -
 def _hold_out(con: "DuckDBPyConnection", docs: "Documents", given: dict[str, Any]) -> None:
     from .._train import cross_validation
 
-    columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
+    columns: dict[str, Any] = {"text_column": docs.text_columns, "label_column": docs.label_column}
     with working("Training") as progress, warnings.catch_warnings(record=True) as doubts:
         rows = cross_validation.cross_validate(
             con, docs.table, progress=progress, **given | columns

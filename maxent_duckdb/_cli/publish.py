@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class _Check(Source):
     """A source that is an option, and may be absent."""
 
-    source: Annotated[  # type: ignore[assignment]
+    source: Annotated[
         str | None,
         option(
             "SOURCE",
@@ -32,7 +32,7 @@ class _Check(Source):
             "Refuse to publish if the live model is clearly better on them.",
             "--check",
         ),
-    ] = None
+    ] = None  # type: ignore[assignment]
 
 
 @spreading("check", _Check)

@@ -58,18 +58,17 @@ def route(
             "maxent_route", MODEL_VIEW, docs.table, "", thresholds="_maxent_thresholds", **options
         )
         with working("Scoring"):
-            kept = f"SELECT * {without_joined_text(docs)} FROM ({routed})"
+            kept = f"SELECT * {without_helpers(docs)} FROM ({routed})"
             con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
         emit(con.sql("FROM _maxent_result"), format, output)
         say(_summary(con))
 
 
-def without_joined_text(docs: "Documents") -> str:
-    """An EXCLUDE clause for the column that joins the user's text columns, if there is one."""
+def without_helpers(docs: "Documents") -> str:
+    """An EXCLUDE clause for the columns that were added for the macros, if there are any."""
     from .._core.quoting import identifier
 
-    text = docs.text_column
-    return "" if text in docs.text_columns else f"EXCLUDE ({identifier(text)})"
+    return f"EXCLUDE ({', '.join(map(identifier, docs.helpers))})" * bool(docs.helpers)
 
 
 def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None) -> None:

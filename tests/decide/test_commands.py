@@ -41,6 +41,13 @@ def test_thresholds_go_from_cross_validate_to_route(trained):
     assert "part of this command's input" in error_of(*route, "-o", "cuts.csv")
 
 
+def test_cross_validate_takes_the_options_of_train():
+    rows = ["fresh.csv", "--where", "day < '2026-01-07'", "--text-column", ""]
+    options = ["--feature-column", "id", "--folds", 2, "--method", "gaussian", "--l2", 1]
+    labels = json.loads(command("cross-validate", *rows, *options, "--format", "json"))
+    assert [(row["label"], row["support"]) for row in labels] == [(f"l0{n}", 20) for n in range(3)]
+
+
 def test_drift_makes_periods_from_dates():
     drift = ["drift", "model.parquet", "fresh.csv", "--every", "month", "--period-column"]
     rows = json.loads(command(*drift, "day", "--reference", "2026-02-01", "--format", "json"))

@@ -19,7 +19,7 @@ def test_every_method_gives_the_rows_and_folds_of_the_macro(con):
     con.register("frame", FRAME)
     options = ", ".join(f"{name} := '{value}'" for name, value in COLUMNS.items())
     macro = con.execute(f"FROM maxent_cross_validate('frame', 2, {options})").df()
-    macro = FRAME[["body"]].merge(macro)
+    macro = FRAME[["body"]].merge(macro).astype(macro.dtypes)
     pd.testing.assert_frame_equal(mx.cross_validate(con, FRAME, 2, **COLUMNS).df(), macro)
 
     ours = mx.cross_validate(con, FRAME, 2, **COLUMNS, **SOLVER).df()

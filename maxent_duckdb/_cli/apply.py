@@ -109,12 +109,11 @@ def _emit_in_order(
     **options: object,
 ) -> None:
     """Run a scoring macro, and emit its rows in the source's order."""
-    from .._core.quoting import identifier
     from .._score.predicting import in_order
 
     text = docs.text_columns
     scored = in_order(macro, MODEL_VIEW, docs.table, within_row, text_column=text, **options)
-    helpers = f"EXCLUDE ({', '.join(map(identifier, docs.helpers))})" if docs.helpers else ""
+    result = f"SELECT * {docs.without_helpers} FROM ({scored})"
     with working("Scoring"):
-        con.execute(f"CREATE TEMP TABLE _maxent_result AS SELECT * {helpers} FROM ({scored})")
+        con.execute(f"CREATE TEMP TABLE _maxent_result AS {result}")
     emit(con.sql("FROM _maxent_result"), format, output)

@@ -11,9 +11,9 @@ from .._core.errors import MaxentError
 from .._train.options import Options, as_given
 from .options import option, spreading
 from .output import FormatOption, emit, say
-from .route import ROW_FILES, without_helpers
+from .route import ROW_FILES
 from .session import MemoryLimit, Threads, working
-from .source import Source, _refuse_to_write_over_input, takes_source
+from .source import Source, refuse_to_write_over_input, takes_source
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -82,7 +82,7 @@ def cross_validate(
         if min_precision is not None:
             _warn_if_out_of_reach(con, min_precision)
         if output:
-            emit(con.sql(f"SELECT * {without_helpers(docs)} FROM {_HELD_OUT}"), None, output)
+            emit(con.sql(f"SELECT * {docs.without_helpers} FROM {_HELD_OUT}"), None, output)
         if thresholds:
             emit(result, None, thresholds)
         emit(result, format)
@@ -96,7 +96,7 @@ def _check_files(source: Source, output: Path | None, thresholds: Path | None) -
     if output and thresholds and output.resolve() == thresholds.resolve():
         raise MaxentError(f"-o and --thresholds both name {output}; give each its own file.")
     try:
-        _refuse_to_write_over_input(thresholds, source, None)
+        refuse_to_write_over_input(thresholds, source, None)
     except MaxentError:
         raise MaxentError(
             f"{thresholds} is part of this command's input; give --thresholds another path."

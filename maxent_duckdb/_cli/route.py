@@ -14,7 +14,6 @@ from .source import Source, takes_source
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from .._load.documents import Documents
 
 # How to read each kind of file that `emit` writes. A label such as 007 must stay as it is spelt.
 ROW_FILES = {
@@ -58,17 +57,10 @@ def route(
             "maxent_route", MODEL_VIEW, docs.table, "", thresholds="_maxent_thresholds", **options
         )
         with working("Scoring"):
-            kept = f"SELECT * {without_helpers(docs)} FROM ({routed})"
+            kept = f"SELECT * {docs.without_helpers} FROM ({routed})"
             con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
         emit(con.sql("FROM _maxent_result"), format, output)
         say(_summary(con))
-
-
-def without_helpers(docs: "Documents") -> str:
-    """An EXCLUDE clause for the columns that were added for the macros, if there are any."""
-    from .._core.quoting import identifier
-
-    return f"EXCLUDE ({', '.join(map(identifier, docs.helpers))})" * bool(docs.helpers)
 
 
 def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None) -> None:

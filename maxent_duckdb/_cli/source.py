@@ -144,7 +144,7 @@ class Source:
             yield docs
 
 
-def _refuse_to_write_over_input(output: Path | None, source: Source, model: Path | None) -> None:
+def refuse_to_write_over_input(output: Path | None, source: Source, model: Path | None) -> None:
     from .._load.formats import matches
 
     if output is None or not output.is_file():
@@ -160,7 +160,7 @@ def _refuse_to_write_over_input(output: Path | None, source: Source, model: Path
 def takes_source(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(source: Source, **arguments: Any) -> None:
-        _refuse_to_write_over_input(arguments.get("output"), source, arguments.get("model"))
+        refuse_to_write_over_input(arguments.get("output"), source, arguments.get("model"))
         command(source=source, **arguments)
 
     return spreading("source", Source)(run)

@@ -42,6 +42,11 @@ class Documents:
     helpers: list[str]
     """Fields that were added for the macros to find, and are not for output."""
 
+    @property
+    def without_helpers(self) -> str:
+        """An EXCLUDE clause for those fields, if there are any."""
+        return f"EXCLUDE ({', '.join(map(identifier, self.helpers))})" if self.helpers else ""
+
 
 class _View:
     """A query that grows a step at a time."""

@@ -12,12 +12,13 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from glob import escape
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from .._core.errors import MaxentError
 from .._core.files import replacing
@@ -28,6 +29,7 @@ VIEW_MARK = "_maxent_live"
 # The time that a marker may take to appear, and the time that a query may take to be planned.
 _LEAD_SECONDS = 0.1
 _SETTLE_SECONDS = 1.0
+_LOCK_SECONDS = 600
 
 
 def publish(
@@ -42,7 +44,7 @@ def publish(
     Before a switch, `review` gets views of the new and the live model. It may raise to stop it.
     """
     _prepare(folder)
-    with FileLock(folder / "_lock"):
+    with _locked(folder):
         live, kept = live_version(folder), versions(folder)
         number = max([live or 0, *kept]) + 1
         # The copy is what gets checked, so the source may change meanwhile.
@@ -62,6 +64,17 @@ def publish(
         _go_live(folder, number)
         _prune(folder, keep, previous=live or number)
     return number
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        with FileLock(folder / "_lock", timeout=_LOCK_SECONDS):
+            yield
+    except Timeout:
+        raise MaxentError(
+            f"Another publish has held {folder} for {_LOCK_SECONDS} s; end it, and run again."
+        ) from None
 
 
 def view_statement(folder: Path, name: str, temporary: bool = False) -> str:

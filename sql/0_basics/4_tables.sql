@@ -102,7 +102,9 @@ coalesce(
         'there is no column "', name, '"; ',
         coalesce('check ' || option_name, 'give the rows of maxent_predict'),
         '. The columns are ',
-        array_to_string(table_schema.names[:50], ', '),
+        array_to_string(list_filter(
+            table_schema.names[:50], lambda _maxent_own: NOT prefix(_maxent_own, '_maxent_')
+        ), ', '),
         _maxent_if(len(table_schema.names) > 50, ' and more.', '.')
     ))
 );

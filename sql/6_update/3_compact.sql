@@ -29,7 +29,8 @@ _maxent_terms AS (
 
 _maxent_sizes AS (SELECT label, label_id, documents, skipped FROM _maxent_labels),
 
-_maxent_result AS (SELECT true AS compact),
+-- Routing would work this out from counts that are about to go.
+_maxent_result AS (SELECT true AS compact, (FROM _maxent_usual_known_share(model)) AS known_share),
 
 -- Weights that nearly cancel are left whole: a vector's, and those that go with an `unseen` one.
 _maxent_weights AS (

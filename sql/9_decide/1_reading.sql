@@ -1,10 +1,5 @@
 -- What the macros of this folder read beside the documents.
 
--- A model's setting, unchecked: each caller also scores with the model, which checks it.
-CREATE OR REPLACE MACRO _maxent_setting_of(model, name) AS (
-    SELECT min(value) FROM _maxent_model_rows(model) WHERE kind = 'setting' AND setting = name
-);
-
 -- The labels, each with its share of the training rows and the share that the model expects.
 CREATE OR REPLACE MACRO _maxent_expected_shares(model) AS TABLE
 SELECT

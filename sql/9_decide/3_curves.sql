@@ -13,7 +13,8 @@ _maxent_cells AS (
         candidate_label AS label,
         _maxent_key(candidate_label) AS label_key,
         try_cast(probability AS DOUBLE) AS threshold,
-        list_contains(_maxent_keys, _maxent_key(candidate_label)) AS is_hit,
+        list_contains(_maxent_whole_keys(_maxent_keys), _maxent_whole(_maxent_key(candidate_label)))
+            AS is_hit,
         try_cast(rank AS BIGINT) AS rank
     FROM _maxent_padded
     WHERE _maxent_keys IS NOT null

@@ -2,9 +2,6 @@
 -- common in the period as in the reference: a predicted label, a low probability, a low known
 -- share, or a word. They are exact, so they hold for a period of any size. Two compare means.
 
-CREATE OR REPLACE MACRO _maxent_log_choose(n, k) AS
-lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1);
-
 -- Fisher's one-sided p for `hits` of `size` rows, against `other_hits` of `other_size`. The terms
 -- of the tail fall ever faster, so a geometric series bounds it, and closely where it is small.
 CREATE OR REPLACE MACRO _maxent_excess_p(hits, size, other_hits, other_size) AS

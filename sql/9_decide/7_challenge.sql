@@ -18,9 +18,9 @@ WITH _maxent_kind AS (SELECT _maxent_setting_of(model, 'multi_label') = 'true' A
 
 SELECT
     _maxent_line,
-    _maxent_truth
-    = _maxent_label_keys(_maxent_if(_maxent_several, predicted_labels, predicted_labels[:1]))
-        AS is_right
+    _maxent_whole_keys(_maxent_truth) = _maxent_whole_keys(
+        _maxent_label_keys(_maxent_if(_maxent_several, predicted_labels, predicted_labels[:1]))
+    ) AS is_right
 FROM maxent_predict_labels(model, row_table, text_column := text_column)
 CROSS JOIN _maxent_kind
 WHERE _maxent_require(

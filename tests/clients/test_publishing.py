@@ -5,8 +5,10 @@ import subprocess
 
 import duckdb
 import pytest
+from filelock import FileLock
 from support import command, create, error_of, saved_script, scalar
 
+from maxent_duckdb import MaxentError
 from maxent_duckdb._publish import versions
 
 # Version n answers `billing n`. Labels and weights that came from two versions would disagree.
@@ -92,4 +94,12 @@ def test_what_would_break_the_dashboard_is_not_published(con, published, tmp_pat
     assert "is not a model" in error_of("publish", "docs.parquet", "models")
     assert "publish it to a new folder" in error_of("publish", "other.parquet", "models")
     assert versions.versions(tmp_path / "models") == [1]
+    assert answer(published) == "billing 1"
+
+
+def test_a_publish_that_waits_too_long_for_another_says_so(con, published, tmp_path, monkeypatch):
+    monkeypatch.setattr(versions, "_LOCK_SECONDS", 0.05)
+    second = save(con, tmp_path / "2.parquet", 2)
+    with FileLock(tmp_path / "models" / "_lock"), pytest.raises(MaxentError, match="Another pub"):
+        versions.publish(con, second, tmp_path / "models", keep=2)
     assert answer(published) == "billing 1"

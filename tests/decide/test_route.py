@@ -74,6 +74,8 @@ def test_a_model_that_leaves_features_out_allows_for_them(trained):
     assert scalar(trained, routed.format("small")) > 0.9 * 600
     with refused("or give min_known_share"):
         fetch(trained, routed.format("shipped"))
+    store(trained, "compacted", "maxent_compact('small')")
+    assert scalar(trained, routed.format("compacted")) > 0.9 * 600
 
 
 @pytest.mark.parametrize(

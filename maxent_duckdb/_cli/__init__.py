@@ -15,6 +15,7 @@ import typer
 from .._core.errors import MaxentError, user_errors
 from . import (
     apply,
+    compact,
     compare,
     cross_validate,
     demo,
@@ -60,6 +61,7 @@ for _command in (
     install.sql,
     load.load,
     train.train,
+    compact.compact,
     apply.predict,
     apply.explain,
     apply.evaluate,

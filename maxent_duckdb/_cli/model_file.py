@@ -1,4 +1,4 @@
-"""A command's MODEL argument, and the documents read with that model's column names."""
+"""The model files that commands read and write, and documents read with a model's columns."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .._core.errors import MaxentError
+from .options import option
 from .output import say
 from .source import Source
 
@@ -17,15 +18,42 @@ if TYPE_CHECKING:
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A Parquet file written by train.")
 ]
+ModelOutput = Annotated[Path, option("MODEL", "The Parquet file to write.", "--output", "-o")]
 
 MODEL_VIEW = "_maxent_model_file"
+
+
+def rows_of(file: Path) -> str:
+    from .._core.quoting import exact_path
+
+    return f"read_parquet({exact_path(file)}, hive_partitioning = false)"
+
+
+@contextmanager
+def new_model_file(con: "DuckDBPyConnection", output: Path) -> Iterator[Path]:
+    """A scratch path that becomes `output` once it is whole. Only a model may be replaced."""
+    from .._core.files import replacing
+    from .._train.training import refuse_to_replace_data
+
+    if output.suffix.lower() != ".parquet":
+        raise MaxentError(f"A model is a Parquet file; end {output} in .parquet.")
+    if output.is_file() and output.stat().st_size:
+        refuse_to_replace_data(con, rows_of(output), str(output))
+    with replacing(output) as scratch:
+        yield scratch
+
+
+def write_model(con: "DuckDBPyConnection", query: str, path: Path) -> None:
+    from .._core.quoting import literal
+
+    options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
+    con.execute(f"COPY ({query}) TO {literal(path)} ({options})")
 
 
 def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:
     """Show the file as the view MODEL_VIEW, check that it is a model, and return its settings."""
     import duckdb
 
-    from .._core.quoting import exact_path
     from .._score.predicting import model_settings
 
     if not path.is_file():
@@ -34,8 +62,7 @@ def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:
         f"{path} is not a model, or is cut short; name a file written by train first."
     )
     try:
-        rows = f"read_parquet({exact_path(path)}, hive_partitioning = false)"
-        con.execute(f"CREATE TEMP VIEW {MODEL_VIEW} AS FROM {rows}")
+        con.execute(f"CREATE TEMP VIEW {MODEL_VIEW} AS FROM {rows_of(path)}")
     except duckdb.Error as error:
         raise no_model from error
     if "format_version" not in con.sql(f"FROM {MODEL_VIEW}").columns:

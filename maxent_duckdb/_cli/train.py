@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from .._core.connection import connect
-from .._core.errors import MaxentError
 from .._train.options import Options, as_given
+from .model_file import MODEL_VIEW, ModelOutput, new_model_file, open_model, rows_of, write_model
 from .options import option, spreading
 from .output import Format, FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @spreading("options", Options)
 def train(
     source: Source,
-    output: Annotated[Path, option("MODEL", "The Parquet file to write.", "--output", "-o")],
+    output: ModelOutput,
     options: Options,
     group_column: Annotated[
         str | None, option("NAME", "Rows that share it are held out together.")
@@ -38,14 +38,9 @@ def train(
 
     Example: maxent-duckdb train tickets.csv --text-column body --label-column team -o model.parquet
     """
-    from .._core.files import replacing
-
-    if output.suffix.lower() != ".parquet":
-        raise MaxentError(f"A model is a Parquet file; end {output} in .parquet.")
     given = as_given(options) | {"group_column": group_column, "dask": dask}
     with connect(memory_limit, threads) as con:
-        _refuse_to_replace_data(con, output)
-        with replacing(output) as scratch, warnings.catch_warnings(record=True) as doubts:
+        with new_model_file(con, output) as scratch, warnings.catch_warnings(record=True) as doubts:
             warnings.simplefilter("always", UserWarning)
             _train_to_file(con, source, given, scratch)
         for doubt in doubts:
@@ -54,23 +49,9 @@ def train(
         _describe(con, output, format)
 
 
-def _refuse_to_replace_data(con: "DuckDBPyConnection", output: Path) -> None:
-    from .._train.training import refuse_to_replace_data
-
-    if output.is_file() and output.stat().st_size:
-        refuse_to_replace_data(con, _rows_of(output), str(output))
-
-
-def _rows_of(file: Path) -> str:
-    from .._core.quoting import exact_path
-
-    return f"read_parquet({exact_path(file)}, hive_partitioning = false)"
-
-
 def _train_to_file(
     con: "DuckDBPyConnection", source: Source, options: dict[str, Any], path: Path
 ) -> None:
-    from .._core.quoting import literal
     from .._train.training import model_query, warn_of_columns
 
     fields = {
@@ -79,16 +60,11 @@ def _train_to_file(
     with source.open(con, labelled=True, **fields) as docs, working("Training") as progress:
         columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         with model_query(con, docs.table, options | columns, progress) as query:
-            con.execute(f"""
-                COPY ({query})
-                TO {literal(path)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)
-            """)
-    warn_of_columns(con, _rows_of(path))
+            write_model(con, query, path)
+    warn_of_columns(con, rows_of(path))
 
 
 def _describe(con: "DuckDBPyConnection", model: Path, format: Format | None) -> None:
-    from .model_file import MODEL_VIEW, open_model
-
     open_model(con, model)
     con.execute(f"CREATE TEMP TABLE _maxent_info AS FROM maxent_info('{MODEL_VIEW}')")
     emit(con.sql(_AS_LINES if format in (None, Format.table) else "FROM _maxent_info"), format)

@@ -1,0 +1,29 @@
+"""The compact command writes a smaller model, and never costs the full one."""
+
+import numpy as np
+import pytest
+from support import command, corpus, error_of, probabilities, train
+
+
+@pytest.fixture
+def full(con, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train(con, corpus(200, vocabulary=400))
+    con.execute("COPY model TO 'full.parquet' (COMPRESSION zstd); COPY docs TO 'docs.parquet'")
+    return tmp_path / "full.parquet"
+
+
+def test_it_is_smaller_and_scores_alike(con, full):
+    command("compact", full, "-o", "small.parquet")
+    assert full.with_name("small.parquet").stat().st_size < full.stat().st_size
+    texts = [text for text, _ in corpus(30, vocabulary=400, seed=1)]
+    expected = np.array(probabilities(con, texts))
+    assert probabilities(con, texts, "small.parquet") == pytest.approx(expected, abs=0.01)
+
+
+def test_it_replaces_neither_its_model_nor_data(full):
+    before = {file: file.read_bytes() for file in full.parent.iterdir()}
+    assert "give -o another name" in error_of("compact", full, "-o", "full.parquet")
+    assert "not a model" in error_of("compact", full, "-o", "docs.parquet")
+    assert "not a model" in error_of("compact", "docs.parquet", "-o", "small.parquet")
+    assert {file: file.read_bytes() for file in full.parent.iterdir()} == before

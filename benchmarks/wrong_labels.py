@@ -1,24 +1,12 @@
-"""How well the two recipes on cross-validation work: routing, and finding wrong labels.
+"""How well cross-validation finds wrong labels.
 
-python benchmarks/recipes.py CORPORA, a folder with banking77.parquet and ag_news_7600.parquet
+python benchmarks/wrong_labels.py CORPORA, a folder with ag_news_7600.parquet
 """
 
 import sys
 from pathlib import Path
 
 from measuring import connect
-
-
-def routing(corpus: Path) -> None:
-    con = connect(corpus)
-    con.execute("CREATE TABLE model AS FROM maxent_train('train')")
-    con.execute("CREATE TABLE held_out AS FROM maxent_cross_validate('train')")
-    [(threshold,)] = con.sql("SELECT threshold FROM maxent_threshold('held_out')").fetchall()
-    [(precision, coverage)] = con.sql(f"""
-        SELECT avg((predicted_label = label)::INTEGER), count(predicted_label) / count(*)
-        FROM maxent_predict('model', 'test', min_probability := {threshold})
-    """).fetchall()
-    print(f"Threshold {threshold:.3f}: {precision:.1%} precision on {coverage:.1%} of test rows")
 
 
 def wrong_labels(corpus: Path) -> None:
@@ -46,5 +34,4 @@ def wrong_labels(corpus: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    routing(Path(sys.argv[1], "banking77.parquet"))
     wrong_labels(Path(sys.argv[1], "ag_news_7600.parquet"))

@@ -57,7 +57,7 @@ def line_with(screen, *parts):
 
 
 def test_the_demo_fits_a_screen(screen):
-    assert len(screen) <= 42
+    assert len(screen) <= 40
     # The last line is as long as its paths.
     assert max(map(cell_len, screen[:-1])) <= 100
 
@@ -90,6 +90,11 @@ def test_the_other_columns_decide_a_vague_text(screen):
     assert "billing" in line_with(screen, "look into this", "payments")
     assert "shipping" in line_with(screen, "look into this", "orders")
     assert "billing" in line_with(screen, "page=payments")
+
+
+def test_the_demo_finds_the_new_topic(screen):
+    q_value = line_with(screen, "2026-12 ", "drone").split()[3]
+    assert float(q_value) < 0.05
 
 
 def test_the_first_480_tickets_never_change(tickets):

@@ -42,11 +42,15 @@ _STEPS = {
         "SELECT id, predicted_label, list(feature ORDER BY contribution DESC, feature) AS reasons\n"
         "FROM maxent_explain('model', 'inbox', top := 2) WHERE id > 3 GROUP BY ALL ORDER BY id"
     ),
+    "Watch for drift, with no labels: a small q_value says that the tickets have changed": (
+        "SELECT period, documents, label_shift, q_value, new_features[1] AS top_new_word\n"
+        "FROM maxent_drift('model', 'unseen', 'months')"
+    ),
 }
 
 
 def demo() -> None:
-    """Train, evaluate and explain on the packaged sample."""
+    """Train, evaluate, explain and watch for drift on the packaged sample."""
     from .._core.packaged import SAMPLE
 
     say("The sample tickets are synthetic and model-labelled: they show the steps, not accuracy.")
@@ -70,6 +74,10 @@ def _create_tables(con: "DuckDBPyConnection", sample: Path) -> None:
         CREATE VIEW training AS FROM tickets WHERE split = 'train' AND created_at < '2026-12-01';
         CREATE VIEW testing AS
         SELECT *, team AS label FROM tickets WHERE split = 'test' AND created_at < '2026-12-01';
+        CREATE VIEW unseen AS
+        SELECT *, '2026-01 to 11' AS months FROM testing
+        UNION ALL BY NAME
+        SELECT *, '2026-12' AS months FROM tickets WHERE created_at >= '2026-12-01';
         CREATE TABLE inbox (id INTEGER, body VARCHAR, page VARCHAR, amount DOUBLE);
     """)
     numbered = [(number, *ticket) for number, ticket in enumerate(_NEW_TICKETS, 1)]

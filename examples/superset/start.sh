@@ -1,35 +1,99 @@
 #!/usr/bin/env bash
 # Start Apache Superset on 127.0.0.1 with a dashboard over the sample tickets.
 # Usage: start.sh [FOLDER [PORT]], with maxent-duckdb on the PATH. Everything goes into FOLDER.
+# A later run does only what is missing, and never touches a published model.
 set -euo pipefail
 example=$(cd "$(dirname "$0")" && pwd)
-mkdir -p "${1:-.tmp/superset}"
-cd "${1:-.tmp/superset}"
+folder=${1:-.tmp/superset}
 port=${2:-8088}
 
-if [ ! -f installed ]; then
+fail() {
+    echo "Error: $1" >&2
+    exit 1
+}
+
+# step TITLE FUNCTION: dots while it runs, and the end of its output if it fails.
+step() {
+    local began=$SECONDS status
+    printf '%s ' "$1"
+    # The dots stop by themselves if this script is killed.
+    (while sleep 3 >/dev/null 2>&1 && kill -0 $$ 2>/dev/null; do printf .; done) &
+    local dots=$!
+    # Inside an `if` or before `||`, a step would carry on past its first failure.
+    set +e
+    (set -e && "$2") >step.log 2>&1
+    status=$?
+    kill "$dots" && wait "$dots" 2>/dev/null
+    set -e
+    cat step.log >>setup.log
+    if [ "$status" -ne 0 ]; then
+        echo " failed"
+        tail -n 20 step.log >&2
+        fail "that step failed; its whole output is in $PWD/setup.log. Run this again to go on from there."
+    fi
+    rm step.log
+    echo " done in $((SECONDS - began)) s"
+}
+
+install_superset() {
     python3 -m venv venv
-    venv/bin/pip install --quiet -r "$example/requirements.txt"
+    if command -v uv; then
+        uv pip install --python venv/bin/python -r "$example/requirements.txt"
+    else
+        venv/bin/pip install -r "$example/requirements.txt"
+    fi
     touch installed
-fi
-if [ ! -f password ]; then
-    (umask 077 && python3 -c "import secrets; print(secrets.token_urlsafe(24))" >password)
-    (umask 077 && python3 -c "import secrets; print(secrets.token_urlsafe(48))" >secret)
-fi
+}
 
-tickets=$example/../../data/tickets.parquet
-maxent-duckdb train "$tickets" --text-column body --label-column team \
-    --where "split = 'train' AND created_at < '2026-07-01'" -o model.parquet >/dev/null
-maxent-duckdb publish model.parquet models --keep 5
-maxent-duckdb install support.duckdb --models models
+install_macros() { "$maxent" install support.duckdb; }
 
-export SUPERSET_HOME=$PWD SUPERSET_CONFIG_PATH=$example/superset_config.py
-if [ ! -f ready ]; then
-    venv/bin/superset db upgrade >setup.log 2>&1
-    venv/bin/superset init >>setup.log 2>&1
-    venv/bin/python "$example/dashboard.py" "$tickets" >>setup.log 2>&1
+load_tickets() { venv/bin/python "$example/prepare.py" tables; }
+
+publish_first_model() {
+    venv/bin/python "$example/prepare.py" model .first-model.parquet
+    "$maxent" publish .first-model.parquet models
+    rm .first-model.parquet
+}
+
+follow_live_model() { "$maxent" install support.duckdb --models models; }
+
+set_up_superset() {
+    venv/bin/superset db upgrade
+    venv/bin/superset init
+}
+
+create_dashboard() {
+    venv/bin/python "$example/dashboard.py"
     touch ready
+}
+
+maxent=$(command -v maxent-duckdb) || fail "maxent-duckdb is not on the PATH; activate its environment."
+[[ $maxent = /* ]] || maxent=$PWD/$maxent
+[[ $port =~ ^[1-9][0-9]{0,4}$ ]] && ((port < 65536)) || fail "the port is a number such as 8088, not '$port'."
+python3 -c "import socket; socket.create_server(('127.0.0.1', $port))" 2>/dev/null ||
+    fail "cannot listen on port $port; stop what is using it, or name another: start.sh FOLDER PORT."
+
+mkdir -p -- "$folder"
+cd -- "$folder"
+export SUPERSET_HOME=$PWD SUPERSET_CONFIG_PATH=$example/superset_config.py
+for name in password secret; do
+    [ -s $name ] || (umask 077 && python3 -c "import secrets; print(secrets.token_urlsafe(32))" >$name)
+done
+
+[ -f installed ] || step "Installing Superset, which can take a few minutes" install_superset
+step "Installing the macros" install_macros
+[ -f ready ] || step "Loading the tickets and finding a threshold" load_tickets
+if compgen -G 'models/_live/*' >/dev/null; then
+    echo "Keeping the model published in $PWD/models"
+else
+    step "Training and publishing the first model" publish_first_model
+fi
+step "Connecting the database to the live model" follow_live_model
+if [ ! -f ready ]; then
+    step "Setting up Superset" set_up_superset
+    step "Creating the dashboard and the saved queries" create_dashboard
 fi
 
+echo "Starting Superset, which takes a few seconds; Ctrl-C stops it."
 echo "Open http://127.0.0.1:$port/superset/dashboard/tickets/ as admin; the password is in $PWD/password"
 exec venv/bin/superset run --host 127.0.0.1 --port "$port" --with-threads

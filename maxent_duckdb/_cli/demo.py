@@ -119,7 +119,7 @@ def _program() -> str:
     """The bare name if the PATH leads to this very program, and otherwise its whole path."""
     started = Path(sys.argv[0])
     folder = started.parent if started.stem == _PROGRAM else Path(sysconfig.get_path("scripts"))
-    ours = shutil.which(_PROGRAM, path=folder.absolute())
+    ours = shutil.which(_PROGRAM, path=folder.resolve())
     on_path = shutil.which(_PROGRAM)
     if ours is None or (on_path and os.path.isabs(on_path) and os.path.samefile(ours, on_path)):
         return _PROGRAM

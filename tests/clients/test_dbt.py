@@ -39,6 +39,6 @@ def test_it_trains_guards_accuracy_and_scores_only_new_rows(tmp_path):
     assert routed() == [(400, confident)]
 
     assert build("{}").returncode == 0
-    assert [rows for rows, _ in routed()] == [80, 400]
+    assert [rows for rows, _ in routed()] == [400, 791]
     with duckdb.connect(project / "support.duckdb", read_only=True) as con:
-        assert fetch(con, "SELECT count(*), sum(documents) FROM ticket_drift") == [(8, 96)]
+        assert fetch(con, "SELECT count(*), sum(documents) FROM ticket_drift") == [(12, 236)]

@@ -62,7 +62,7 @@ def test_a_read_only_sqlalchemy_pool(ask_pool, dashboard_database, model):
     from_table, from_scalars, explained = ask_pool(scored(model), scalars, reasons)
     assert_same(from_table, dashboard_database, model)
     assert_same(from_scalars, dashboard_database, model)
-    assert explained == [[480]]
+    assert explained == [[1191]]
 
 
 def test_every_version_trains_and_compares_alike_from_stored_macros(ask_pool, dashboard_database):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._core.connection import connect
+from .._core.errors import MaxentError, known_as
 from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
 from .options import option
 from .output import FormatOption, OutputOption, emit, say
@@ -58,13 +59,28 @@ def drift(
         if every:
             table, column = _with_spans(con, table, column, every), "_maxent_span"
         options = {"reference": reference, "text_column": docs.text_columns}
-        with working("Scoring"):
+        with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
             periods = call("maxent_drift", MODEL_VIEW, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
-        result = con.sql("FROM _maxent_result")
-        emit(result, format, output)
-        changed = len(result.filter(f"q_value < {_ALARM}"))
-        say(f"Periods that differ from the reference, at q < {_ALARM}: {changed:,}.")
+        verdict = _verdict(con, reference)
+        emit(con.sql("FROM _maxent_result"), format, output)
+        say(verdict)
+
+
+def _verdict(con: "DuckDBPyConnection", reference: str | None) -> str:
+    query = "SELECT period::VARCHAR, documents, known_share, q_value FROM _maxent_result"
+    periods = con.sql(query).fetchall()
+    if not periods:
+        raise MaxentError("There are no rows to compare; check the source and --where.")
+    name, rows, known_share, _ = next((one for one in periods if one[0] == reference), periods[0])
+    changed = sum(q_value < _ALARM for *_, q_value in periods)
+    verdict = f"Periods that differ from {name} (rows: {rows:,}), at q < {_ALARM}: {changed:,}."
+    if changed and known_share == 1:
+        verdict += (
+            f"\nWarning: the model knows every feature of {name}. If it was trained on those rows, "
+            "all others will differ; leave them out with --where."
+        )
+    return verdict
 
 
 def _with_spans(con: "DuckDBPyConnection", table: str, column: str, every: Span) -> str:
@@ -77,7 +93,8 @@ def _with_spans(con: "DuckDBPyConnection", table: str, column: str, every: Span)
     con.execute(f"""
         CREATE TEMP VIEW _maxent_spanned AS
         SELECT *, date_trunc('{every}', coalesce(
-            try_cast({spelt} AS TIMESTAMP),
+            -- DuckDB would take the 01 of 01/06/26 for the year.
+            CASE WHEN {spelt} ~ ' *[0-9]{{4}}[^0-9].*' THEN try_cast({spelt} AS TIMESTAMP) END,
             CASE WHEN {spelt} != '' THEN _maxent_fail(concat(
                 '--every needs dates such as 2026-01-31, not ', _maxent_quoted(left({spelt}, 40)),
                 '; correct the column, or leave out --every.'

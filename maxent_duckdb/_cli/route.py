@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from .._core.connection import connect
-from .._core.errors import MaxentError
+from .._core.errors import MaxentError, known_as
 from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
 from .options import option
 from .output import FormatOption, OutputOption, emit, say
@@ -20,6 +20,11 @@ ROW_FILES = {
     ".parquet": "read_parquet({}, hive_partitioning = false)",
     ".csv": "read_csv({}, hive_partitioning = false, header = true, all_varchar = true)",
     ".json": "read_json({}, hive_partitioning = false)",
+}
+# A CSV file has our apostrophe before what looks like a formula, and maybe a decimal comma.
+_AS_TYPED = {
+    "label": r"regexp_replace({}, '^''([-+=@\t\r])', '\1')",
+    "threshold": "replace({}, ',', '.')",
 }
 
 
@@ -56,7 +61,7 @@ def route(
         routed = in_order(
             "maxent_route", MODEL_VIEW, docs.table, "", thresholds="_maxent_thresholds", **options
         )
-        with working("Scoring"):
+        with working("Scoring"), known_as("_maxent_thresholds", str(thresholds)):
             kept = f"SELECT * {docs.without_helpers} FROM ({routed})"
             con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
         emit(con.sql("FROM _maxent_result"), format, output)
@@ -64,7 +69,7 @@ def route(
 
 
 def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None) -> None:
-    from .._core.quoting import exact_path
+    from .._core.quoting import exact_path, identifier
 
     reader = ROW_FILES.get(path.suffix.lower())
     if reader is None or not path.is_file():
@@ -74,7 +79,14 @@ def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None)
         )
     if output and output.exists() and output.samefile(path):
         raise MaxentError(f"{output} is part of this command's input; give -o another path.")
-    con.execute(f"CREATE TEMP TABLE _maxent_thresholds AS FROM {reader.format(exact_path(path))}")
+    rows = con.sql(f"FROM {reader.format(exact_path(path))}")
+    if path.suffix.lower() == ".csv":
+        cells = (
+            f"{_AS_TYPED.get(name.lower(), '{}').format(f'#{place}')} AS {identifier(name)}"
+            for place, name in enumerate(rows.columns, 1)
+        )
+        rows = rows.select(", ".join(cells)).filter("concat(*COLUMNS(*)) != ''")
+    con.execute(f"CREATE TEMP TABLE _maxent_thresholds AS {rows.sql_query()}")
 
 
 def _summary(con: "DuckDBPyConnection") -> str:

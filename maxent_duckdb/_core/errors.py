@@ -43,6 +43,16 @@ def user_errors() -> Iterator[None]:
         raise
 
 
+@contextmanager
+def known_as(private_name: str, users_name: str) -> Iterator[None]:
+    """Errors call a table or column that we made by the name of what it was made from."""
+    try:
+        with user_errors():
+            yield
+    except MaxentError as error:
+        raise MaxentError(str(error).replace(private_name, users_name)) from error
+
+
 def _one_line(message: str) -> str:
     """DuckDB's message without its category, and without the quoted query."""
     if message.startswith("Out of Memory"):

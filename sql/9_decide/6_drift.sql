@@ -20,7 +20,13 @@ WITH _maxent_found AS (
         period_key,
         min(period) AS period,
         count(*) AS documents,
-        row_number() OVER (ORDER BY min(period) ASC NULLS LAST, period_key ASC) AS period_id
+        -- A CSV file's week numbers come as text, in which 10 is before 9.
+        row_number() OVER (
+            ORDER BY
+                try_cast(period_key AS DOUBLE) ASC NULLS LAST,
+                min(period) ASC NULLS LAST,
+                period_key ASC
+        ) AS period_id
     FROM query_table(row_table)
     GROUP BY period_key
 )

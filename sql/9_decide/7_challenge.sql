@@ -46,6 +46,21 @@ _maxent_tallied AS (
     FROM _maxent_rights(model, '_maxent_docs', text_column) AS _maxent_ours
     INNER JOIN _maxent_rights(challenger, '_maxent_docs', text_column) AS _maxent_theirs
         USING (_maxent_line)
+),
+
+_maxent_either_labels AS (
+    FROM _maxent_expected_shares(model) UNION ALL BY NAME FROM _maxent_expected_shares(challenger)
+),
+
+-- Labels in another spelling would make any two models look alike.
+_maxent_overlap AS (
+    SELECT
+        min(label_key) AS example,
+        bool_or(_maxent_whole(label_key) IN (
+            SELECT _maxent_whole(_maxent_known.label_key)
+            FROM _maxent_either_labels AS _maxent_known
+        )) AS is_shared
+    FROM (SELECT DISTINCT unnest(_maxent_truth) AS label_key FROM _maxent_docs)
 )
 
 SELECT
@@ -55,8 +70,13 @@ SELECT
     _maxent_gain_bound(wins, losses, documents, -1) AS gain_low,
     _maxent_gain_bound(wins, losses, documents, 1) AS gain_high
 FROM _maxent_tallied
+CROSS JOIN _maxent_overlap
 CROSS JOIN _maxent_columns(docs, true)
 WHERE CASE
-    WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null
-        THEN _maxent_require(documents > 0, 'there is no row with a label to compare them on.')
+    WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS null THEN null
+    WHEN documents = 0 THEN _maxent_fail('there is no row with a label to compare them on.')
+    ELSE _maxent_require(is_shared IS NOT false, concat(
+        'neither model has any of these labels, such as ', _maxent_quoted(example),
+        '; spell them as in training.'
+    ))
 END;

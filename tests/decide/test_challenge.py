@@ -51,6 +51,7 @@ def test_the_interval_covers_the_gain(con, rows):
         ("'model', 'model', 'nothing'", "no row with a label"),
         ("'model', 'model', 'fresh', label_column := 'team'", 'no column "team"'),
         ("'tagger', 'model', 'tagged'", "model gives one label a document"),
+        ("'model', 'model', 'fresh', label_column := 'id'", "neither model has any.*'0'"),
         ("'model', 'fresh', 'fresh'", "fresh is not a model"),
     ],
 )

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import command, error_of, fetch, store
+from support import PAPER, command, error_of, fetch, store
 from typer.testing import CliRunner
 
 from maxent_duckdb._cli import app
@@ -85,3 +85,35 @@ def test_only_a_clearly_worse_model_is_not_published(trained, tmp_path):
     assert set(tmp_path.rglob("*")) == before
     assert "this model adds 'l03'" in messages("publish", "more.parquet", *check)
     assert versions.live_version(tmp_path / "models") == 2
+
+
+def test_a_year_of_two_digits_is_refused(trained):
+    trained.execute("COPY (SELECT text, '01/06/26' AS day FROM fresh LIMIT 5) TO 'short.csv'")
+    drift = ["drift", "model.parquet", "short.csv", "--period-column", "day"]
+    assert "not '01/06/26'" in error_of(*drift, "--every", "month")
+
+
+def test_numbered_periods_in_a_csv_file_keep_their_order(trained):
+    trained.execute("COPY (SELECT text, 9 + id // 200 AS week FROM fresh) TO 'weeks.csv'")
+    drift = ["drift", "model.parquet", "weeks.csv", "--period-column", "week"]
+    assert "differ from 9 (rows: 200)" in messages(*drift)
+    assert "no rows" in error_of(*drift, "--where", "false")
+
+
+def test_drift_warns_of_a_reference_that_was_trained_on(trained):
+    rows = "SELECT text, 1 AS week FROM docs UNION ALL SELECT text, 2 FROM fresh"
+    trained.execute(f"COPY ({rows}) TO 'both.csv'")
+    assert "leave them out" in messages(
+        "drift", "model.parquet", "both.csv", "--period-column", "week"
+    )
+
+
+def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
+    store(trained, "signed", "(SELECT text, '+' || label AS label FROM docs)")
+    trained.execute(f"COPY (FROM maxent_train('signed', {PAPER})) TO 'signed.parquet'")
+    (tmp_path / "cuts.csv").write_text("Label;Threshold\n'+l00;0,25\n;\n;\n")
+    route = ["route", "signed.parquet", "fresh.csv", "--thresholds", "cuts.csv"]
+    rows = json.loads(command(*route, "--min-known-share", 0, "--format", "json"))
+    assert {row["routed_label"] for row in rows} == {"+l00", None}
+    (tmp_path / "cuts.csv").write_text("label,threshold\nother,0.5\n")
+    assert "cuts.csv has the label 'other'" in error_of(*route)

@@ -69,7 +69,8 @@ def compare(
                 progress("Drawing", None)
                 from .._judge.compare_page import draw_comparison
 
-                draw_comparison(con, docs.table, options, page, page_title(source))
+                comparison = compare_data.gather(con, docs.table, options)
+                draw_comparison(comparison, page, page_title(source))
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()
         if Part.pairs in printed:

@@ -36,13 +36,13 @@ def report(
     """Show how a model does on labelled rows, and where it goes wrong.
 
     Prints the headline metrics and each label's; as CSV or JSON, each label's alone. The page adds
-    the confusion matrix, reliability, precision against coverage, telling features and the most
-    confident mistakes.
+    the weakest labels with examples, the --min-probability that gives a precision, reliability,
+    confusions, telling features and the most confident mistakes.
 
     Example: maxent-duckdb report model.parquet test.csv -o report.html
     """
+    from .._judge.judging import judge
     from .._judge.rendering import page_file
-    from .._judge.report_data import judge
 
     with (
         ExitStack() as unfinished,
@@ -54,9 +54,10 @@ def report(
             judge(con, MODEL_VIEW, docs, settings)
             if page:
                 progress("Drawing", None)
+                from .._judge.report_data import gather
                 from .._judge.report_page import draw_report
 
-                draw_report(con, MODEL_VIEW, page, model.name, page_title(source))
+                draw_report(gather(con, MODEL_VIEW), page, model.name, page_title(source))
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()
         if format is Format.table:

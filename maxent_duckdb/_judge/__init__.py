@@ -1,5 +1,5 @@
 """The HTML pages of `report` and `compare`.
 
-Each has a module that gathers its numbers with the macros, one that draws its charts, and a
-template. A page is one file with no script, and loads nothing.
+Each has a module that gathers its numbers with the macros, one that lays them out, and a template.
+A page is one file with no script, and loads nothing.
 """

@@ -7,12 +7,15 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from .._core.quoting import NULL, call, identifier
-from .rows import Row, records
-from .wording import spelt
+from .cutting import excerpt_bounds, nearest_cut
+from .rows import Row, records, sample_texts
+from .runs import Reader, Run
 
 MARKERS_DRAWN = 30
 _CONTEXTS = 2
-_CONTEXT_CHARACTERS = 70
+_CONTEXT_CHARACTERS = 50
+# Read beyond the context, to see whether it ends within a word or a grapheme.
+_SPARE_CHARACTERS = 30
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,16 @@ class Collection:
     label: str
     documents: int
     markers: list[Row]
+    """Each with its `run` and `contexts`. Of the pieces of one run, the first stands for all."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    collections: list[Collection]
+    """In label order."""
+    pairs: list[Row]
+    """The most alike first. Labels are text."""
+    group_column: str | None
 
 
 def compare(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> None:
@@ -35,14 +48,8 @@ def find_markers(con: DuckDBPyConnection, docs: str, top: int, options: dict[str
     con.execute(f"CREATE TEMP TABLE _maxent_marker_results AS FROM {markers}")
 
 
-def pairs(con: DuckDBPyConnection) -> list[Row]:
-    """Labels are text from here on."""
-    as_text = "label_a::VARCHAR AS label_a, label_b::VARCHAR AS label_b"
-    return records(con, f"SELECT * REPLACE ({as_text}) FROM _maxent_pair_results")
-
-
-def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> list[Collection]:
-    """In label order, each with its markers and their `contexts`."""
+def gather(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> Comparison:
+    """After `compare` and `find_markers`."""
     label = identifier(options["label_column"])
     settings = call("_maxent_text_settings", docs, options)
     con.execute(f"""
@@ -60,20 +67,43 @@ def collections(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> 
     [whole] = records(
         con, "FROM _maxent_page_settings, (SELECT count(*) AS documents FROM _maxent_page_rows)"
     )
-    sizes = {
-        pair[f"label_{side}"]: pair[f"documents_{side}"] for pair in pairs(con) for side in "ab"
-    }
-    contexts, markers = defaultdict(list), defaultdict(list)
+    as_text = "label_a::VARCHAR AS label_a, label_b::VARCHAR AS label_b"
+    pairs = records(con, f"SELECT * REPLACE ({as_text}) FROM _maxent_pair_results")
+    sizes = {pair[f"label_{side}"]: pair[f"documents_{side}"] for pair in pairs for side in "ab"}
+    contexts = defaultdict(list)
     for row in records(con, _IN_CONTEXT):
         contexts[row["label"], row["feature"]].append(row)
+    markers: dict[str, dict[str, Row]] = defaultdict(dict)
     for row in records(con, "FROM _maxent_drawn ORDER BY rank"):
-        size = sizes[row["label"]]
-        row["shown"] = spelt(row["feature"], whole["own_tokens"])
-        row["share"] = row["documents"] / size
-        row["other_share"] = row["other_documents"] / (whole["documents"] - size)
-        row["contexts"] = contexts[row["label"], row["feature"]]
-        markers[row["label"]].append(row)
-    return [Collection(name, size, markers[name]) for name, size in sizes.items()]
+        markers[row["label"]][row["feature"]] = row
+    collections, texts = [], sample_texts(con)
+    for name, size in sizes.items():
+        shown = []
+        for run in Reader(texts[name], whole["own_tokens"]).runs(markers[name], MARKERS_DRAWN):
+            row = markers[name][run.features[0]]
+            row["run"] = run
+            row["share"] = row["documents"] / size
+            row["other_share"] = row["other_documents"] / max(whole["documents"] - size, 1)
+            row["contexts"] = [_line(one, run) for one in contexts[name, row["feature"]]]
+            shown.append(row)
+        collections.append(Collection(name, size, shown))
+    pairs.sort(key=lambda pair: pair["balanced_accuracy"])
+    return Comparison(collections, pairs, options["group_column"])
+
+
+def _line(found: Row, run: Run) -> tuple[str, str, str]:
+    """What comes before, the keyword with as much of its run as is here, and what follows."""
+    left, keyword, right = found["left_context"], found["keyword"], found["right_context"]
+    text = left + keyword + right
+    opens = nearest_cut(text, len(left), -1)
+    closes = nearest_cut(text, len(left + keyword), 1)
+    start, end = excerpt_bounds(text, opens - _CONTEXT_CHARACTERS, closes + _CONTEXT_CHARACTERS)
+    if text.endswith(run.before, 0, opens):
+        opens = nearest_cut(text, opens - len(run.before), -1)
+    if text.startswith(run.after, closes):
+        closes = nearest_cut(text, closes + len(run.after), 1)
+    before, after = "… " * (start > 0) + text[start:opens], text[closes:end]
+    return before, text[opens:closes], after + " …" * (end < len(text))
 
 
 # The examples are different texts, picked by hash so that neither order nor length favours any.
@@ -111,7 +141,8 @@ _IN_CONTEXT = f"""
     SELECT label, feature, left_context, keyword, right_context
     FROM examples
     INNER JOIN _maxent_in_context(
-        '_maxent_firsts', '_maxent_texts', '_maxent_page_settings', {_CONTEXT_CHARACTERS}
+        '_maxent_firsts', '_maxent_texts', '_maxent_page_settings',
+        {_CONTEXT_CHARACTERS + _SPARE_CHARACTERS}
     ) USING (id, feature)
     ORDER BY example
 """

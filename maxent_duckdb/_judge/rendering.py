@@ -1,5 +1,6 @@
 """Templates to a file. Everything is escaped but the charts, which matplotlib escapes."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -8,7 +9,7 @@ from typing import Any
 
 from .._core.errors import MaxentError
 from .._core.files import replacing
-from . import wording
+from . import cutting, wording
 
 
 @contextmanager
@@ -41,6 +42,8 @@ def render(template: str, path: Path, **values: Any) -> None:
         "q": wording.q_value,
         "plain": wording.plain,
         "name": wording.name,
+        "opening": cutting.opening,
+        "shell": shlex.quote,
     }
     page = environment.get_template(template).render(version=version("maxent-duckdb"), **values)
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -2,109 +2,90 @@
 
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
 from matplotlib.axes import Axes
 
-from . import drawing
-from .drawing import BLUE, GREY, MUTED, ORANGE, chart
+from .drawing import BLUE, GREY, LINES, MUTED, ORANGE, chart, plot_area
+from .floors import Floors
+from .matrix import Cell, Matrix, labels_to_show
 from .rendering import render
-from .report_data import gather
-from .rows import Row, records
-
-_COMMONEST_CONFUSIONS = 10
+from .report_data import FEW_ROWS, Report
+from .rows import Row
 
 
-def draw_report(
-    con: DuckDBPyConnection, model: str, path: Path, model_name: str, source_name: str
-) -> None:
-    """Write the page, after `report_data.judge`."""
-    report = gather(con, model)
-    [headline] = records(con, "FROM _maxent_headline")
-    multi_label = report.info["multi_label"]
+def draw_report(report: Report, path: Path, model_name: str, source_name: str) -> None:
     met = [label for label in report.labels if label["f1"] is not None]
-    largest = sorted(met, key=lambda label: -label["support"])[: drawing.MATRIX_LABELS]
-    names = {label["label"] for label in largest}
-    supports = {label["label"]: label["support"] for label in met if label["label"] in names}
     errors = [cell for cell in report.confusions if cell["label"] != cell["predicted_label"]]
+    offered = [row for row in report.floors.offered if row["floor"] is not None]
     render(
         "report.html",
         path,
         model_name=model_name,
         source_name=source_name,
-        headline=headline,
         **vars(report),
-        commonest=errors[:_COMMONEST_CONFUSIONS],
-        labels_met=len(met),
-        labels_drawn=len(supports),
-        confusion_chart=confusion_matrix(supports, report.confusions, multi_label),
+        few_rows=FEW_ROWS,
+        met=sorted(met, key=lambda label: (label["f1"], -label["support"])),
+        errors=errors,
+        advised=min(offered, key=lambda row: abs(row["wanted"] - 0.95), default=None),
+        line_colours=LINES,
+        matrix=_confusion_matrix(report, met, errors),
         reliability_chart=reliability_diagram(report.bins),
-        coverage_chart=precision_against_coverage(report.curve, report.thresholds, multi_label),
+        floor_chart=precision_by_floor(report.floors, report.info["multi_label"]),
+        recall_chart=precision_against_recall([label["curve"] for label in report.weakest]),
     )
 
 
-@chart
-def confusion_matrix(supports: dict[str, int], confusions: list[Row], multi_label: bool) -> Axes:
+def _confusion_matrix(report: Report, met: list[Row], errors: list[Row]) -> Matrix:
     """Shaded by the share of the true label's rows, so that small labels show as well as large."""
-    keys: list[str | None] = [*supports, *[None] * multi_label]
-    place = {key: index for index, key in enumerate(keys)}
-    names = ["(none)" if key is None else key for key in keys]
-    cell = min(84, 420 / len(keys)) if len(keys) <= 12 else min(34, 960 / len(keys))
-    axes = drawing.matrix(names, names, cell, ("True label", "Predicted label"))
-    edges = [index - 0.5 for index in range(len(keys) + 1)]
-    for rule in (axes.hlines, axes.vlines):
-        rule(edges, edges[0], edges[-1], color=drawing.FAINT, linewidth=0.8, clip_on=False)
-
-    colours: dict[tuple[int, int], object] = {}
-    for confusion in confusions:
-        truth, given, documents = confusion.values()
-        if truth not in place or given not in place:
-            continue
-        row, column = place[truth], place[given]
-        share = min(documents / max(supports[given if truth is None else truth], 1), 1)
-        # Mistakes are mostly a small share; the root keeps them visible.
-        depth = share if row == column else share**0.5
-        colours[row, column] = (drawing.BLUES if row == column else drawing.ORANGES)(depth)
-        count = f"{documents:,}"
-        points = min(11, cell * 0.42 + 2, cell * 1.15 / len(count))
-        if points >= 6:
-            drawing.write_in_cell(axes, row, column, count, points, on_dark=depth > 0.68)
-    drawing.fill_cells(axes, colours)
-    return axes
+    supports = {label["label"]: label["support"] for label in met}
+    pairs = ((cell["label"], cell["predicted_label"]) for cell in errors)
+    shown = [*labels_to_show(list(supports), pairs), *[None] * report.info["multi_label"]]
+    matrix = Matrix(shown, {})
+    for truth, given, documents in map(dict.values, report.confusions):
+        if truth in shown and given in shown:
+            share = min(documents / max(supports[given if truth is None else truth], 1), 1)
+            # Mistakes are mostly a small share; the root keeps them visible.
+            shade = ("blue", share) if truth == given else ("orange", share**0.5)
+            matrix.cells[truth, given] = Cell(f"{documents:,}", *shade)
+    return matrix
 
 
 @chart
 def reliability_diagram(bins: list[Row]) -> Axes:
-    axes = drawing.plot_area(460, 270, left=62, bottom=46)
+    axes = plot_area("Stated probability", "Share that was right")
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle=(0, (4, 4)))
     stated, right, low, high, claims = (
         [row[key] for row in bins] for key in ("probability", "accuracy", "low", "high", "claims")
     )
     axes.vlines(stated, low, high, color=BLUE, alpha=0.3, linewidth=3)
-    areas = [16 + 170 * count / max(claims) for count in claims]
+    areas = [14 + 110 * count / max(claims) for count in claims]
     axes.scatter(stated, right, areas, color=BLUE, edgecolor="white", zorder=3, clip_on=False)
     axes.text(0.98, 0.04, "too sure", color=MUTED, ha="right", style="italic")
-    axes.text(0.02, 0.93, "too modest", color=MUTED, style="italic")
-    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Stated probability", ylabel="Share that was right")
-    drawing.in_percent(axes, "xy")
+    axes.text(0.02, 0.92, "too modest", color=MUTED, style="italic")
     return axes
 
 
 @chart
-def precision_against_coverage(curve: list[Row], thresholds: list[Row], multi_label: bool) -> Axes:
-    axes = drawing.plot_area(460, 270, left=62, bottom=46)
-    coverage, precision = ([row[key] for row in curve] for key in ("coverage", "precision"))
-    floor = max(min([*precision, 0.92]) - 0.04, 0)
-    if curve:
-        coverage, precision = [0, *coverage], [precision[0], *precision]
-    axes.fill_between(coverage, precision, floor, color=BLUE, alpha=0.07, linewidth=0)
-    axes.plot(coverage, precision, color=BLUE, linewidth=2, clip_on=False)
-    for row in thresholds:
-        if row["threshold"] is not None:
-            point = row["coverage"], row["precision"]
-            axes.plot(*point, "o", color=ORANGE, markeredgecolor="white", ms=8, clip_on=False)
-    kept = "labels given" if multi_label else "rows"
-    axes.set(xlim=(0, 1), ylim=(floor, 1), ylabel="Precision")
-    axes.set_xlabel(f"Coverage: the share of {kept} kept, surest first")
-    axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
-    drawing.in_percent(axes, "xy")
+def precision_by_floor(floors: Floors, multi_label: bool) -> Axes:
+    reach, precision = ([row[key] for row in floors.curve] for key in ("reach", "precision"))
+    caption = "Recall: true labels found" if multi_label else "Coverage: rows that get a label"
+    lowest = max(min([*precision, 0.92]) - 0.04, 0)
+    axes = plot_area(caption, "Precision", lowest)
+    if floors.curve:
+        reach, precision = [0, *reach], [precision[0], *precision]
+    axes.fill_between(reach, precision, lowest, color=BLUE, alpha=0.07, linewidth=0)
+    axes.plot(reach, precision, color=BLUE, linewidth=2, clip_on=False)
+    for row in floors.offered:
+        if row["floor"] is not None:
+            point = row["recall" if multi_label else "coverage"], row["precision"]
+            axes.plot(*point, "o", color=ORANGE, markeredgecolor="white", ms=7, clip_on=False)
+    return axes
+
+
+@chart
+def precision_against_recall(curves: list[list[tuple[float, float]]]) -> Axes:
+    axes = plot_area("Recall: its rows that are found", "Precision")
+    for curve, colour in zip(curves, LINES, strict=False):
+        if curve:
+            recall, precision = zip((0, curve[0][1]), *curve, strict=True)
+            axes.step(recall, precision, where="pre", color=colour, linewidth=1.4, clip_on=False)
     return axes

@@ -31,6 +31,12 @@ def name(label: str) -> str:
     return plain(label).strip() or "(blank)"
 
 
+def is_unspaced(character: str) -> bool:
+    """Whether it is a letter or mark of a script whose words are not parted by spaces."""
+    is_wide = character.isalpha() and east_asian_width(character) == "W"
+    return is_wide or bool(_UNSPACED.match(character))
+
+
 def spelt(feature: str, own_tokens: bool) -> str:
     """A feature as it is written in a text: 東 京 as 東京. The user's own tokens stay apart."""
     if own_tokens:

@@ -7,9 +7,10 @@ CREATE OR REPLACE MACRO _maxent_readings(feature_table, settings_table) AS TABLE
 WITH _maxent_parted AS MATERIALIZED (
     SELECT
         feature, own_tokens,
-        string_split(feature, ' ') AS words,
+        regexp_replace(feature, '^\[start\] | \[end\]$', '', 'g') AS bare,
+        string_split(bare, ' ') AS words,
         list_transform(
-            string_split(regexp_replace(feature, '^\[start\] | \[end\]$', ''), ' & '),
+            string_split(bare, ' & '),
             lambda _maxent_side: _maxent_if(
                 own_tokens, [_maxent_side], _maxent_tokens_by(_maxent_side, features.tokeniser)
             )
@@ -30,7 +31,7 @@ _maxent_ways AS (
     SELECT
         feature,
         0,
-        unnest([[feature], words] || list_transform(
+        unnest([[bare], words] || list_transform(
             range(1, len(words)),
             lambda _maxent_at: [
                 array_to_string(list_slice(words, 1, _maxent_at), ' '),
@@ -104,7 +105,13 @@ _maxent_kept AS MATERIALIZED (
 
 _maxent_matches AS MATERIALIZED (FROM _maxent_phrase_matches('_maxent_kept', reading_table))
 
-SELECT id, feature, token_starts, span_start, span_end FROM _maxent_matches WHERE side = 0
+SELECT id, feature, token_starts, span_start, span_end
+FROM _maxent_matches
+INNER JOIN (SELECT id, max(place) AS final_place FROM _maxent_kept GROUP BY id) USING (id)
+WHERE
+    side = 0
+    AND (first_place = 1 OR NOT prefix(feature, '[start] '))
+    AND (last_place = final_place OR NOT suffix(feature, ' [end]'))
 UNION ALL
 FROM _maxent_pair_matches('_maxent_matches', settings_table);
 

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from .._core.quoting import NULL, call, identifier
 from .cutting import excerpt_bounds, nearest_cut
 from .rows import Row, records, sample_texts
-from .runs import Reader, Run
+from .runs import Reader, Run, is_lone_letter
 
 MARKERS_DRAWN = 30
 _CONTEXTS = 2
@@ -24,6 +24,8 @@ class Collection:
     documents: int
     markers: list[Row]
     """Each with its `run` and `contexts`. Of the pieces of one run, the first stands for all."""
+    letters: list[str]
+    """Markers that are one letter of an alphabet, and so no word."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def gather(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> Compa
             row["other_share"] = row["other_documents"] / max(whole["documents"] - size, 1)
             row["contexts"] = [_line(one, run) for one in contexts[name, row["feature"]]]
             shown.append(row)
-        collections.append(Collection(name, size, shown))
+        letters = [] if whole["own_tokens"] else list(filter(is_lone_letter, markers[name]))
+        collections.append(Collection(name, size, shown, letters))
     pairs.sort(key=lambda pair: pair["balanced_accuracy"])
     return Comparison(collections, pairs, options["group_column"])
 
@@ -102,8 +105,8 @@ def _line(found: Row, run: Run) -> tuple[str, str, str]:
         opens = nearest_cut(text, opens - len(run.before), -1)
     if text.startswith(run.after, closes):
         closes = nearest_cut(text, closes + len(run.after), 1)
-    before, after = "… " * (start > 0) + text[start:opens], text[closes:end]
-    return before, text[opens:closes], after + " …" * (end < len(text))
+    before, after = "…" * (start > 0) + text[start:opens], text[closes:end]
+    return before, text[opens:closes], after + "…" * (end < len(text))
 
 
 # The examples are different texts, picked by hash so that neither order nor length favours any.

@@ -9,6 +9,8 @@ from .wording import CAVEAT, SIGNIFICANT
 
 _PAIRS_PLOTTED = 10
 _PAIRS_LISTED = 5000
+# Up to this many labels, a cell has room for its interval.
+_LABELS_ANNOTATED = 12
 
 
 def draw_comparison(comparison: Comparison, path: Path, source_name: str) -> None:
@@ -36,6 +38,8 @@ def _pair_matrix(comparison: Comparison) -> Matrix:
             interval = f"{100 * pair['accuracy_low']:.0f}–{100 * pair['accuracy_high']:.0f}"
             # From chance to certainty. Squared, since most real pairs crowd near the top.
             depth = max(2 * accuracy - 1, 0) ** 2
-            matrix.cells[a, b] = Cell(f"{accuracy:.0%}", kind, depth, interval)
-            matrix.cells[b, a] = Cell(f"{accuracy:.0%}", f"{kind} mirror", depth, interval)
+            note = interval if len(shown) <= _LABELS_ANNOTATED else ""
+            a, b = sorted((a, b), key=shown.index)
+            matrix.cells[a, b] = Cell(f"{accuracy:.0%}", kind, depth, note)
+            matrix.cells[b, a] = Cell(f"{accuracy:.0%}", f"{kind} mirror", depth, note)
     return matrix

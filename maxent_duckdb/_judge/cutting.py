@@ -6,7 +6,7 @@ from unicodedata import category, combining
 _LEANS_BACK = re.compile(
     "[\u200c\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f"  # joiners, skin tones, tags
     "\u1160-\u11ff\uff9e\uff9f"  # Hangul vowels and finals, narrow voicing marks
-    "ะาำๅະາຳ]|[ก-ฮ][\u0e34\u0e38]?\u0e4c"  # Thai and Lao following vowels, a silenced letter
+    "ะาำๅๆະາຳໆ]|[ก-ฮ][\u0e34\u0e38]?\u0e4c"  # Thai and Lao following signs, a silenced letter
 )
 # A joiner; a Thai or Lao vowel that is written first, or that needs a letter after it.
 _LEANS_ON = re.compile("(?:[\u200dเ-ไເ-ໄ]|[\u0e31\u0e37\u0e47\u0eb1\u0ebb][่-๋່-໋]?)\\Z")
@@ -54,4 +54,4 @@ def excerpt_bounds(text: str, start: int, end: int) -> tuple[int, int]:
 
 def opening(text: str, characters: int) -> str:
     _, end = excerpt_bounds(text, 0, characters)
-    return text[:end] + " …" * (end < len(text))
+    return text[:end] + "…" * (end < len(text))

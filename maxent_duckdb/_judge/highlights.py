@@ -74,13 +74,13 @@ def highlighted(text: str, words: list[Word]) -> list[Piece]:
     start, end = _excerpt(text, words)
     shown = [word for word in _whole(text, words) if start <= word.start and word.end <= end]
     largest = max((abs(word.contribution) for word in shown), default=0) or 1
-    pieces, done = [Piece("… ")] * (start > 0), start
+    pieces, done = [Piece("…")] * (start > 0), start
     for word in shown:
         strength = abs(word.contribution) / largest
         pieces.append(Piece(text[done : word.start]))
         pieces.append(Piece(text[word.start : word.end], word.contribution, strength))
         done = word.end
-    pieces += [Piece(text[done:end]), *[Piece(" …")] * (end < len(text))]
+    pieces += [Piece(text[done:end]), *[Piece("…")] * (end < len(text))]
     return [piece for piece in pieces if piece.text]
 
 

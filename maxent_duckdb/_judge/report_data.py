@@ -30,7 +30,7 @@ class Report:
     weakest: list[Row]
     """Some of `labels`, each with its `examples` and `curve`."""
     confusions: list[Row]
-    """`label` and `predicted_label` (None for no label) with their `documents`, commonest first."""
+    """`label` and `predicted_label` (None for no label) with `documents`, commonest first."""
     bins: list[Row]
     floors: Floors
     mistakes: list[Mistake]
@@ -89,7 +89,8 @@ def _labels(
             FROM {call("_maxent_model_rows", model)} WHERE kind = 'label'
         ) USING (label)
         LEFT JOIN (
-            SELECT label::VARCHAR AS label, average_precision FROM maxent_ranking('_maxent_page_odds')
+            SELECT label::VARCHAR AS label, average_precision
+            FROM maxent_ranking('_maxent_page_odds')
         ) USING (label)
         LEFT JOIN (
             SELECT

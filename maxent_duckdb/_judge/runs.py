@@ -11,12 +11,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from .cutting import leans_back, nearest_cut
-from .wording import is_unspaced, spelt
+from .wording import UNSPACED_ALPHABETS, is_unspaced, spelt
 
 _OCCURRENCES = 200
 _STEPS = 8
 _AGREEMENT = 0.6
+_COMMON = 0.12
+_LONGEST = 16
 _START, _END = "[start] ", " [end]"
+_NO_MARK = "(?![\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb3-\u0ebc\u0ec8-\u0ece])"
+_TO_A_SPACE = re.compile(f"{UNSPACED_ALPHABETS.pattern}{{0,8}}(?!{UNSPACED_ALPHABETS.pattern})")
 
 
 @dataclass
@@ -52,16 +56,16 @@ class Reader:
         """
         runs: list[Run] = []
         joinable: list[Run] = []
+        own = None if within is None else within.lower()
         for place, feature in enumerate(features):
             shown, is_piece = spelt(feature, self._own_tokens), self._is_piece(feature)
-            bare = shown.removeprefix(_START).removesuffix(_END)
-            home = next((run for run in joinable if is_piece and bare in run.text), None)
-            if home is None and place < most:
-                run = self._widened(feature, within) if is_piece else Run("", shown, "")
+            home = next((run for run in joinable if is_piece and _bare(shown) in run.text), None)
+            if home is None and place < most and (self._own_tokens or not is_lone_letter(feature)):
+                run = self._widened(feature, own) if is_piece else Run("", shown, "")
                 if is_piece:
-                    home = _joined(run, joinable)
+                    home = _joined(run, joinable, own or "")
                 # A mark without its letter, from a model of format 1, cannot be shown.
-                if home is None and not (is_piece and leans_back(run.text.removeprefix(_START))):
+                if home is None and not (is_piece and leans_back(_bare(run.text))):
                     home = run
                     runs.append(run)
                     joinable += [run] * is_piece
@@ -74,24 +78,57 @@ class Reader:
         is_phrase = "=" not in feature and " & " not in feature
         return is_phrase and not self._own_tokens and any(map(is_unspaced, feature))
 
-    def _widened(self, feature: str, within: str | None) -> Run:
-        own = None if within is None else within.lower()
+    def _widened(self, feature: str, own: str | None) -> Run:
         run = _widen(feature, self._texts)
-        if own is None or run.text.removeprefix(_START).removesuffix(_END) in own:
+        if own is None:
             return run
-        return _widen(feature, own)
+        if _bare(run.text) not in own:
+            run = _widen(feature, own)
+        return _to_spaces(run, own) if run.is_fragment or " " in _bare(run.text) else run
 
 
-def _joined(run: Run, earlier: list[Run]) -> Run | None:
-    """The earlier run that holds this one, or that grows into it."""
+def is_lone_letter(feature: str) -> bool:
+    """One letter of an alphabet such as Thai, or a pair with one: it cannot be read as a word."""
+    return any(map(UNSPACED_ALPHABETS.fullmatch, feature.split(" & ")))
+
+
+def _bare(text: str) -> str:
+    return text.removeprefix(_START).removesuffix(_END)
+
+
+def _to_spaces(run: Run, text: str) -> Run:
+    """Where no other text helps, a space nearby still shows where a word ends."""
+    left, found, right = text.partition(run.text)
+    if found:
+        before, after = (_TO_A_SPACE.match(side) for side in (left[::-1], right))
+        if before and is_unspaced(found[0]):
+            run.before = before[0][::-1] + run.before
+        if after and is_unspaced(found[-1]):
+            run.after += after[0]
+    return run
+
+
+def _joined(run: Run, earlier: list[Run], text: str) -> Run | None:
+    """The earlier run that this one is part of, holds, or overlaps in the text."""
     for other in earlier:
-        if run.text in other.text:
+        if both := _union(_bare(other.text), _bare(run.text), text):
+            # A word that many texts share is better without a stray neighbour.
+            is_open = other.is_fragment or len(other.text) == 1
+            if is_open and other.text in both and len(both) <= _LONGEST:
+                before, _, after = both.partition(other.text)
+                other.before, other.after = before + other.before, other.after + after
+                other.is_fragment = run.is_fragment
             return other
-        before, found, after = run.text.partition(other.text)
-        if found:
-            other.before, other.after = before + other.before, other.after + after
-            other.is_fragment = run.is_fragment
-            return other
+    return None
+
+
+def _union(one: str, other: str, text: str) -> str | None:
+    for first, second in ((one, other), (other, one)):
+        if second in first:
+            return first
+        for shared in range(1, len(second)):
+            if first.endswith(second[:shared]) and first + second[shared:] in text:
+                return first + second[shared:]
     return None
 
 
@@ -99,18 +136,43 @@ def _widen(feature: str, texts: str) -> Run:
     opens, closes = _START * feature.startswith(_START), _END * feature.endswith(_END)
     tokens = feature.removeprefix(opens).removesuffix(closes).split(" ")
     pattern = "^" * bool(opens) + " ?".join(map(re.escape, tokens)) + "$" * bool(closes)
+    # A letter with more marks is another token, except in format 1.
+    matches = _first(pattern + _NO_MARK, texts) or _first(pattern, texts)
+    if not matches:
+        return Run("", spelt(feature, own_tokens=False), "", is_fragment=True)
     spans = [
         (nearest_cut(texts, match.start(), -1), nearest_cut(texts, match.end(), 1))
-        for match in islice(re.finditer(pattern, texts, re.MULTILINE), _OCCURRENCES)
+        for match in matches
     ]
-    if not spans:
-        return Run("", spelt(feature, own_tokens=False), "", is_fragment=True)
-    [(core, _)] = Counter(texts[start:end] for start, end in spans).most_common(1)
-    spans = [(start, end) for start, end in spans if texts[start:end] == core]
-    ends, few = [start for start, _ in spans], len(spans) < 2
-    before, kept = _continuation(texts, ends, -1)
-    after, _ = _continuation(texts, [at + len(before) + len(core) for at in kept], 1)
-    return Run(before, opens + core + closes, after, is_fragment=few)
+    wholes = [texts[start:end] for start, end in spans]
+    [(whole, _)] = Counter(wholes).most_common(1)
+    starts = [start for (start, _), one in zip(spans, wholes, strict=True) if one == whole]
+    before, kept = _continuation(texts, starts, -1)
+    after, _ = _continuation(texts, [at + len(before + whole) for at in kept], 1)
+    left, core, right = whole.partition(matches[wholes.index(whole)][0])
+    before, after = before + left, right + after
+    if before + whole + after == feature and len(feature) == 1:
+        return _in_commonest_word(feature, starts, texts) or Run("", feature, "")
+    if opens:
+        before, core = "", opens + before + core
+    if closes:
+        core, after = core + after + closes, ""
+    return Run(before, core, after, is_fragment=len(starts) < 2)
+
+
+def _in_commonest_word(character: str, starts: list[int], texts: str) -> Run | None:
+    """One character stands in many words, so it need not have most texts on its side."""
+    pairs = (texts[at + shift : at + shift + 2] for at in starts for shift in (0, -1))
+    words = Counter(pair for pair in pairs if len(pair) == 2 and all(map(is_unspaced, pair)))
+    for word, count in words.most_common(1):
+        if count >= max(2, _COMMON * len(starts)):
+            before, _, after = _widen(" ".join(word), texts).text.partition(character)
+            return Run(before, character, after)
+    return None
+
+
+def _first(pattern: str, texts: str) -> list[re.Match[str]]:
+    return list(islice(re.finditer(pattern, texts, re.MULTILINE), _OCCURRENCES))
 
 
 def _continuation(texts: str, places: list[int], step: int) -> tuple[str, list[int]]:

@@ -11,7 +11,7 @@ CAVEAT = (
 )
 
 # Thai, Lao, Myanmar and Khmer; with the wide characters, the scripts whose letters are tokens.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+UNSPACED_ALPHABETS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -34,7 +34,7 @@ def name(label: str) -> str:
 def is_unspaced(character: str) -> bool:
     """Whether it is a letter or mark of a script whose words are not parted by spaces."""
     is_wide = character.isalpha() and east_asian_width(character) == "W"
-    return is_wide or bool(_UNSPACED.match(character))
+    return is_wide or bool(UNSPACED_ALPHABETS.match(character))
 
 
 def spelt(feature: str, own_tokens: bool) -> str:
@@ -44,7 +44,9 @@ def spelt(feature: str, own_tokens: bool) -> str:
 
     def gap(space: re.Match[str]) -> str:
         neighbours = feature[space.start() - 1], feature[space.end()]
-        joined = all(east_asian_width(one) == "W" or _UNSPACED.match(one) for one in neighbours)
+        joined = all(
+            east_asian_width(one) == "W" or UNSPACED_ALPHABETS.match(one) for one in neighbours
+        )
         return "" if joined else " "
 
     return re.sub(r"(?<=\S) (?=\S)", gap, feature)

@@ -16,7 +16,7 @@ WORDS = {
     "zh_money_" + "and_a_very_long_name" * 4: ["证券交易所", "人民币汇率"],
 }
 FILLERS = {
-    "th": "ที่ นี่ มาก วัน ฉัน คุณ ดี แล้ว ไป ซื้อ ของ ผม".split(),
+    "th": ["ที่", "นี่", "มาก", "วัน", "ฉัน", "คุณ", "ดี", "แล้ว", "ไป", "ซื้อ", "ของ", "ผม"],
     "zh": list("我你他的了在是有和不这那"),
 }
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -64,7 +64,7 @@ def test_the_report_shows_whole_words(read, report):
 def old_report(draw, database, tmp_path_factory):
     """A model of format 1, whose tokens part a Thai letter from its marks."""
     model = tmp_path_factory.mktemp("old") / "model.parquet"
-    old = Path(__file__).parents[1] / "models" / "format_1_multinomial.parquet"
+    old = Path(__file__).parents[1] / "models" / "format_1_analytic.parquet"
     with database.cursor() as con:
         create(con, "docs", sentences(240, 0))
         con.execute(f"COPY (FROM maxent_update('{old}', 'docs')) TO '{model}'")

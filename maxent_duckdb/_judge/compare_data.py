@@ -98,13 +98,12 @@ def _line(found: Row, run: Run) -> tuple[str, str, str]:
     """What comes before, the keyword with as much of its run as is here, and what follows."""
     left, keyword, right = found["left_context"], found["keyword"], found["right_context"]
     text = left + keyword + right
-    opens = nearest_cut(text, len(left), -1)
-    closes = nearest_cut(text, len(left + keyword), 1)
-    start, end = excerpt_bounds(text, opens - _CONTEXT_CHARACTERS, closes + _CONTEXT_CHARACTERS)
-    if text.endswith(run.before, 0, opens):
-        opens = nearest_cut(text, opens - len(run.before), -1)
-    if text.startswith(run.after, closes):
-        closes = nearest_cut(text, closes + len(run.after), 1)
+    opens = nearest_cut(text, len(left.removesuffix(run.before)), -1)
+    closes = nearest_cut(text, len(text) - len(right.removeprefix(run.after)), 1)
+    start, end = excerpt_bounds(
+        text, len(left) - _CONTEXT_CHARACTERS, len(left + keyword) + _CONTEXT_CHARACTERS
+    )
+    start, end = min(start, opens), max(end, closes)
     before, after = "…" * (start > 0) + text[start:opens], text[closes:end]
     return before, text[opens:closes], after + "…" * (end < len(text))
 

@@ -20,6 +20,7 @@ _COMMON = 0.12
 _LONGEST = 16
 _START, _END = "[start] ", " [end]"
 _NO_MARK = "(?![\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u0eb1\u0eb3-\u0ebc\u0ec8-\u0ece])"
+_SHORT = re.compile(f".|{UNSPACED_ALPHABETS.pattern}{{2}}")
 _TO_A_SPACE = re.compile(f"{UNSPACED_ALPHABETS.pattern}{{0,8}}(?!{UNSPACED_ALPHABETS.pattern})")
 
 
@@ -149,10 +150,10 @@ def _widen(feature: str, texts: str) -> Run:
     starts = [start for (start, _), one in zip(spans, wholes, strict=True) if one == whole]
     before, kept = _continuation(texts, starts, -1)
     after, _ = _continuation(texts, [at + len(before + whole) for at in kept], 1)
+    if not (opens or closes or before or after) and _SHORT.fullmatch(whole):
+        before, _, after = _commonest_word(whole, starts, texts).partition(whole)
     left, core, right = whole.partition(matches[wholes.index(whole)][0])
     before, after = before + left, right + after
-    if before + whole + after == feature and len(feature) == 1:
-        return _in_commonest_word(feature, starts, texts) or Run("", feature, "")
     if opens:
         before, core = "", opens + before + core
     if closes:
@@ -160,15 +161,17 @@ def _widen(feature: str, texts: str) -> Run:
     return Run(before, core, after, is_fragment=len(starts) < 2)
 
 
-def _in_commonest_word(character: str, starts: list[int], texts: str) -> Run | None:
-    """One character stands in many words, so it need not have most texts on its side."""
-    pairs = (texts[at + shift : at + shift + 2] for at in starts for shift in (0, -1))
-    words = Counter(pair for pair in pairs if len(pair) == 2 and all(map(is_unspaced, pair)))
-    for word, count in words.most_common(1):
-        if count >= max(2, _COMMON * len(starts)):
-            before, _, after = _widen(" ".join(word), texts).text.partition(character)
-            return Run(before, character, after)
-    return None
+def _commonest_word(short: str, starts: list[int], texts: str) -> str:
+    """A letter or two stand in many words, so the commonest need not have most texts."""
+    words: Counter[str] = Counter()
+    for start in starts:
+        end = start + len(short)
+        wider = nearest_cut(texts, max(start - 1, 0), -1), nearest_cut(texts, end + 1, 1)
+        words.update((texts[start : wider[1]], texts[wider[0] : end]))
+    for word, count in words.most_common():
+        if word != short and all(map(is_unspaced, word)) and count >= max(2, _COMMON * len(starts)):
+            return _widen(word, texts).text
+    return short
 
 
 def _first(pattern: str, texts: str) -> list[re.Match[str]]:

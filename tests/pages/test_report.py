@@ -164,3 +164,17 @@ def test_a_rows_right_missed_and_wrong_labels_are_told_apart(read, tagged, tagge
             assert set(card.locator(f".{kind} bdi").all_inner_texts()) == names
             kinds[kind] += len(names)
     assert min(kinds.values()) > 0
+
+
+@pytest.fixture(scope="module")
+def retraced(draw):
+    """So few words that no feature gives a single row away."""
+    rows = [("refund please", "billing"), ("app crash", "tech")] * 5
+    return draw(rows, rows)
+
+
+def test_the_training_rows_themselves_bring_the_warning_and_no_floor(read, retraced):
+    page = read(retraced)
+    assert "trained on these rows" in page.inner_text("#trained-on")
+    assert "Judge it on new rows" in page.inner_text("#next")
+    assert "no mistake" in page.inner_text("#weakest")

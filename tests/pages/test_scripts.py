@@ -75,7 +75,7 @@ def old_report(draw, database, tmp_path_factory):
 
 def test_a_model_of_format_1_splits_no_grapheme(read, old_report):
     page = read(old_report)
-    assert "ก๋วยเตี๋ยว" in page.inner_text("#labels")
+    assert "แล้ว" in page.locator(".features .chip").all_inner_texts()
     assert page.locator("#mistakes blockquote mark").count() > 50
     assert page.evaluate(SPLIT_GRAPHEMES) == []
 

@@ -13,7 +13,21 @@ from typing import Any
 import typer
 
 from .._core.errors import MaxentError, user_errors
-from . import apply, compare, demo, install, load, publish, report, score, train
+from . import (
+    apply,
+    compact,
+    compare,
+    cross_validate,
+    demo,
+    drift,
+    install,
+    load,
+    publish,
+    report,
+    route,
+    score,
+    train,
+)
 from .output import say
 from .stopping import stopping_cleanly
 
@@ -47,9 +61,13 @@ for _command in (
     install.sql,
     load.load,
     train.train,
+    compact.compact,
     apply.predict,
     apply.explain,
     apply.evaluate,
+    cross_validate.cross_validate,
+    route.route,
+    drift.drift,
     score.score,
     publish.publish,
     compare.compare,

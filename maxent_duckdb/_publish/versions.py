@@ -12,11 +12,13 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from glob import escape
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from .._core.errors import MaxentError
 from .._core.files import replacing
@@ -27,12 +29,22 @@ VIEW_MARK = "_maxent_live"
 # The time that a marker may take to appear, and the time that a query may take to be planned.
 _LEAD_SECONDS = 0.1
 _SETTLE_SECONDS = 1.0
+_LOCK_SECONDS = 600
 
 
-def publish(con: DuckDBPyConnection, model: Path, folder: Path, keep: int | None = None) -> int:
-    """Make `model` the folder's live version, keep the newest `keep`, and return its number."""
+def publish(
+    con: DuckDBPyConnection,
+    model: Path,
+    folder: Path,
+    keep: int | None = None,
+    review: Callable[[str, str], None] = lambda new, live: None,
+) -> int:
+    """Make `model` the folder's live version, keep the newest `keep`, and return its number.
+
+    Before a switch, `review` gets views of the new and the live model. It may raise to stop it.
+    """
     _prepare(folder)
-    with FileLock(folder / "_lock"):
+    with _locked(folder):
         live, kept = live_version(folder), versions(folder)
         number = max([live or 0, *kept]) + 1
         # The copy is what gets checked, so the source may change meanwhile.
@@ -41,6 +53,10 @@ def publish(con: DuckDBPyConnection, model: Path, folder: Path, keep: int | None
             _check_whole(con, copy, shown_as=model)
             if live in kept:
                 _check_same_kind(con, copy, version_path(folder, live))
+                review(
+                    _show(con, copy, "_maxent_new"),
+                    _show(con, version_path(folder, live), "_maxent_compared"),
+                )
             else:
                 _write_columns(con, copy, folder)
             with copy.open("r+b") as written:
@@ -48,6 +64,17 @@ def publish(con: DuckDBPyConnection, model: Path, folder: Path, keep: int | None
         _go_live(folder, number)
         _prune(folder, keep, previous=live or number)
     return number
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        with FileLock(folder / "_lock", timeout=_LOCK_SECONDS):
+            yield
+    except Timeout:
+        raise MaxentError(
+            f"Another publish has held {folder} for {_LOCK_SECONDS} s; end it, and run again."
+        ) from None
 
 
 def view_statement(folder: Path, name: str, temporary: bool = False) -> str:

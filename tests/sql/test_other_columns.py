@@ -57,7 +57,8 @@ def test_reasons_are_readable_and_add_up(trained):
     assert any(one.startswith("amount=") and " to " in one for one in spelt)
     sums = column(trained, "SELECT sum(contribution) FROM reasons GROUP BY id ORDER BY id")
     odds = """SELECT ln(max(probability) / min(probability))
-        FROM maxent_probabilities('model', 'fresh', top := 2) WHERE id < 20 GROUP BY id ORDER BY id"""
+        FROM maxent_probabilities('model', 'fresh', top := 2)
+        WHERE id < 20 GROUP BY id ORDER BY id"""
     np.testing.assert_allclose(sums, column(trained, odds), atol=1e-6)
 
 
@@ -69,7 +70,10 @@ def test_the_scalars_take_a_row(trained):
     with refused('reads the column "plan".*give a whole row'):
         fetch(trained, "SELECT maxent_classify('model', 'invoice')")
     with refused('reads the column "amount"'):
-        fetch(trained, "SELECT maxent_classify('model', t) FROM (SELECT * EXCLUDE amount FROM fresh) t")
+        fetch(
+            trained,
+            "SELECT maxent_classify('model', t) FROM (SELECT * EXCLUDE amount FROM fresh) t",
+        )
 
 
 def test_what_is_unknown_says_nothing_and_a_far_number_takes_the_nearest_bin(trained):
@@ -129,7 +133,9 @@ def test_counts_of_every_kind_add_and_subtract_exactly(con, label):
         ("maxent_merge('early', 'late')", "whole"),
         ("maxent_forget('whole', 'docs')", "early"),
     ]:
-        assert fetch(con, f"FROM {result} ORDER BY ALL") == fetch(con, f"FROM {expected} ORDER BY ALL")
+        assert fetch(con, f"FROM {result} ORDER BY ALL") == fetch(
+            con, f"FROM {expected} ORDER BY ALL"
+        )
 
 
 def test_a_vector_is_scored_by_its_distance_from_each_labels_mean(con):
@@ -138,7 +144,9 @@ def test_a_vector_is_scored_by_its_distance_from_each_labels_mean(con):
     vectors = (chance.normal(size=(60, 4)) + np.eye(4)[labels]).astype(np.float32).astype(float)
     rows = zip(range(60), vectors.tolist(), labels.tolist(), strict=True)
     create(con, "docs", rows, "id, vector, label")
-    store(con, "model", f"maxent_train('docs', text_column := [], vector_column := 'vector', {PAPER})")
+    store(
+        con, "model", f"maxent_train('docs', text_column := [], vector_column := 'vector', {PAPER})"
+    )
     means = np.array([vectors[labels == label].mean(axis=0) for label in range(3)])
     distances = ((vectors[:, None] - means) ** 2).sum(axis=2)
     expected = softmax(-distances / 2 * 1.5 * np.sqrt(4) / vectors.var(axis=0).sum(), axis=1)
@@ -163,3 +171,25 @@ def test_an_id_and_the_label_in_disguise_are_warned_of(trained):
     store(trained, "other", f"maxent_train('odd', text_column := [], feature_columns := {names})")
     warned = [(one.split('"')[1], "an id" in one) for one in info(trained, "other")["warnings"]]
     assert warned == [("id", True), ("ticket", True), ("queue", False), ("code", False)]
+
+
+def test_codes_and_large_numbers_are_read_as_people_have_them(con):
+    codes = (
+        "(1 + range % 2)::VARCHAR AS code, 2026120000 + range // 2 AS day, NULL::INTEGER AS none"
+    )
+    store(
+        con,
+        "docs",
+        f"(SELECT {codes}, range % 2 + 2 * (range >= 100)::INT AS label FROM range(200))",
+    )
+    names = "['code', 'day', 'none']"
+    store(con, "model", f"maxent_train('docs', text_column := [], feature_columns := {names})")
+    assert "NULL in every row" in info(con)["warnings"][-1]
+    for code in ("code::DOUBLE", "' ' || code"):
+        store(
+            con, "fresh", f"(SELECT * REPLACE ({code} AS code, label::DOUBLE AS label) FROM docs)"
+        )
+        assert scalar(con, "SELECT accuracy FROM maxent_evaluate('model', 'fresh')") > 0.9
+    store(con, "scored", "maxent_predict('model', 'fresh')")
+    assert len(column(con, "SELECT f1 FROM maxent_label_metrics('scored') WHERE f1 > 0.8")) == 4
+    assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.8)") > 0.9

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._core.connection import connect
-from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
+from .model_file import MODEL_VIEW, ModelArgument, model_and_documents, warn_if_too_good
 from .output import Format, FormatOption, OutputOption, emit
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
@@ -96,6 +96,7 @@ def evaluate(
         with working("Scoring"):
             metrics = call("maxent_evaluate", MODEL_VIEW, docs.table, **columns)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
+        warn_if_too_good(con, "_maxent_result")
         emit(con.sql("FROM _maxent_result"), format, output)
 
 

@@ -106,3 +106,20 @@ def _warn_of_unknown_labels(con: "DuckDBPyConnection", table: str, column: str) 
             + " If the numbers stand for names, give --label-names."
             * example.isdigit()
         )
+
+
+def warn_if_too_good(con: "DuckDBPyConnection", metrics: str) -> None:
+    """Training rows show as surely less than half the mistakes that held-out rows had."""
+    query = f"""
+        SELECT accuracy, held_out
+        FROM {metrics}
+        CROSS JOIN (
+            SELECT _maxent_setting_of('{MODEL_VIEW}', 'held_out_accuracy')::DOUBLE AS held_out
+        )
+        WHERE 1 - _maxent_wilson(accuracy * documents, documents, -1.96e0) < (1 - held_out) / 2
+    """
+    for accuracy, held_out in con.sql(query).fetchall():
+        say(
+            f"Warning: {accuracy:.1%} is far above the {held_out:.1%} of rows held out in "
+            "training. If the model was trained on these rows, judge it on others."
+        )

@@ -1,5 +1,6 @@
 """maxent-duckdb report"""
 
+import shlex
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from .._core.connection import connect
-from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
+from .model_file import MODEL_VIEW, ModelArgument, model_and_documents, warn_if_too_good
 from .output import Format, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
@@ -22,6 +23,13 @@ def page_title(source: Source) -> str:
     """The source without its folders, which a shared page need not give away."""
     name = "standard input" if source.source == "-" else Path(source.source).name or source.source
     return f"{name} ({source.where})" if source.where else name
+
+
+def _predict_command(model: Path, source: Source) -> str:
+    """One that reads other rows as these were read. It gives away no absolute path."""
+    columns = [word for name in source.text_column or () for word in ("--text-column", name)]
+    typed = "MODEL" if model.is_absolute() else str(model)
+    return shlex.join(["maxent-duckdb", "predict", typed, "SOURCE", *columns])
 
 
 @takes_source
@@ -57,9 +65,11 @@ def report(
                 from .._judge.report_data import gather
                 from .._judge.report_page import draw_report
 
-                draw_report(gather(con, MODEL_VIEW), page, model.name, page_title(source))
+                found, command = gather(con, MODEL_VIEW), _predict_command(model, source)
+                draw_report(found, page, model.name, page_title(source), command)
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()
+        warn_if_too_good(con, "_maxent_headline")
         if format is Format.table:
             emit(con.sql("FROM _maxent_headline"), format)
         emit(con.sql("FROM _maxent_label_results"), format)

@@ -1,6 +1,5 @@
 """Templates to a file. Everything is escaped but the charts, which matplotlib escapes."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -43,7 +42,6 @@ def render(template: str, path: Path, **values: Any) -> None:
         "plain": wording.plain,
         "name": wording.name,
         "opening": cutting.opening,
-        "shell": shlex.quote,
     }
     page = environment.get_template(template).render(version=version("maxent-duckdb"), **values)
     path.write_text(page, encoding="utf-8", errors="replace")

@@ -12,7 +12,9 @@ from .report_data import FEW_ROWS, Report
 from .rows import Row
 
 
-def draw_report(report: Report, path: Path, model_name: str, source_name: str) -> None:
+def draw_report(
+    report: Report, path: Path, model_name: str, source_name: str, command: str
+) -> None:
     met = [label for label in report.labels if label["f1"] is not None]
     errors = [cell for cell in report.confusions if cell["label"] != cell["predicted_label"]]
     offered = [row for row in report.floors.offered if row["floor"] is not None]
@@ -21,6 +23,7 @@ def draw_report(report: Report, path: Path, model_name: str, source_name: str) -
         path,
         model_name=model_name,
         source_name=source_name,
+        command=command,
         **vars(report),
         few_rows=FEW_ROWS,
         met=sorted(met, key=lambda label: (label["f1"], -label["support"])),

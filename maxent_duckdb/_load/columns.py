@@ -131,7 +131,7 @@ def check_width(columns: int, source: object) -> None:
 
 def excerpt(text: str) -> str:
     """A user's text for a message: short, quoted, and without control characters."""
-    return repr(text if len(text) <= 40 else text[:39] + "…")
+    return repr(text if len(text) <= 40 else text[:24] + "…" + text[-15:])
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

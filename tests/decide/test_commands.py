@@ -117,3 +117,10 @@ def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
     assert {row["routed_label"] for row in rows} == {"+l00", None}
     (tmp_path / "cuts.csv").write_text("label,threshold\nother,0.5\n")
     assert "cuts.csv has the label 'other'" in error_of(*route)
+
+
+@pytest.mark.parametrize("name", ["evaluate", "report"])
+def test_figures_of_training_rows_bring_a_warning(trained, name):
+    trained.execute("COPY docs TO 'seen.parquet'")
+    assert "far above" in messages(name, "model.parquet", "seen.parquet")
+    assert "far above" not in messages(name, "model.parquet", "fresh.csv")

@@ -1,11 +1,12 @@
 """The report's figures, its order, and its warning."""
 
+import html
 import json
 import random
 from collections import Counter
 
 import pytest
-from support import command, corpus, tagged_corpus
+from support import command, corpus, create, tagged_corpus, train
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LONG = "</svg><script>" + "VeryLongLabelWithNoSpace" * 4
@@ -178,3 +179,17 @@ def test_the_training_rows_themselves_bring_the_warning_and_no_floor(read, retra
     assert "trained on these rows" in page.inner_text("#trained-on")
     assert "Judge it on new rows" in page.inner_text("#next")
     assert "no mistake" in page.inner_text("#weakest")
+
+
+def test_the_command_on_the_page_reads_the_column_that_was_judged(con, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = corpus(1500, signal=0.4)
+    train(con, rows[:300])
+    create(con, "fresh", rows[300:], "subject, label")
+    (tmp_path / "my models").mkdir()
+    con.execute("COPY model TO 'my models/m.parquet'; COPY fresh TO 'fresh.parquet'")
+    command(
+        "report", "my models/m.parquet", "fresh.parquet", "--text-column", "subject", "-o", "p.html"
+    )
+    typed = "predict 'my models/m.parquet' SOURCE --text-column subject"
+    assert typed in html.unescape((tmp_path / "p.html").read_text("utf-8"))

@@ -16,7 +16,7 @@ list_filter([
     END},
     -- The options that the writer knew. A later release may have one that these macros lack.
     {'name': 'needs', 'known': list_has_all(
-        map_keys(_maxent_as_map(_maxent_feature_options(MAP {'tokeniser': '2'}, false))),
+        map_keys(_maxent_as_map(_maxent_feature_options(map(['tokeniser'], ['2']), false))),
         try_cast(coalesce(stored['needs'], '[]') AS VARCHAR[])
     )},
     {

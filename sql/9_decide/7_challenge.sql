@@ -49,7 +49,9 @@ _maxent_tallied AS (
 ),
 
 _maxent_either_labels AS (
-    FROM _maxent_expected_shares(model) UNION ALL BY NAME FROM _maxent_expected_shares(challenger)
+    FROM _maxent_expected_shares(model)
+    UNION ALL BY NAME
+    FROM _maxent_expected_shares(challenger)
 ),
 
 -- Labels in another spelling would make any two models look alike.

@@ -1,17 +1,8 @@
 -- The rows of a model table, and what proves them whole (docs/model-format.md).
 
 -- Any table in the model's shape, so that the wrong table meets our error and not the binder's.
+-- It has no CTE, for the scalars' sake.
 CREATE OR REPLACE MACRO _maxent_model_rows(model) AS TABLE
-WITH _maxent_padded AS (
-    FROM _maxent_open(model, false)
-    UNION ALL BY NAME
-    SELECT
-        null AS kind, null AS format_version, null AS setting, null AS value, null AS label,
-        null AS label_id, null AS feature, null AS documents, null AS mass, null AS weight,
-        null AS scale, null AS unseen, null AS slope, null AS bias
-    WHERE false
-)
-
 SELECT
     kind::VARCHAR AS kind,
     try_cast(format_version AS INTEGER) AS format_version,
@@ -27,7 +18,15 @@ SELECT
     try_cast(unseen AS DOUBLE) AS unseen,
     try_cast(slope AS DOUBLE) AS slope,
     try_cast(bias AS DOUBLE) AS bias
-FROM _maxent_padded;
+FROM (
+    FROM _maxent_open(model, false)
+    UNION ALL BY NAME
+    SELECT
+        null AS kind, null AS format_version, null AS setting, null AS value, null AS label,
+        null AS label_id, null AS feature, null AS documents, null AS mass, null AS weight,
+        null AS scale, null AS unseen, null AS slope, null AS bias
+    WHERE false
+);
 
 -- The key of a row's feature. Evidence other than words and phrases has its kind in `setting`.
 CREATE OR REPLACE MACRO _maxent_stored_key(evidence, spelling) AS

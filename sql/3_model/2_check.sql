@@ -30,7 +30,7 @@ list_filter([
 ], lambda _maxent_check: _maxent_check['known'] IS NOT true)[1]['name'];
 
 -- One row of totals, in which a loss or a repeat of rows shows.
-CREATE OR REPLACE MACRO _maxent_model_totals(model_table, head_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_model_totals(model, head_table) AS TABLE
 WITH _maxent_by_kind AS (
     SELECT
         kind,
@@ -42,14 +42,14 @@ WITH _maxent_by_kind AS (
         sum(documents) AS documents,
         max(label_id) AS last_id,
         sum(_maxent_row_checksum(label_id, documents, mass, weight, scale)) AS checksum
-    FROM query_table(model_table)
+    FROM _maxent_model_rows(model)
     GROUP BY kind
 ),
 
 -- Without count_rows, nothing else can tell a repeated row.
 _maxent_repeats AS (
     SELECT count(*) - count(DISTINCT row(feature, label_id)) AS repeats
-    FROM query_table(model_table)
+    FROM _maxent_model_rows(model)
     CROSS JOIN (SELECT 1 FROM query_table(head_table) WHERE stored['count_rows'] IS null)
     WHERE kind IN ('feature', 'pair')
 )
@@ -87,9 +87,7 @@ WHERE kind = 'label';
 
 -- Why this table is not a whole model that we understand (docs/model-format.md), or NULL.
 CREATE OR REPLACE MACRO _maxent_model_fault(model, top_table, head_table) AS TABLE
-WITH _maxent_checked_rows AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
-
-_maxent_facts AS (
+WITH _maxent_facts AS (
     SELECT
         *,
         list_filter(
@@ -113,7 +111,7 @@ _maxent_facts AS (
         AND (stored['min_count'] != '1' OR format_version > 1) AS may_lack_rare
     FROM query_table(head_table)
     CROSS JOIN _maxent_columns(model, false)
-    CROSS JOIN _maxent_model_totals('_maxent_checked_rows', head_table)
+    CROSS JOIN _maxent_model_totals(model, head_table)
     CROSS JOIN _maxent_seal(top_table)
     CROSS JOIN _maxent_label_totals(top_table)
 ),

@@ -3,14 +3,17 @@
 --
 -- The caller's expressions are only mentioned where no other column is in sight: a column of
 -- theirs called `weight` or `label` would otherwise be taken for the model's.
+--
+-- DuckDB 1.4 repeats whatever reads a CTE for each of the caller's rows. So the whole model is
+-- never one, here or in its check.
 
 -- One row: `labels` in order, their `scores` and `probabilities`, and `known_features`.
 CREATE OR REPLACE MACRO _maxent_score_text(_maxent_model_name, _maxent_text) AS TABLE
-WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(_maxent_model_name)),
-
-_maxent_settings AS MATERIALIZED (
+WITH _maxent_settings AS MATERIALIZED (
     FROM _maxent_model_settings(_maxent_model_name, _maxent_model_name)
 ),
+
+_maxent_label_lines AS (FROM _maxent_model_rows(_maxent_model_name) WHERE kind = 'label'),
 
 -- A row comes as a struct. A text stands for a row with the one column `text`.
 _maxent_given AS (
@@ -108,8 +111,16 @@ _maxent_values AS (
     FROM _maxent_counted
 ),
 
+_maxent_matched AS (
+    FROM _maxent_model_rows(_maxent_model_name)
+    INNER JOIN (SELECT DISTINCT feature AS wanted FROM _maxent_values)
+        ON _maxent_stored_key(setting, feature) = wanted
+),
+
 _maxent_weights AS (
-    FROM _maxent_model_weights('_maxent_model', ['feature', 'pair', 'subword', 'column', 'vector'])
+    FROM _maxent_model_weights(
+        '_maxent_matched', ['feature', 'pair', 'subword', 'column', 'vector']
+    )
 ),
 
 _maxent_sums AS (
@@ -123,7 +134,7 @@ _maxent_sums AS (
 ),
 
 _maxent_slots AS (
-    FROM _maxent_model_labels('_maxent_model', '_maxent_settings')
+    FROM _maxent_model_labels('_maxent_label_lines', '_maxent_settings')
     UNION ALL BY NAME
     SELECT 0 AS label_id
 ),

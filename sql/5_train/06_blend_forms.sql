@@ -16,7 +16,10 @@ WITH _maxent_scales AS MATERIALIZED (
         fold, evidence, label_id, multi_label, labels,
         max(label_mass) OVER (PARTITION BY fold, evidence) / greatest(label_mass, 1) / labels
         / _maxent_mass_unit() AS evening
-    FROM (SELECT *, count(DISTINCT label_id) OVER () - 1 AS labels FROM query_table(mass_table))
+    FROM (
+        SELECT *, count(DISTINCT label_id) OVER (PARTITION BY true) - 1 AS labels
+        FROM query_table(mass_table)
+    )
     CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
 ),
 

@@ -237,7 +237,8 @@ _maxent_slots AS MATERIALIZED (
         -- Columns and vectors stay out of the text's length, and the analytic form has none.
         evidence IN ('text', 'words', 'phrases', 'subwords')
         AND form != 'analytic'
-        AND NOT (evidence = 'subwords' AND bool_or(form = 'analytic') OVER ()) AS has_length
+        AND NOT (evidence = 'subwords' AND bool_or(form = 'analytic') OVER (PARTITION BY true))
+            AS has_length
     FROM query_table(component_table)
     INNER JOIN (SELECT evidence, level, part FROM _maxent_parts) USING (evidence, level)
 ),

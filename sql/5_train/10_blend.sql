@@ -152,7 +152,7 @@ SELECT
     evidence,
     round(greatest(_maxent_exact_sum(slope * gap), 1e-9) / sum(
         greatest(_maxent_exact_sum(slope * gap), 1e-9)
-    ) OVER (), 3) AS share
+    ) OVER (PARTITION BY true), 3) AS share
 FROM query_table(component_table)
 INNER JOIN _maxent_gaps USING (component)
 WHERE evidence != 'prior' AND isfinite(gap)

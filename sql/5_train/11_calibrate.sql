@@ -188,8 +188,8 @@ QUALIFY multi_label OR NOT is_true;
 CREATE OR REPLACE MACRO _maxent_fill_calibration(label_table, calibration_table) AS TABLE
 SELECT
     label_id,
-    coalesce(slope, median(slope) OVER (), 1) AS slope,
-    coalesce(bias, median(bias) OVER (), 0) AS bias
+    coalesce(slope, median(slope) OVER (PARTITION BY true), 1) AS slope,
+    coalesce(bias, median(bias) OVER (PARTITION BY true), 0) AS bias
 FROM query_table(label_table)
 LEFT JOIN query_table(calibration_table) USING (label_id)
 WHERE label_id > 0;

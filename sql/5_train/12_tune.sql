@@ -28,8 +28,8 @@ _maxent_to_calibrate AS MATERIALIZED (
 -- Nothing shows that such a label is chosen too often, so it gets the others' mean bias.
 _maxent_fitted AS MATERIALIZED (
     SELECT label_id, slope, _maxent_if(is_tested, bias, coalesce(round(
-        sum(_maxent_on_grid(bias)) FILTER (is_tested) OVER ()
-        / nullif(count(*) FILTER (is_tested) OVER (), 0), 6
+        sum(_maxent_on_grid(bias)) FILTER (is_tested) OVER (PARTITION BY true)
+        / nullif(count(*) FILTER (is_tested) OVER (PARTITION BY true), 0), 6
     ), 0)) AS bias
     FROM (
         SELECT *, multi_label OR label_id IN (FROM _maxent_well_tested) AS is_tested

@@ -32,3 +32,12 @@ def test_every_public_macro_describes_itself(con, kind):
     comments = column(con, query)
     assert comments
     assert all(comments)
+
+
+def test_no_aggregate_has_an_empty_window(con):
+    """It is too rare a crash to catch by running (docs/architecture.md)."""
+    query = """SELECT function_name FROM duckdb_functions()
+        WHERE contains(function_name, 'maxent_')
+        AND contains(replace(lower(macro_definition), 'row_number() over ()', ''), 'over ()')"""
+    con.execute("CREATE TEMP MACRO _maxent_racing() AS TABLE SELECT count(*) OVER ()")
+    assert con.execute(query).fetchall() == [("_maxent_racing",)]

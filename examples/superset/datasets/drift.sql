@@ -10,7 +10,7 @@ WITH dated AS (
 SELECT
     period, documents AS tickets, known_share, label_shift, q_value,
     CASE
-        WHEN period = min(period) OVER () THEN 'reference'
+        WHEN period = min(period) OVER (PARTITION BY true) THEN 'reference'
         WHEN q_value < 0.05 THEN 'changed'
         ELSE 'no sign of change'
     END AS verdict,

@@ -31,7 +31,7 @@ CASE
         'own_tokens': has_tokens,
         'ngrams': coalesce(given['ngrams']::DOUBLE::INTEGER, _maxent_if(has_tokens, 1, 2)),
         'cooccurrence': coalesce(given['cooccurrence']::DOUBLE::INTEGER, 0),
-        'stop_words': coalesce(list_sort(list_distinct(given['stop_words']::VARCHAR[]), 'ASC'), []),
+        'stop_words': list_sort(list_distinct(coalesce(given['stop_words']::VARCHAR[], [])), 'ASC'),
         'min_count': coalesce(given['min_count']::DOUBLE::BIGINT, 1),
         'tokeniser': coalesce(given['tokeniser']::INTEGER, 1),
         'edges': coalesce(given['edges']::BOOLEAN, false),

@@ -107,7 +107,7 @@ def test_the_sample_is_bounded(con):
         WITH found AS (
             SELECT row_number() OVER () AS id, text AS content, label,
                 [label::VARCHAR] AS label_keys,
-                NULL AS group_key, NULL::VARCHAR[] AS fields, NULL::FLOAT[] AS vector
+                NULL::VARCHAR AS group_key, NULL::VARCHAR[] AS fields, NULL::FLOAT[] AS vector
             FROM docs
         ),
         labels AS (FROM _maxent_label_dictionary('found')),

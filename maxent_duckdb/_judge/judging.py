@@ -26,7 +26,7 @@ def judge(con: DuckDBPyConnection, model: str, docs: Documents, settings: Row) -
         FROM {call("query_table", docs.table)} AS source
         WHERE _maxent_label_keys(source.{label}) IS NOT NULL;
         CREATE TEMP TABLE _maxent_page_settings AS
-        FROM {call("_maxent_settings_for", model, rows, texts)};
+        FROM {call("_maxent_settings_for", model, rows, texts, with_rare=True)};
     """)
     if settings["multi_label"]:
         predict, given = "maxent_predict_labels", "predicted_labels"

@@ -39,21 +39,8 @@ FROM query(array_to_string(list_transform(range(8), lambda _maxent_part: concat(
     'FROM ', row_table, ' WHERE hash(label_keys) % 8 = ', _maxent_part
 )), ' UNION ALL '));
 
--- The weights that scoring rearranges. For a short input, only those of its own features:
--- tokenising a little text twice is cheaper than rearranging a whole model.
-CREATE OR REPLACE MACRO _maxent_needed_weights_plain(weight_table, feature_table, is_short) AS TABLE
-FROM query_table(weight_table);
+-- Whether an input is short beside the model. Then its features are spelt out, and only their
+-- weights are put in blocks.
+CREATE OR REPLACE MACRO _maxent_is_short_plain(bytes, model_rows) AS false;
 
-CREATE OR REPLACE MACRO _maxent_needed_weights(weight_table, feature_table, is_short) AS TABLE
-FROM query_table(weight_table) WHERE NOT is_short OR feature IN (FROM query_table(feature_table));
-
--- DuckDB 2.0 gives a recursive step a thread for about this many rows of the step before.
-CREATE OR REPLACE MACRO _maxent_rows_for_all_threads() AS 8192 * current_setting('threads');
-
--- How many documents a turn scores (4_score/4_turns.sql). Short turns stay in the cache. But each
--- scans the whole input, so there are at most 64, and before 2.0 each also hashes the weights
--- again.
-CREATE OR REPLACE MACRO _maxent_turn_size_plain(documents, weight_rows) AS documents;
-
-CREATE OR REPLACE MACRO _maxent_turn_size(documents, weight_rows) AS
-greatest(_maxent_rows_for_all_threads(), documents // 64 + 1, weight_rows // 8);
+CREATE OR REPLACE MACRO _maxent_is_short(bytes, model_rows) AS bytes < coalesce(model_rows, 1e6);

@@ -78,18 +78,25 @@ flatten(list_transform(
 ));
 
 -- In ASCII, only the gaps that are not one space already need a match.
-CREATE OR REPLACE MACRO _maxent_ascii_tokens(lowered) AS
+CREATE OR REPLACE MACRO _maxent_single_spaced(lowered) AS
+regexp_replace(
+    concat(' ', replace(replace(replace(lowered, '?', ' ? '), '!', ' ! '), '$', ' $ '), ' '),
+    '[^a-zA-Z0-9?!$]{2,}|[^a-zA-Z0-9?!$ ]', ' ', 'g'
+);
+
+-- The signs of C# and C++ pass through as capitals, of which a lowered text has no others.
+CREATE OR REPLACE MACRO _maxent_ascii_tokens(original, tokeniser) AS
 string_split(
-    regexp_replace(
-        concat(' ', replace(replace(replace(lowered, '?', ' ? '), '!', ' ! '), '$', ' $ '), ' '),
-        '[^a-z0-9?!$]{2,}|[^a-z0-9?!$ ]', ' ', 'g'
-    ),
+    CASE
+        WHEN tokeniser > 1 AND (contains(original, '#') OR contains(original, '++'))
+            THEN replace(replace(_maxent_single_spaced(regexp_replace(
+                regexp_replace(replace(lower(original), '_', ' '), '\b([a-z])#', '\1S#', 'g'),
+                '\b([a-z])\+\+', '\1P+', 'g'
+            )), 'S', '#'), 'P', '++')
+        ELSE _maxent_single_spaced(lower(original))
+    END,
     ' '
 )[2:-2];
-
-CREATE OR REPLACE MACRO _maxent_has_sharp(original) AS
-(contains(original, '#') OR contains(original, '++'))
-AND regexp_matches(original, '(^|[^a-zA-Z0-9])[a-zA-Z](\+\+|#)');
 
 -- The tokens of model format 1, which folded only case and width.
 CREATE OR REPLACE MACRO _maxent_format_1_tokens(original) AS
@@ -107,8 +114,7 @@ regexp_extract_all(
 
 CREATE OR REPLACE MACRO _maxent_tokens_by(original, tokeniser) AS
 CASE
-    WHEN strlen(original) = length(original) AND (tokeniser = 1 OR NOT _maxent_has_sharp(original))
-        THEN _maxent_ascii_tokens(lower(original))
+    WHEN strlen(original) = length(original) THEN _maxent_ascii_tokens(original, tokeniser)
     WHEN tokeniser = 1 THEN _maxent_format_1_tokens(original)
     ELSE _maxent_any_tokens(original)
 END;

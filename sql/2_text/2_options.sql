@@ -23,20 +23,28 @@ coalesce(
     END
 );
 
+-- Of options that have no fault.
+CREATE OR REPLACE MACRO _maxent_parsed_options(given, has_tokens) AS {
+    'own_tokens': has_tokens,
+    'ngrams': coalesce(given['ngrams']::DOUBLE::INTEGER, _maxent_if(has_tokens, 1, 2)),
+    'cooccurrence': coalesce(given['cooccurrence']::DOUBLE::INTEGER, 0),
+    'stop_words': list_sort(list_distinct(coalesce(given['stop_words']::VARCHAR[], [])), 'ASC'),
+    'min_count': coalesce(given['min_count']::DOUBLE::BIGINT, 1),
+    'tokeniser': coalesce(given['tokeniser']::INTEGER, 1),
+    'edges': coalesce(given['edges']::BOOLEAN, false),
+    'feature_columns': coalesce(given['feature_columns']::VARCHAR[], []),
+    'column_kinds': coalesce(given['column_kinds']::VARCHAR[], []),
+    'vector_column': given['vector_column']
+};
+
+-- Their names, which a model's setting `needs` is held against. Taking them from the struct above
+-- would slow the planning of every statement; a test keeps the two alike.
+CREATE OR REPLACE MACRO _maxent_option_names() AS
+'own_tokens|ngrams|cooccurrence|stop_words|min_count|tokeniser|edges|feature_columns|column_kinds'
+|| '|vector_column';
+
 CREATE OR REPLACE MACRO _maxent_feature_options(given, has_tokens) AS
 CASE
-    WHEN _maxent_feature_fault(given) IS NOT null
-        THEN _maxent_fail(_maxent_feature_fault(given) || '.')
-    ELSE {
-        'own_tokens': has_tokens,
-        'ngrams': coalesce(given['ngrams']::DOUBLE::INTEGER, _maxent_if(has_tokens, 1, 2)),
-        'cooccurrence': coalesce(given['cooccurrence']::DOUBLE::INTEGER, 0),
-        'stop_words': list_sort(list_distinct(coalesce(given['stop_words']::VARCHAR[], [])), 'ASC'),
-        'min_count': coalesce(given['min_count']::DOUBLE::BIGINT, 1),
-        'tokeniser': coalesce(given['tokeniser']::INTEGER, 1),
-        'edges': coalesce(given['edges']::BOOLEAN, false),
-        'feature_columns': coalesce(given['feature_columns']::VARCHAR[], []),
-        'column_kinds': coalesce(given['column_kinds']::VARCHAR[], []),
-        'vector_column': given['vector_column']
-    }
+    WHEN _maxent_feature_fault(given) IS null THEN _maxent_parsed_options(given, has_tokens)
+    ELSE _maxent_fail(_maxent_feature_fault(given) || '.')
 END;

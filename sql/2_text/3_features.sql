@@ -97,13 +97,16 @@ OR unicode(token) BETWEEN 44032 AND 55203 OR unicode(token) BETWEEN 4096 AND 425
 OR unicode(token) BETWEEN 6016 AND 6143;
 
 -- Many words of a script without spaces have three characters.
+CREATE OR REPLACE MACRO _maxent_triple_starts(unspaced) AS
+list_filter(
+    range(1, len(unspaced) - 1),
+    lambda _maxent_at: unspaced[_maxent_at] AND unspaced[_maxent_at + 1]
+    AND unspaced[_maxent_at + 2]
+);
+
 CREATE OR REPLACE MACRO _maxent_triples(token_list, unspaced) AS
 list_transform(
-    list_filter(
-        range(1, len(token_list) - 1),
-        lambda _maxent_at: unspaced[_maxent_at] AND unspaced[_maxent_at + 1]
-        AND unspaced[_maxent_at + 2]
-    ),
+    _maxent_triple_starts(unspaced),
     lambda _maxent_at: concat(
         token_list[_maxent_at], ' ', token_list[_maxent_at + 1], ' ', token_list[_maxent_at + 2]
     )

@@ -1,45 +1,18 @@
 -- Reading a model table (docs/model-format.md).
 
+-- The header, settings and labels. The first condition lets a scan pass over the other rows.
+CREATE OR REPLACE MACRO _maxent_top_rows(model) AS TABLE
+FROM _maxent_model_rows(model)
+WHERE feature IS null AND list_contains(['header', 'setting', 'label'], kind);
+
 -- The settings of a whole model as one row. `stored` holds them all, as text.
-CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as) AS TABLE
-WITH _maxent_top_rows AS MATERIALIZED (
-    FROM _maxent_model_rows(model) WHERE kind IN ('header', 'setting', 'label')
-),
-
-_maxent_entries AS (
-    SELECT
-        setting, min(value) AS value, count(setting) AS copies,
-        count(format_version) AS headers, max(format_version) AS format_version
-    FROM _maxent_top_rows
-    WHERE kind != 'label'
-    GROUP BY setting
-),
-
-_maxent_head AS MATERIALIZED (
-    SELECT
-        coalesce(sum(headers), 0) AS headers,
-        max(format_version) AS format_version,
-        count(*) FILTER (copies > 1) AS repeated_settings,
-        map_from_entries(list({'key': setting, 'value': value}) FILTER (setting IS NOT null))
-            AS stored
-    FROM _maxent_entries
-),
-
-_maxent_checked AS (
-    SELECT
-        format_version,
-        lost_rows,
-        _maxent_if(fault IS null, stored, _maxent_fail(concat(shown_as, ' ', fault))) AS stored
-    FROM _maxent_head
-    CROSS JOIN _maxent_model_fault(model, '_maxent_top_rows', '_maxent_head')
-)
-
+CREATE OR REPLACE MACRO _maxent_checked_settings(model, top_table, shown_as, with_rare) AS TABLE
 SELECT
     format_version,
     stored,
     lost_rows,
     stored['own_tokens']::BOOLEAN AS own_tokens,
-    _maxent_feature_options(stored, own_tokens) AS features,
+    _maxent_parsed_options(stored, own_tokens) AS features,
     stored['multi_label']::BOOLEAN AS multi_label,
     stored['method'] AS method,
     stored['values'] AS feature_values,
@@ -48,7 +21,12 @@ SELECT
     stored['vector_size']::INTEGER AS vector_size,
     stored['documents']::BIGINT AS documents,
     stored['skipped_documents']::BIGINT AS skipped_documents
-FROM _maxent_checked;
+FROM _maxent_checked_model(model, top_table, shown_as, with_rare);
+
+CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as, with_rare := true) AS TABLE
+WITH _maxent_top AS MATERIALIZED (FROM _maxent_top_rows(model))
+
+FROM _maxent_checked_settings(model, '_maxent_top', shown_as, with_rare);
 
 CREATE OR REPLACE MACRO _maxent_stored_blend(stored) AS
 stored['blend']::STRUCT(evidence VARCHAR, form VARCHAR, slope DOUBLE, share DOUBLE)[];
@@ -84,7 +62,7 @@ CASE
 END;
 
 -- The settings, with the `text_columns` to read of `docs`. All the model's columns must be there.
-CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column) AS TABLE
+CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column, with_rare := false) AS TABLE
 WITH _maxent_named AS (
     SELECT *, _maxent_if(
         text_column IS null OR stored['text_columns'] = '[]',
@@ -93,7 +71,7 @@ WITH _maxent_named AS (
         ),
         _maxent_names(text_column)
     ) AS text_columns
-    FROM _maxent_model_settings(model, model)
+    FROM _maxent_model_settings(model, model, with_rare := with_rare)
     CROSS JOIN _maxent_columns(docs, true)
 ),
 
@@ -142,7 +120,7 @@ SELECT
     weight * scale AS weight,
     CASE WHEN kind != 'subword' THEN true END AS is_known
 FROM query_table(model_table)
-WHERE kind IN kinds;
+WHERE list_contains(kinds, kind) AND kind != 'rare';
 
 -- Each label's weights for a vector, as one list.
 CREATE OR REPLACE MACRO _maxent_vector_weights(model_table) AS TABLE

@@ -10,8 +10,6 @@ SELECT
     label_id,
     count(*) AS matches,
     count(is_known) AS known_features,
-    max(total_features) AS total_features,
-    CASE WHEN with_repeats THEN max(occurrences) END AS occurrences,
     CASE
         WHEN with_repeats THEN _maxent_grid_sum(frequency * scale * frequency * scale)
     END AS squares,
@@ -23,51 +21,16 @@ FROM query_table(value_table)
 NATURAL JOIN query_table(weight_table)
 GROUP BY id, label_id;
 
--- A feature that every document has, so that none goes missing. It carries the document's sizes.
+-- A feature that every document has, so that none goes missing.
 CREATE OR REPLACE MACRO _maxent_blank() AS chr(0) || 'maxent';
-
--- Each document's distinct features. Takes rows with `id` and `content`.
-CREATE OR REPLACE MACRO _maxent_presences(text_table, settings_table) AS TABLE
-SELECT
-    id,
-    unnest(list_append(features, _maxent_blank())) AS feature,
-    1e0 AS frequency,
-    len(features) AS total_features,
-    null::BIGINT AS occurrences
-FROM _maxent_with_distinct_features(text_table, settings_table);
-
--- The same with each feature's `frequency`, which takes a large hash table.
-CREATE OR REPLACE MACRO _maxent_frequencies(text_table, settings_table) AS TABLE
-WITH _maxent_counted AS MATERIALIZED (
-    SELECT id, feature, count(*) AS repeats
-    FROM (
-        SELECT id, unnest(list_append(features, _maxent_blank())) AS feature
-        FROM _maxent_with_features(text_table, settings_table)
-    )
-    GROUP BY id, feature
-)
-
-SELECT id, feature, _maxent_frequency(feature_values, repeats) AS frequency
-FROM _maxent_counted
-CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
-WHERE feature != _maxent_blank()
-UNION ALL BY NAME
-SELECT
-    id, _maxent_blank() AS feature, 1 AS frequency,
-    count(*) - 1 AS total_features, sum(repeats)::BIGINT - 1 AS occurrences
-FROM _maxent_counted
-GROUP BY id;
 
 -- The weights that the subwords of each of these words add up to, as the word's own.
 CREATE OR REPLACE MACRO _maxent_subword_weights(model_table, word_table) AS TABLE
 WITH _maxent_pieces AS (
-    SELECT
-        word AS id, unnest(_maxent_subwords(word)) AS feature,
-        1 AS frequency, 0 AS total_features, 0 AS occurrences
+    SELECT word AS id, unnest(_maxent_subwords(word)) AS feature, 1 AS frequency
     FROM (
         SELECT DISTINCT feature AS word FROM query_table(word_table) WHERE _maxent_is_word(feature)
     )
-    WHERE word != _maxent_blank()
 ),
 
 _maxent_piece_weights AS (
@@ -80,9 +43,7 @@ FROM _maxent_weighted_sums('_maxent_pieces', '_maxent_piece_weights', false);
 
 -- The binned features of each row's other columns. Takes rows with `id` and `fields`.
 CREATE OR REPLACE MACRO _maxent_field_values(field_table, settings_table) AS TABLE
-SELECT
-    id, _maxent_binned(feature, names, cuts) AS feature,
-    1 AS frequency, 0 AS total_features, 0 AS occurrences
+SELECT id, _maxent_binned(feature, names, cuts) AS feature, 1 AS frequency
 FROM (SELECT id, unnest(fields) AS feature FROM query_table(field_table))
 CROSS JOIN (SELECT features.feature_columns AS names, cuts FROM query_table(settings_table));
 
@@ -95,6 +56,7 @@ CREATE OR REPLACE MACRO _maxent_extra_features(field_features, numbers) AS
 coalesce(len(field_features), 0) + (numbers IS NOT null)::INTEGER;
 
 -- What the formula takes as `document`, from label 0's sums for the text and for the rest.
+-- `sums` also has the text's `total_features` and `occurrences`.
 -- Words that are known only by their subwords count as one known feature.
 CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, shared, extra, known_extras) AS {
     'amount': coalesce(sums.scale, 0),

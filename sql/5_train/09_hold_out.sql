@@ -200,9 +200,7 @@ _maxent_weights AS (
 
 -- Each part of a row is summed as a document of its own.
 _maxent_values AS (
-    SELECT
-        id * 256 + part AS id, fold, level, feature,
-        1 AS frequency, 0 AS total_features, 0 AS occurrences
+    SELECT id * 256 + part AS id, fold, level, feature, 1 AS frequency
     FROM _maxent_features
     INNER JOIN _maxent_parts ON evidence = _maxent_evidence_in(feature, (
         SELECT is_blend FROM query_table(settings_table)

@@ -5,7 +5,7 @@ CREATE OR REPLACE MACRO _maxent_with_documents(
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
-_maxent_stored AS (FROM _maxent_settings_for(model, docs, text_column)),
+_maxent_stored AS (FROM _maxent_settings_for(model, docs, text_column, with_rare := true)),
 
 _maxent_settings AS MATERIALIZED (
     FROM _maxent_counted_settings('_maxent_stored', model)

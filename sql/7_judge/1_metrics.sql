@@ -93,71 +93,41 @@ ORDER BY truth ASC, prediction ASC NULLS LAST;
 -- model never saw is taken to have had.
 CREATE OR REPLACE MACRO _maxent_surprise(probability) AS -ln(greatest(probability, 1e-15));
 
--- A row for each document of `input_table`, which has its `true_keys`.
-CREATE OR REPLACE MACRO _maxent_judge(
-    block_table, extra_table, label_table, input_table, settings_table
+-- A row for each document of `input_table` and each label that is among its `true_keys`, or is
+-- chosen for it. With several labels to a document, every other label is a decision too.
+CREATE OR REPLACE MACRO _maxent_decisions(
+    model_table, label_table, input_table, settings_table
 ) AS TABLE
-WITH _maxent_cells AS (
-    SELECT
-        _maxent_id, true_keys, multi_label, score, probability,
-        label_key,
-        list_contains(true_keys, label_key) AS is_true,
-        is_best OR multi_label AND probability >= 0.5 AS is_chosen
-    FROM _maxent_label_scores(block_table, extra_table, label_table, input_table, settings_table)
-    INNER JOIN query_table(input_table) USING (_maxent_id)
-    INNER JOIN (
-        SELECT label_id, _maxent_whole(_maxent_key(label)) AS label_key
-        FROM query_table(label_table)
-    ) USING (label_id)
-    CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
+WITH _maxent_scores AS MATERIALIZED (
+    FROM _maxent_block_scores(model_table, label_table, input_table, settings_table)
+),
+
+_maxent_truths AS NOT MATERIALIZED (
+    SELECT _maxent_id AS id, true_keys FROM query_table(input_table)
+),
+
+_maxent_bests AS (FROM _maxent_best_scores('_maxent_scores') INNER JOIN _maxent_truths USING (id)),
+
+_maxent_label_keys AS MATERIALIZED (
+    SELECT label_id, _maxent_whole(_maxent_key(label)) AS label_key FROM query_table(label_table)
 )
 
 SELECT
-    _maxent_id,
-    any_value(true_keys) AS true_keys,
-    list_sort(list(label_key) FILTER (is_chosen), 'ASC') AS chosen_keys,
-    list({'probability': probability, 'is_true': is_true}) FILTER (is_chosen) AS claims,
-    count(*) FILTER (is_true) AS known_truths,
-    _maxent_if(any_value(multi_label), count(*), 1) AS decisions,
-    _maxent_grid_sum(CASE
+    id, label_key, probability,
+    list_contains(true_keys, label_key) AS is_true,
+    label_id = best_id OR multi_label AND probability >= 0.5 AS is_chosen,
+    CASE
         WHEN is_true THEN _maxent_surprise(probability)
         WHEN multi_label THEN _maxent_surprise(_maxent_sigmoid(-score))
         ELSE 0
-    END) AS known_loss
-FROM _maxent_cells
-GROUP BY _maxent_id;
-
--- The same, in turns (4_score/4_turns.sql).
-CREATE OR REPLACE MACRO _maxent_judge_all(
-    model_table, label_table, input_table, settings_table
-) AS TABLE
-WITH RECURSIVE _maxent_weights AS MATERIALIZED (
-    FROM _maxent_weight_blocks(model_table, label_table, input_table, settings_table)
-),
-
-_maxent_extras AS MATERIALIZED (FROM _maxent_extra_rows(model_table)),
-
-_maxent_size AS MATERIALIZED (FROM _maxent_turns(input_table, '_maxent_weights')),
-
-_maxent_done AS (
-    SELECT
-        _maxent_id, [''] AS true_keys, [''] AS chosen_keys,
-        [{'probability': 0e0, 'is_true': false}] AS claims,
-        0::BIGINT AS known_truths, 0::BIGINT AS decisions, 0e0 AS known_loss
-    FROM _maxent_blank_turn()
-    UNION ALL
-    (
-        WITH _maxent_turn AS MATERIALIZED (
-            FROM _maxent_next_turn(input_table, '_maxent_done', '_maxent_size')
-        )
-
-        FROM _maxent_judge(
-            '_maxent_weights', '_maxent_extras', label_table, '_maxent_turn', settings_table
-        )
-    )
-)
-
-FROM _maxent_done WHERE _maxent_id > 0;
+    END AS loss
+FROM _maxent_label_scores('_maxent_scores', '_maxent_bests', settings_table)
+INNER JOIN _maxent_label_keys USING (label_id)
+WHERE is_true OR is_chosen OR multi_label
+UNION ALL
+SELECT id, label_key, 0, true, false, _maxent_surprise(0)
+FROM (SELECT id, unnest(true_keys) AS label_key FROM _maxent_truths)
+ANTI JOIN _maxent_label_keys USING (label_key);
 
 CREATE OR REPLACE MACRO maxent_evaluate(
     model, docs, text_column := null, label_column := 'label'
@@ -177,36 +147,52 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 _maxent_read AS (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_input AS MATERIALIZED (
-    SELECT row_number() OVER () AS _maxent_id, _maxent_content, _maxent_fields, _maxent_vector,
+    SELECT
+        _maxent_id, _maxent_content, _maxent_fields, _maxent_vector,
         _maxent_whole_keys(_maxent_keys) AS true_keys
     FROM _maxent_labelled('_maxent_read', label_column)
     WHERE _maxent_keys IS NOT null
 ),
 
-_maxent_documents AS MATERIALIZED (
-    FROM _maxent_judge_all('_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings')
+_maxent_decided AS MATERIALIZED (
+    FROM _maxent_decisions('_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings')
 ),
 
 _maxent_overall AS (
     SELECT
         count(*) AS documents,
-        count(*) FILTER (true_keys = chosen_keys) / count(*) AS accuracy,
-        _maxent_exact_sum(
-            (known_loss + (len(true_keys) - known_truths) * _maxent_surprise(0)) / decisions
-        ) / count(*) AS log_loss
-    FROM _maxent_documents
+        count(*) FILTER (is_right) / count(*) AS accuracy,
+        _maxent_exact_sum(loss / decisions) / count(*) AS log_loss
+    FROM (
+        SELECT bool_and(is_true = is_chosen) AS is_right, _maxent_grid_sum(loss) AS loss
+        FROM _maxent_decided
+        GROUP BY id
+    )
+    CROSS JOIN (
+        SELECT _maxent_if(multi_label, (SELECT count(*) FROM _maxent_labels), 1) AS decisions
+        FROM _maxent_settings
+    )
+),
+
+_maxent_mentions AS (
+    SELECT
+        _maxent_if(is_true, [label_key], []) AS true_keys,
+        _maxent_if(is_chosen, [label_key], []) AS chosen_keys
+    FROM _maxent_decided
+    WHERE is_true OR is_chosen
 ),
 
 _maxent_f1 AS (
     SELECT
         2 * sum(hits) / sum(support + chosen) AS micro_f1,
         _maxent_exact_sum(f1) / count(*) AS macro_f1
-    FROM _maxent_tally('_maxent_documents')
+    FROM _maxent_tally('_maxent_mentions')
 ),
 
 _maxent_bins AS (
     SELECT count(*) AS claims, _maxent_exact_sum(probability - is_true::INTEGER) AS excess
-    FROM (SELECT unnest(claims, recursive := true) FROM _maxent_documents)
+    FROM _maxent_decided
+    WHERE is_chosen
     GROUP BY least(floor(probability * 10), 9)
 )
 

@@ -9,11 +9,11 @@
 
 -- One row: `labels` in order, their `scores` and `probabilities`, and `known_features`.
 CREATE OR REPLACE MACRO _maxent_score_text(_maxent_model_name, _maxent_text) AS TABLE
-WITH _maxent_settings AS MATERIALIZED (
-    FROM _maxent_model_settings(_maxent_model_name, _maxent_model_name)
-),
+WITH _maxent_top AS MATERIALIZED (FROM _maxent_top_rows(_maxent_model_name)),
 
-_maxent_label_lines AS (FROM _maxent_model_rows(_maxent_model_name) WHERE kind = 'label'),
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_checked_settings(_maxent_model_name, '_maxent_top', _maxent_model_name, false)
+),
 
 -- A row comes as a struct. A text stands for a row with the one column `text`.
 _maxent_given AS (
@@ -69,52 +69,46 @@ _maxent_row AS (
     FROM _maxent_from_cells('_maxent_cells')
 ),
 
-_maxent_repeats AS (
-    SELECT unnest(list_concat(features, fields, [
-        CASE WHEN vector IS NOT null THEN _maxent_feature_key('vector', 0) END
-    ])) AS feature, unnest([vector]) AS vector
-    FROM _maxent_with_features('_maxent_row', '_maxent_settings')
-),
+_maxent_featured AS MATERIALIZED (FROM _maxent_with_features('_maxent_row', '_maxent_settings')),
 
-_maxent_dimensions AS (
+-- A vector's dimensions come first, so that its numbers stand beside them.
+_maxent_mentions AS (
     SELECT
-        unnest(list_prepend(feature, list_transform(
-            range(1, coalesce(len(vector), 0) + 1),
-            lambda _maxent_at: _maxent_feature_key('vector', _maxent_at)
-        ))) AS feature,
+        unnest(list_concat(
+            list_transform(
+                range(len(vector) + 1), lambda _maxent_at: _maxent_feature_key('vector', _maxent_at)
+            ),
+            fields, features
+        )) AS feature,
         unnest(list_prepend(1, vector)) AS amount
-    FROM _maxent_repeats
+    FROM _maxent_featured
 ),
 
 -- The text has the id 0, and the rest 1.
 _maxent_counted AS (
     SELECT
         (NOT _maxent_is_text(feature))::INTEGER AS id,
-        _maxent_binned(feature, names, cuts) AS feature,
-        _maxent_if(id = 0, _maxent_frequency(feature_values, count(*)), max(amount)) AS frequency,
-        count(*) OVER (PARTITION BY id) AS total_features,
-        sum(count(*)) OVER (PARTITION BY id) AS occurrences,
+        _maxent_binned(feature, features.feature_columns, cuts) AS feature,
+        _maxent_if(id = 0, _maxent_frequency(feature_values, repeats), amount) AS frequency,
         subwords
-    FROM _maxent_dimensions
-    CROSS JOIN (
-        SELECT feature_values, subwords, cuts, features.feature_columns AS names
-        FROM _maxent_settings
+    FROM (
+        SELECT feature, count(*) AS repeats, coalesce(max(amount), 1) AS amount
+        FROM _maxent_mentions
+        GROUP BY feature
     )
-    WHERE feature IS NOT null
-    GROUP BY _maxent_dimensions.feature, feature_values, subwords, cuts, names
+    CROSS JOIN _maxent_settings
 ),
 
-_maxent_values AS (
-    SELECT * EXCLUDE (subwords) REPLACE (unnest(list_prepend(
+_maxent_values AS MATERIALIZED (
+    SELECT id, frequency, unnest(list_prepend(
         feature, CASE WHEN subwords AND _maxent_is_word(feature) THEN _maxent_subwords(feature) END
-    )) AS feature)
+    )) AS feature
     FROM _maxent_counted
 ),
 
-_maxent_matched AS (
+_maxent_matched AS MATERIALIZED (
     FROM _maxent_model_rows(_maxent_model_name)
-    INNER JOIN (SELECT DISTINCT feature AS wanted FROM _maxent_values)
-        ON _maxent_stored_key(setting, feature) = wanted
+    WHERE kind != 'rare' AND feature IN (SELECT _maxent_spelling(feature) FROM _maxent_values)
 ),
 
 _maxent_weights AS (
@@ -129,12 +123,18 @@ _maxent_sums AS (
         any_value(_maxent_sum) FILTER (id = 0) AS sums,
         any_value(weight) FILTER (id = 1) AS extra,
         any_value(known_features) FILTER (id = 1) AS known_extras
-    FROM _maxent_weighted_sums('_maxent_values', '_maxent_weights', true) AS _maxent_sum
+    FROM (
+        FROM _maxent_weighted_sums('_maxent_values', '_maxent_weights', true)
+        CROSS JOIN (
+            SELECT list_unique(features) AS total_features, len(features) AS occurrences
+            FROM _maxent_featured
+        )
+    ) AS _maxent_sum
     GROUP BY label_id
 ),
 
 _maxent_slots AS (
-    FROM _maxent_model_labels('_maxent_label_lines', '_maxent_settings')
+    FROM _maxent_model_labels('_maxent_top', '_maxent_settings')
     UNION ALL BY NAME
     SELECT 0 AS label_id
 ),

@@ -16,11 +16,15 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 
 _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
 
-_maxent_best AS (
-    SELECT *, _maxent_probability(best, best, total, multi_label) AS probability
-    FROM _maxent_best_labels(
+_maxent_scores AS (
+    FROM _maxent_block_scores(
         '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings'
     )
+),
+
+_maxent_best AS (
+    SELECT * RENAME (id AS _maxent_id), _maxent_probability(best, best, total, multi_label) AS probability
+    FROM _maxent_best_scores('_maxent_scores')
     CROSS JOIN (SELECT multi_label FROM _maxent_settings)
 ),
 

@@ -1,5 +1,27 @@
 -- Reasons: the log-odds of a prediction, split among the document's features.
 
+-- Each document's features by their spelling, and a blank one that carries its sizes.
+CREATE OR REPLACE MACRO _maxent_frequencies(text_table, settings_table) AS TABLE
+WITH _maxent_counted AS MATERIALIZED (
+    SELECT id, feature, count(*) AS repeats
+    FROM (
+        SELECT id, unnest(list_append(features, _maxent_blank())) AS feature
+        FROM _maxent_with_features(text_table, settings_table)
+    )
+    GROUP BY id, feature
+)
+
+SELECT id, feature, _maxent_frequency(feature_values, repeats) AS frequency
+FROM _maxent_counted
+CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
+WHERE feature != _maxent_blank()
+UNION ALL BY NAME
+SELECT
+    id, _maxent_blank() AS feature, 1 AS frequency,
+    count(*) - 1 AS total_features, sum(repeats)::BIGINT - 1 AS occurrences
+FROM _maxent_counted
+GROUP BY id;
+
 CREATE OR REPLACE MACRO maxent_explain(model, docs, top := 10, text_column := null) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -50,7 +72,9 @@ _maxent_found AS MATERIALIZED (
     )
 ),
 
-_maxent_words AS (FROM _maxent_found WHERE (SELECT subwords FROM _maxent_settings)),
+_maxent_words AS (
+    FROM _maxent_found WHERE feature != _maxent_blank() AND (SELECT subwords FROM _maxent_settings)
+),
 
 -- A word's subwords are shown as that word.
 _maxent_weights AS MATERIALIZED (
@@ -71,6 +95,9 @@ _maxent_whole_documents AS (SELECT *, 0 AS label_id FROM _maxent_found),
 _maxent_lengths AS (
     SELECT id, _maxent_length(feature_values, total_features, occurrences, squares) AS length
     FROM _maxent_weighted_sums('_maxent_whole_documents', '_maxent_weights', true)
+    INNER JOIN (
+        SELECT id, total_features, occurrences FROM _maxent_found WHERE feature = _maxent_blank()
+    ) USING (id)
     CROSS JOIN (SELECT feature_values FROM _maxent_settings)
 ),
 

@@ -44,10 +44,11 @@ def new_model_file(con: "DuckDBPyConnection", output: Path) -> Iterator[Path]:
 
 
 def write_model(con: "DuckDBPyConnection", query: str, path: Path) -> None:
+    from .._core.files import MODEL_PARQUET
     from .._core.quoting import literal
 
-    options = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
-    con.execute(f"COPY ({query}) TO {literal(path)} ({options})")
+    # Keeping the rows in order would leave the writing to one thread.
+    con.execute(f"COPY ({query}) TO {literal(path)} ({MODEL_PARQUET}, PRESERVE_ORDER false)")
 
 
 def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:

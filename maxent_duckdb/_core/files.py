@@ -8,6 +8,9 @@ from uuid import uuid4
 
 from .errors import MaxentError
 
+# For COPY. A dictionary of features or weights is slow to make, and saves nothing.
+MODEL_PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 4096"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

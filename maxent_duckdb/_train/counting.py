@@ -1,22 +1,23 @@
-"""Closed-form training with the counting done on a cluster.
+"""Counting features piece by piece, in this process or on a cluster.
 
-These are the stages of maxent_train. Workers count features, the one stage that reads every
-word. Counts are integers, so their sum, and the model, are exactly those of one process.
+Counts are integers, so the pieces' add up to exactly those of one statement.
 """
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
-import pyarrow.parquet as pq
+import pyarrow as pa
 
 from .._cluster.engine import Answer, Engine, piece_bytes, pipelined
-from .._cluster.workers import cluster
-from .._core.quoting import call, exact_path
+from .._core.quoting import call
 from .._core.tables import Scratch
 from .options import ITERATIVE
+
+Progress = Callable[[str, float | None], None]
+
+_BYTES = "list_sum([32, strlen(content), strlen(fields::VARCHAR), 4 * len(vector)])"
+_PIECES_IN_A_STRETCH = 8
 
 
 def first_stage(scratch: Scratch, docs: str, options: dict[str, Any]) -> tuple[str, str, str]:
@@ -29,64 +30,56 @@ def first_stage(scratch: Scratch, docs: str, options: dict[str, Any]) -> tuple[s
     return settings, rows, scratch.table(f"FROM {call('_maxent_label_dictionary', rows)}")
 
 
-def counted_on_cluster(
-    scratch: Scratch,
-    docs: str,
-    address: Any,
-    options: dict[str, Any],
-    report: Callable[[str, float | None], None],
-) -> str:
-    """A query that gives the rows of `maxent_train(docs, **options)`."""
+def cut_into_pieces(scratch: Scratch, engine: Engine, rows: str) -> list[str]:
+    """A query for each piece of the rows.
+
+    Rows of one label share more features, and so give fewer pairs. But picking them reads their
+    neighbours, so they are picked from a stretch that stays in memory.
+    """
     con = scratch.con
-    report("Reading", None)
-    settings, rows, labels = first_stage(scratch, docs, options)
-    folder = Path(scratch.enter_context(TemporaryDirectory(prefix="maxent-")))
-    with cluster(address, con) as engine:
-        bounds = _piece_bounds(con, engine, rows)
-        counts = _started_counts(con, engine, bounds, rows, labels, settings)
-        for done, answer in enumerate(pipelined(engine, counts), start=1):
-            pq.write_table(answer(), folder / f"{done}.parquet", use_dictionary=False)
-            report("Counting on the cluster", done / len(bounds))
-
-    report("Tuning", None)
-    pairs = scratch.table(f"""
-        SELECT feature, label_id, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
-        FROM read_parquet({exact_path(folder)} || '/*.parquet', hive_partitioning := false)
-        GROUP BY feature, label_id
-    """)
-    return f"FROM {call('_maxent_fit', rows, labels, pairs, settings)}"
-
-
-def _piece_bounds(con: duckdb.DuckDBPyConnection, engine: Engine, rows: str) -> list[Any]:
-    """The first and last id of each piece."""
-    parts = "32, strlen(content), strlen(fields::VARCHAR), 4 * len(vector)"
-    sized = f"SELECT id, list_sum([{parts}]) AS bytes FROM {rows}"
+    sized = f"SELECT id, label_keys, {_BYTES} AS bytes FROM {rows}"
     [(total,)] = con.sql(f"SELECT sum(bytes) FROM ({sized})").fetchall()
     # A piece's counts come back in one table, some ten times the size of its text.
     size = max(piece_bytes(engine, 2 * total) // 2, 1)
-    return con.sql(f"""
-        SELECT min(id), max(id)
-        FROM (SELECT id, (sum(bytes) OVER (ORDER BY id ASC) - 1) // {size} AS piece FROM ({sized}))
-        GROUP BY piece
-        ORDER BY piece ASC
-    """).fetchall()
+    if total <= size:
+        return [f"FROM {rows}"]
+    stretch = size * _PIECES_IN_A_STRETCH
+    pieces = scratch.table(f"""
+        WITH stretches AS (
+            SELECT id, hash(label_keys) AS labels, bytes,
+                (sum(bytes) OVER (ORDER BY id ASC) - 1) // {stretch} AS stretch
+            FROM ({sized})
+        )
+        SELECT id, (sum(bytes) OVER (ORDER BY stretch ASC, labels ASC, id ASC) - 1) // {size} AS piece
+        FROM stretches
+    """)
+    bounds = f"SELECT piece, min(id), max(id) FROM {pieces} GROUP BY piece ORDER BY piece ASC"
+    return [
+        f"FROM {rows} WHERE id BETWEEN {first} AND {last} "
+        f"AND id IN (SELECT id FROM {pieces} WHERE piece = {piece})"
+        for piece, first, last in con.sql(bounds).fetchall()
+    ]
 
 
-def _started_counts(
-    con: duckdb.DuckDBPyConnection,
-    engine: Engine,
-    bounds: list[Any],
-    rows: str,
-    labels: str,
-    settings: str,
-) -> Iterator[Answer]:
+def counted_pieces(
+    con: duckdb.DuckDBPyConnection, engine: Engine, pieces: list[str], labels: str, settings: str
+) -> Iterator[pa.Table]:
+    """The pairs of each piece in turn."""
     # Counting knows a label by its spelling, and not every type survives the trip through Arrow.
     spelt = "SELECT * REPLACE (label::VARCHAR AS label)"
     common = {
-        "labels": con.sql(f"{spelt} FROM {labels}").to_arrow_table(),
-        "settings": con.sql(f"FROM {settings}").to_arrow_table(),
+        "_maxent_piece_labels": con.sql(f"{spelt} FROM {labels}").to_arrow_table(),
+        "_maxent_piece_settings": con.sql(f"FROM {settings}").to_arrow_table(),
     }
-    query = f"FROM {call('_maxent_count_pairs', 'piece', 'labels', 'settings')}"
-    for first, last in bounds:
-        piece = con.sql(f"{spelt} FROM {rows} WHERE id BETWEEN {first} AND {last}")
-        yield engine.submit(query, common | {"piece": piece.to_arrow_table()})
+    # One thread would read an Arrow table, and then do all the work on it.
+    query = f"""
+        WITH _maxent_piece_rows AS MATERIALIZED (FROM _maxent_piece)
+        FROM {call("_maxent_count_pairs", "_maxent_piece_rows", *common)}
+    """
+
+    def start(piece: str) -> Answer:
+        rows = con.sql(f"{spelt} {piece}").to_arrow_table()
+        return engine.submit(query, common | {"_maxent_piece": rows})
+
+    for answer in pipelined(engine, map(start, pieces)):
+        yield answer()

@@ -60,13 +60,10 @@ def model_query(
             from .solver.fitting import fitted
 
             yield fitted(scratch, docs, given, report)
-        elif address := given.pop("dask", None):
-            from .counting import counted_on_cluster
-
-            yield counted_on_cluster(scratch, docs, address, given, report)
         else:
-            report("Counting and tuning", None)
-            yield f"FROM {call('maxent_train', docs, **given)}"
+            from .closed_form import counted
+
+            yield counted(scratch, docs, given, report)
 
 
 def warn_of_columns(con: duckdb.DuckDBPyConnection, model_rows: str, depth: int = 1) -> None:

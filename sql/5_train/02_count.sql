@@ -81,6 +81,11 @@ _maxent_vectors AS (
 
 FROM _maxent_sum_features('_maxent_featured', '_maxent_vectors', settings_table);
 
+CREATE OR REPLACE MACRO _maxent_added_up(pair_table) AS TABLE
+SELECT feature, label_id, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
+FROM query_table(pair_table)
+GROUP BY feature, label_id;
+
 -- A form that the call fixes takes words and phrases as one kind.
 CREATE OR REPLACE MACRO _maxent_evidence_in(feature_key, is_blend) AS
 _maxent_if(is_blend OR NOT _maxent_is_text(feature_key), _maxent_evidence_of(feature_key), 'text');

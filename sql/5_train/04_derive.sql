@@ -93,8 +93,7 @@ CASE
     WHEN setting.subwords AND _maxent_is_word(feature_key) THEN _maxent_subwords(feature_key)
 END;
 
--- The counted pairs and those derived from them, as _maxent_with_totals gives them.
-CREATE OR REPLACE MACRO _maxent_all_counts(pair_table, settings_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_derived_pairs(pair_table, settings_table) AS TABLE
 WITH _maxent_sources AS (
     FROM query_table(pair_table)
     WHERE
@@ -106,13 +105,13 @@ _maxent_parts AS (
     SELECT unnest(_maxent_derived(feature, _maxent_setting)) AS feature, label_id, documents, mass
     FROM _maxent_sources
     CROSS JOIN (SELECT features, cuts, subwords FROM query_table(settings_table)) AS _maxent_setting
-),
+)
 
-_maxent_summed AS MATERIALIZED (
-    SELECT feature, label_id, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
-    FROM _maxent_parts
-    GROUP BY ALL
-),
+FROM _maxent_added_up('_maxent_parts');
+
+-- The counted pairs and those derived from them, as _maxent_with_totals gives them.
+CREATE OR REPLACE MACRO _maxent_all_counts(pair_table, settings_table) AS TABLE
+WITH _maxent_summed AS MATERIALIZED (FROM _maxent_derived_pairs(pair_table, settings_table)),
 
 _maxent_every_pair AS NOT MATERIALIZED (
     SELECT feature, label_id, documents, mass FROM query_table(pair_table)

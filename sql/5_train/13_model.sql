@@ -82,9 +82,25 @@ END AS vector_size
 FROM _maxent_vector_counts(count_table)
 WHERE label_id = 0;
 
+-- The model's rows for these counts, which may be those of a part of the features.
 -- `choice_table` is what _maxent_tune gives.
-CREATE OR REPLACE MACRO _maxent_counted_model(
-    label_table, pair_table, count_table, histogram_table, choice_table, settings_table
+CREATE OR REPLACE MACRO _maxent_counted_body(
+    label_table, count_table, histogram_table, choice_table, settings_table
+) AS TABLE
+WITH _maxent_chosen AS MATERIALIZED (FROM _maxent_recipe(choice_table, settings_table)),
+
+_maxent_weights AS (
+    FROM _maxent_closed_weights(
+        label_table, count_table, histogram_table, '_maxent_chosen', settings_table
+    )
+)
+
+FROM _maxent_body_rows('_maxent_weights');
+
+-- Of `pair_table`, only the columns' pairs are read.
+CREATE OR REPLACE MACRO _maxent_with_counted_head(
+    label_table, pair_table, count_table, histogram_table, choice_table, settings_table,
+    body_table, sum_table
 ) AS TABLE
 WITH _maxent_chosen AS MATERIALIZED (FROM _maxent_recipe(choice_table, settings_table)),
 
@@ -139,14 +155,24 @@ _maxent_summed_terms AS (
 
 _maxent_terms AS (
     FROM _maxent_summed_terms INNER JOIN _maxent_chosen_calibration(choice_table) USING (label_id)
-),
-
-_maxent_weights AS (
-    FROM _maxent_closed_weights(
-        label_table, count_table, histogram_table, '_maxent_chosen', settings_table
-    )
 )
 
-FROM _maxent_model_table(
-    settings_table, label_table, '_maxent_results', '_maxent_terms', '_maxent_weights'
+FROM _maxent_with_head(
+    settings_table, label_table, '_maxent_results', '_maxent_terms', body_table, sum_table
+);
+
+CREATE OR REPLACE MACRO _maxent_counted_model(
+    label_table, pair_table, count_table, histogram_table, choice_table, settings_table
+) AS TABLE
+WITH _maxent_body AS MATERIALIZED (
+    FROM _maxent_counted_body(
+        label_table, count_table, histogram_table, choice_table, settings_table
+    )
+),
+
+_maxent_body_totals AS (FROM _maxent_body_sums('_maxent_body'))
+
+FROM _maxent_with_counted_head(
+    label_table, pair_table, count_table, histogram_table, choice_table, settings_table,
+    '_maxent_body', '_maxent_body_totals'
 );

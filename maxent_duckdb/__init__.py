@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from ._load import load_corpus
     from ._score.archive import score_archive
     from ._score.predicting import predict
+    from ._train.compacting import compact
     from ._train.cross_validation import cross_validate
     from ._train.training import train
 
 __all__ = [
     "MaxentClassifier",
     "MaxentError",
+    "compact",
     "cross_validate",
     "install",
     "load_corpus",
@@ -28,6 +30,7 @@ __all__ = [
 _MODULES = {
     "MaxentClassifier": "_classifier",
     "MaxentError": "_core.errors",
+    "compact": "_train.compacting",
     "cross_validate": "_train.cross_validation",
     "install": "_core.macros",
     "load_corpus": "_load",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,8 +12,8 @@ from duckdb import DuckDBPyConnection
 
 from ._core.connection import connect
 from ._core.errors import MaxentError, user_errors
-from ._core.quoting import call
 from ._load.columns import find, unused_name
+from ._score.resident import Resident, resident
 from ._train.options import EstimatorOptions, as_given
 from ._train.training import model_query, warn_of_columns
 
@@ -99,20 +100,30 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """n labels, or an (n, labels) matrix of 0 and 1 if `fit` was given one."""
-        with self._scoring(X) as (con, rows):
+        with self._scoring(X) as (con, model, rows):
+            scored = partial(model.scored, docs="docs", text_column=self._columns.texts)
+            if rows == 1:
+                chosen = "rank = 1" + " OR probability >= 0.5" * self._multi_label
+                query = f"SELECT 0, candidate_label FROM {model.one_scored('docs')} WHERE {chosen}"
+            elif self._multi_label:
+                query = (
+                    f"SELECT {_ID}, unnest(predicted_labels) FROM {scored('maxent_predict_labels')}"
+                )
+            else:
+                query = f"SELECT {_ID}, predicted_label FROM {scored('maxent_predict')}"
             if self._multi_label:
-                scored = self._call("maxent_predict_labels")
-                query = f"SELECT {_ID}, unnest(predicted_labels), 1 FROM {scored}"
-                return self._matrix(con, rows, query).astype(int)
-            query = f"SELECT predicted_label FROM {self._call('maxent_predict')} ORDER BY {_ID}"
-            [labels] = con.sql(query).to_arrow_table().columns
+                return self._matrix(con, rows, f"SELECT *, 1 FROM ({query})").astype(int)
+            _, labels = con.sql(f"{query} ORDER BY 1").to_arrow_table().columns
             return self.classes_[self._places(labels)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """An (n, labels) matrix, with columns in the order of `classes_`."""
-        scored = self._call("maxent_probabilities")
-        query = f"SELECT {_ID}, candidate_label, probability FROM {scored}"
-        with self._scoring(X) as (con, rows):
+        with self._scoring(X) as (con, model, rows):
+            if rows == 1:
+                query = f"SELECT 0, candidate_label, probability FROM {model.one_scored('docs')}"
+            else:
+                scored = model.scored("maxent_probabilities", "docs", self._columns.texts)
+                query = f"SELECT {_ID}, candidate_label, probability FROM {scored}"
             return self._matrix(con, rows, query)
 
     @property
@@ -138,18 +149,14 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
         return tags
 
     @contextmanager
-    def _scoring(self, X: Any) -> Iterator[tuple[DuckDBPyConnection, int]]:
-        """A connection with the tables `model` and `docs`, and the number of rows."""
+    def _scoring(self, X: Any) -> Iterator[tuple[DuckDBPyConnection, Resident, int]]:
+        """A connection with the table `docs`, the model in it, and the number of rows."""
         if not hasattr(self, "model_"):
             raise _NotFittedError("This MaxentClassifier is not fitted; call fit first.")
-        with _value_errors(), connect() as con:
+        with _value_errors(), resident(self.model_) as (con, model):
             docs = pa.table(_inputs(X, self._columns, self._text_type))
-            con.register("model", self.model_)
             con.register("docs", docs.append_column(_ID, pa.array(np.arange(len(docs)))))
-            yield con, len(docs)
-
-    def _call(self, macro: str) -> str:
-        return call(macro, "model", "docs", text_column=self._columns.texts)
+            yield con, model, len(docs)
 
     def _matrix(self, con: DuckDBPyConnection, rows: int, query: str) -> np.ndarray:
         """The query's (row, label, number) triples as a matrix."""

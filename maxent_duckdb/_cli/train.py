@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from .._core.connection import connect
 from .._train.options import Options, as_given
-from .model_file import MODEL_VIEW, ModelOutput, new_model_file, open_model, rows_of, write_model
+from .model_file import ModelOutput, new_model_file, rows_of, write_model
 from .options import option, spreading
 from .output import Format, FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
@@ -65,8 +65,15 @@ def _train_to_file(
 
 
 def _describe(con: "DuckDBPyConnection", model: Path, format: Format | None) -> None:
-    open_model(con, model)
-    con.execute(f"CREATE TEMP TABLE _maxent_info AS FROM maxent_info('{MODEL_VIEW}')")
+    con.execute(f"""
+        CREATE TEMP TABLE _maxent_info AS
+        WITH
+            _maxent_written AS NOT MATERIALIZED (FROM {rows_of(model)}),
+            _maxent_checked AS MATERIALIZED (
+                FROM _maxent_model_settings('_maxent_written', 'the model')
+            )
+        FROM _maxent_model_info('_maxent_written', '_maxent_checked', false)
+    """)
     emit(con.sql(_AS_LINES if format in (None, Format.table) else "FROM _maxent_info"), format)
 
 

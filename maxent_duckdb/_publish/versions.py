@@ -10,7 +10,6 @@ times in one query, and would mix the old one with the new.
 
 import os
 import re
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from duckdb import DuckDBPyConnection
 from filelock import FileLock, Timeout
 
 from .._core.errors import MaxentError
-from .._core.files import replacing
+from .._core.files import MODEL_PARQUET, replacing
 from .._core.quoting import call, exact_path, identifier, literal
 from .._score.predicting import model_settings
 
@@ -49,7 +48,7 @@ def publish(
         number = max([live or 0, *kept]) + 1
         # The copy is what gets checked, so the source may change meanwhile.
         with replacing(version_path(folder, number)) as copy:
-            shutil.copyfile(model, copy)
+            _write_arranged(con, model, copy)
             _check_whole(con, copy, shown_as=model)
             if live in kept:
                 _check_same_kind(con, copy, version_path(folder, live))
@@ -136,11 +135,21 @@ def _show(con: DuckDBPyConnection, path: Path, view: str) -> str:
     return view
 
 
+def _write_arranged(con: DuckDBPyConnection, model: Path, copy: Path) -> None:
+    """Every row, with the counts that only an update reads last, where scoring passes over them."""
+    view = _show(con, model, "_maxent_new")
+    rows = (
+        f"FROM {view} WHERE kind IS DISTINCT FROM 'rare' UNION ALL FROM {view} WHERE kind = 'rare'"
+    )
+    con.execute(f"COPY ({rows}) TO {literal(copy)} ({MODEL_PARQUET})")
+
+
 def _check_whole(con: DuckDBPyConnection, path: Path, shown_as: Path) -> None:
     """Read every row, so that a damaged file fails here and not in the dashboard."""
     view = _show(con, path, "_maxent_new")
-    model_settings(con, view, str(shown_as))
-    con.execute(f"FROM {call('maxent_info', view)}").fetchall()
+    checked = call("_maxent_model_settings", view, shown_as)
+    info = call("_maxent_model_info", view, "_maxent_checked", True)
+    con.execute(f"WITH _maxent_checked AS MATERIALIZED (FROM {checked}) FROM {info}").fetchall()
 
 
 def _check_same_kind(con: DuckDBPyConnection, path: Path, live: Path) -> None:

@@ -41,6 +41,15 @@ def prediction_macro(multi_label: bool, min_probability: Any) -> tuple[str, dict
     return "maxent_predict_labels", options | {"min_labels": 0 if min_probability else None}
 
 
+def checked_call(
+    macro: str, model: str, settings: str, docs: str, text_column: object, **options: object
+) -> str:
+    """A scoring macro's rows, for a model whose `_maxent_model_settings` are at hand as a table."""
+    reading = call("_maxent_reading", settings, docs, text_column)
+    scored = call(f"_{macro}", model, "_maxent_settings", docs, **options)
+    return f"(WITH _maxent_settings AS MATERIALIZED (FROM {reading}) FROM {scored})"
+
+
 def in_order(macro: str, model: str, docs: str, within_row: str, **options: object) -> str:
     """A query for a scoring macro's rows, in the order of the documents and then `within_row`."""
     return f"""
@@ -63,12 +72,16 @@ def model_settings(
     con: duckdb.DuckDBPyConnection, model: str, shown_as: str = ""
 ) -> dict[str, Any]:
     """A few settings of a whole model, far quicker than `maxent_info`."""
+    return settings_in(con, call("_maxent_model_settings", model, shown_as or model))
+
+
+def settings_in(con: duckdb.DuckDBPyConnection, checked: str) -> dict[str, Any]:
     result = con.execute(f"""
         SELECT
             multi_label, own_tokens, features.feature_columns, features.vector_column,
             stored['text_columns']::VARCHAR[] AS text_columns,
             stored['label_column'] AS label_column
-        FROM {call("_maxent_model_settings", model, shown_as or model)}
+        FROM {checked}
     """)
     names = [column[0] for column in result.description]
     [row] = result.fetchall()

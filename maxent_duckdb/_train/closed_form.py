@@ -5,9 +5,10 @@ from typing import Any
 
 from .._cluster.engine import Engine, LocalEngine
 from .._cluster.workers import cluster
+from .._core.progress import Progress
 from .._core.quoting import call
 from .._core.tables import Scratch
-from .counting import Progress, counted_pieces, cut_into_pieces, first_stage
+from .counting import counted_pieces, cut_into_pieces, first_stage
 from .parts import Parts
 
 

@@ -3,7 +3,7 @@
 Counts are integers, so the pieces' add up to exactly those of one statement.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import duckdb
@@ -13,8 +13,6 @@ from .._cluster.engine import Answer, Engine, piece_bytes, pipelined
 from .._core.quoting import call
 from .._core.tables import Scratch
 from .options import ITERATIVE
-
-Progress = Callable[[str, float | None], None]
 
 _BYTES = "list_sum([32, strlen(content), strlen(fields::VARCHAR), 4 * len(vector)])"
 _PIECES_IN_A_STRETCH = 8
@@ -50,7 +48,8 @@ def cut_into_pieces(scratch: Scratch, engine: Engine, rows: str) -> list[str]:
                 (sum(bytes) OVER (ORDER BY id ASC) - 1) // {stretch} AS stretch
             FROM ({sized})
         )
-        SELECT id, (sum(bytes) OVER (ORDER BY stretch ASC, labels ASC, id ASC) - 1) // {size} AS piece
+        SELECT
+            id, (sum(bytes) OVER (ORDER BY stretch ASC, labels ASC, id ASC) - 1) // {size} AS piece
         FROM stretches
     """)
     bounds = f"SELECT piece, min(id), max(id) FROM {pieces} GROUP BY piece ORDER BY piece ASC"

@@ -7,11 +7,12 @@ import duckdb
 
 from .._core.errors import MaxentError, user_errors
 from .._core.macros import ensure_installed
+from .._core.progress import Progress
 from .._core.quoting import call, literal
 from .._core.tables import Scratch, named, private_name
 from .counting import first_stage
 from .options import ITERATIVE, checked_names
-from .training import Progress, model_query
+from .training import model_query
 
 
 def cross_validate(

@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from .._core.connection import resources
 from .._core.files import MODEL_PARQUET
+from .._core.progress import Progress
 from .._core.quoting import call, exact_path, literal
 from .._core.tables import Scratch, named, private_name
-from .counting import Progress
 
 # Phrases go to buckets by their hash. All else is bucket 0, because subwords, bins and a vector's
 # weights each follow from the counts of several features.
@@ -94,9 +94,8 @@ class Parts:
                 gains = _from("_maxent_gains", pairs, shares, fitting)
                 rivals = step.view(f"{gains} UNION ALL BY NAME FROM {best}")
                 shortlist = step.table(_from("_maxent_shortlist", rivals, fitting))
-                self._con.execute(
-                    f"TRUNCATE {best}; INSERT INTO {best} SELECT feature, weights, gain FROM {shortlist}"
-                )
+                kept = f"SELECT feature, weights, gain FROM {shortlist}"
+                self._con.execute(f"TRUNCATE {best}; INSERT INTO {best} {kept}")
         return table(_from("_maxent_best_features", best, fitting))
 
     def _each_part(self, stage: str, first: str) -> Iterator[tuple[Scratch, str]]:

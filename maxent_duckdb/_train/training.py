@@ -1,7 +1,7 @@
 """Training from Python: the closed form in SQL, or an iterative method through SciPy."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,11 +9,10 @@ import duckdb
 
 from .._core.errors import MaxentError, printable, user_errors
 from .._core.macros import ensure_installed
-from .._core.quoting import call, qualified
+from .._core.progress import Progress
+from .._core.quoting import qualified
 from .._core.tables import Scratch, named
 from .options import ITERATIVE, checked_names
-
-Progress = Callable[[str, float | None], None]
 
 
 def train(
@@ -35,12 +34,10 @@ def train(
     """
     ensure_installed(con)
     with user_errors():
-        target = qualified(model)
-        refuse_to_replace_data(con, target, model)
+        target = model_table(con, model)
         options["method"] = method
         with named(con, docs) as name, model_query(con, name, options, progress) as query:
-            kind = "TEMP TABLE" if target.lower().startswith('"temp".') else "TABLE"
-            con.execute(f"CREATE OR REPLACE {kind} {target} AS {query}")
+            store(con, target, query)
         warn_of_columns(con, target)
         return con.sql(f"FROM {target}")
 
@@ -64,6 +61,18 @@ def model_query(
             from .closed_form import counted
 
             yield counted(scratch, docs, given, report)
+
+
+def model_table(con: duckdb.DuckDBPyConnection, name: str) -> str:
+    """The name as SQL, if a model may be stored under it."""
+    target = qualified(name)
+    refuse_to_replace_data(con, target, name)
+    return target
+
+
+def store(con: duckdb.DuckDBPyConnection, target: str, query: str) -> None:
+    kind = "TEMP TABLE" if target.lower().startswith('"temp".') else "TABLE"
+    con.execute(f"CREATE OR REPLACE {kind} {target} AS {query}")
 
 
 def warn_of_columns(con: duckdb.DuckDBPyConnection, model_rows: str, depth: int = 1) -> None:

@@ -62,7 +62,7 @@ CASE
 END;
 
 -- The settings, with the `text_columns` to read of `docs`. All the model's columns must be there.
-CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column, with_rare := false) AS TABLE
+CREATE OR REPLACE MACRO _maxent_reading(settings_table, docs, text_column) AS TABLE
 WITH _maxent_named AS (
     SELECT *, _maxent_if(
         text_column IS null OR stored['text_columns'] = '[]',
@@ -71,7 +71,7 @@ WITH _maxent_named AS (
         ),
         _maxent_names(text_column)
     ) AS text_columns
-    FROM _maxent_model_settings(model, model, with_rare := with_rare)
+    FROM query_table(settings_table)
     CROSS JOIN _maxent_columns(docs, true)
 ),
 
@@ -85,6 +85,11 @@ WHERE
     AND _maxent_has_fields(
         features.feature_columns || [features.vector_column], _maxent_schema.names
     );
+
+CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column, with_rare := false) AS TABLE
+WITH _maxent_checked AS (FROM _maxent_model_settings(model, model, with_rare := with_rare))
+
+FROM _maxent_reading('_maxent_checked', docs, text_column);
 
 -- A document with no known feature gets the label's share of the training rows.
 CREATE OR REPLACE MACRO _maxent_prior_score(in_label, in_all, multi_label) AS

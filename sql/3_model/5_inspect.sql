@@ -8,12 +8,11 @@ CASE kind
     ELSE spelling
 END;
 
-CREATE OR REPLACE MACRO maxent_info(model) AS TABLE
+-- Adding up the digest takes most of the time, and a model that was just written needs none.
+CREATE OR REPLACE MACRO _maxent_model_info(model, settings_table, with_digest) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
-_maxent_settings AS MATERIALIZED (
-    SELECT * RENAME (features AS options) FROM _maxent_model_settings(model, model)
-),
+_maxent_settings AS (SELECT * RENAME (features AS options) FROM query_table(settings_table)),
 
 _maxent_weighed AS NOT MATERIALIZED (FROM _maxent_model WHERE weight IS NOT null AND label IS null),
 
@@ -21,10 +20,10 @@ _maxent_sizes AS (
     SELECT
         count(*) FILTER (label_id = 0) AS features,
         count(*) FILTER (label_id > 0 AND weight != 0) AS weights,
-        sum(_maxent_row_digest(
+        sum(CASE WHEN with_digest THEN _maxent_row_digest(
             _maxent_stored_key(setting, feature), label_id,
             _maxent_row_checksum(label_id, documents, mass, weight, scale)
-        ))::VARCHAR AS digest
+        ) END)::VARCHAR AS digest
     FROM _maxent_weighed
 ),
 
@@ -94,10 +93,15 @@ FROM _maxent_settings
 CROSS JOIN _maxent_sizes
 CROSS JOIN _maxent_fingerprint('_maxent_unsealed')
 CROSS JOIN _maxent_contributions
-WHERE _maxent_require(format_version = 1 OR digest = stored['digest'], concat(
+WHERE _maxent_require(format_version = 1 OR NOT with_digest OR digest = stored['digest'], concat(
     model, ' is not a whole model that can be read: some of its features were changed; ',
     'use the table as training wrote it, or train again.'
 ));
+
+CREATE OR REPLACE MACRO maxent_info(model) AS TABLE
+WITH _maxent_checked AS MATERIALIZED (FROM _maxent_model_settings(model, model))
+
+FROM _maxent_model_info(model, '_maxent_checked', true);
 
 CREATE OR REPLACE MACRO maxent_weights(model, top := null) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),

@@ -7,28 +7,20 @@
 -- DuckDB 1.4 repeats whatever reads a CTE for each of the caller's rows. So the whole model is
 -- never one, here or in its check.
 
--- One row: `labels` in order, their `scores` and `probabilities`, and `known_features`.
-CREATE OR REPLACE MACRO _maxent_score_text(_maxent_model_name, _maxent_text) AS TABLE
-WITH _maxent_top AS MATERIALIZED (FROM _maxent_top_rows(_maxent_model_name)),
-
-_maxent_settings AS MATERIALIZED (
-    FROM _maxent_checked_settings(_maxent_model_name, '_maxent_top', _maxent_model_name, false)
-),
-
 -- A row comes as a struct. A text stands for a row with the one column `text`.
-_maxent_given AS (
-    SELECT
-        typeof(_maxent_text) AS given_type,
-        CASE
-            WHEN prefix(typeof(_maxent_text), 'STRUCT(')
-                THEN try_cast(_maxent_text AS MAP (VARCHAR, VARCHAR))
-            ELSE map(['text'], [_maxent_as_text(_maxent_text)])
-        END AS cells
-),
+CREATE OR REPLACE MACRO _maxent_cells_of(item) AS
+CASE
+    WHEN prefix(typeof(item), 'STRUCT(') THEN try_cast(item AS MAP (VARCHAR, VARCHAR))
+    ELSE map(['text'], [_maxent_as_text(item)])
+END;
 
-_maxent_named AS (
+-- For the one row of `given_table`: the `labels` in order, their `scores`, and `known_features`.
+CREATE OR REPLACE MACRO _maxent_score_cells(
+    _maxent_model_name, top_table, settings_table, given_table
+) AS TABLE
+WITH _maxent_named AS (
     SELECT *, coalesce(_maxent_lowered(map_keys(cells)), ['text']) AS _maxent_names
-    FROM _maxent_given
+    FROM query_table(given_table)
 ),
 
 _maxent_with_text AS (
@@ -37,7 +29,7 @@ _maxent_with_text AS (
         _maxent_usual_text(try_cast(stored['text_columns'] AS VARCHAR[]), _maxent_names)
             AS text_columns
     FROM _maxent_named
-    CROSS JOIN _maxent_settings
+    CROSS JOIN query_table(settings_table)
 ),
 
 _maxent_cells AS (
@@ -69,7 +61,7 @@ _maxent_row AS (
     FROM _maxent_from_cells('_maxent_cells')
 ),
 
-_maxent_featured AS MATERIALIZED (FROM _maxent_with_features('_maxent_row', '_maxent_settings')),
+_maxent_featured AS MATERIALIZED (FROM _maxent_with_features('_maxent_row', settings_table)),
 
 -- A vector's dimensions come first, so that its numbers stand beside them.
 _maxent_mentions AS (
@@ -96,7 +88,7 @@ _maxent_counted AS (
         FROM _maxent_mentions
         GROUP BY feature
     )
-    CROSS JOIN _maxent_settings
+    CROSS JOIN query_table(settings_table)
 ),
 
 _maxent_values AS MATERIALIZED (
@@ -134,7 +126,7 @@ _maxent_sums AS (
 ),
 
 _maxent_slots AS (
-    FROM _maxent_model_labels('_maxent_top', '_maxent_settings')
+    FROM _maxent_model_labels(top_table, settings_table)
     UNION ALL BY NAME
     SELECT 0 AS label_id
 ),
@@ -148,7 +140,7 @@ _maxent_gathered AS (
         FILTER (label_id = 0) AS document
     FROM _maxent_slots
     LEFT JOIN _maxent_sums USING (label_id)
-    CROSS JOIN (SELECT feature_values FROM _maxent_settings)
+    CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
 ),
 
 _maxent_scored AS (
@@ -174,10 +166,44 @@ SELECT {
     'multi_label': multi_label
 } AS _maxent_result
 FROM _maxent_topped
-CROSS JOIN _maxent_settings;
+CROSS JOIN query_table(settings_table);
+
+CREATE OR REPLACE MACRO _maxent_score_text(_maxent_model_name, _maxent_text) AS TABLE
+WITH _maxent_top AS MATERIALIZED (FROM _maxent_top_rows(_maxent_model_name)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_checked_settings(_maxent_model_name, '_maxent_top', _maxent_model_name, false)
+),
+
+_maxent_given AS (
+    SELECT typeof(_maxent_text) AS given_type, _maxent_cells_of(_maxent_text) AS cells
+)
+
+FROM _maxent_score_cells(_maxent_model_name, '_maxent_top', '_maxent_settings', '_maxent_given');
 
 CREATE OR REPLACE MACRO _maxent_probability_of(result, score) AS
 _maxent_probability(score, result.best, result.total, result.multi_label);
+
+-- maxent_probabilities for a table of one row and a model that is checked, in a third of the time.
+CREATE OR REPLACE MACRO _maxent_row_probabilities(
+    model_table, top_table, settings_table, docs
+) AS TABLE
+WITH _maxent_given AS (
+    SELECT typeof(_maxent_row) AS given_type, _maxent_cells_of(_maxent_row) AS cells
+    FROM query_table(docs) AS _maxent_row
+)
+
+SELECT
+    candidate_label,
+    _maxent_probability_of(_maxent_result, score) AS probability,
+    row_number() OVER (PARTITION BY true ORDER BY score DESC, label_id ASC) AS rank
+FROM (
+    SELECT
+        _maxent_result, unnest(_maxent_result.labels) AS candidate_label,
+        unnest(_maxent_result.scores) AS score,
+        unnest(range(len(_maxent_result.scores))) AS label_id
+    FROM _maxent_score_cells(model_table, top_table, settings_table, '_maxent_given')
+);
 
 CREATE OR REPLACE MACRO _maxent_best_label(result, min_probability) AS
 CASE

@@ -14,13 +14,14 @@ from ..._cluster.engine import Answer, Engine, LocalEngine
 from ..._core.errors import MaxentError
 from ..._core.quoting import call, literal
 from ..._core.tables import named
-from ..predicting import model_settings, prediction_macro
+from ..predicting import checked_call, prediction_macro, settings_in
 from . import retyping
 from .inputs import TEXT, Inputs
 from .places import Place, locate
 from .reading import InputFile
 
 _VIEW = "_maxent_archive_model"
+_SETTINGS = "_maxent_archive_settings"
 _ANSWERS = {
     "maxent_predict": "predicted_label, probability, known_features, total_features",
     "maxent_predict_labels": "predicted_labels, probabilities",
@@ -41,11 +42,19 @@ class Scorer:
             self.share_with(here)
         except duckdb.Error as error:
             raise MaxentError(f"{shown_as} is not a model; give one made by train.") from error
-        self.settings = model_settings(con, _VIEW, shown_as)
+        checked = call("_maxent_model_settings", _VIEW, shown_as)
+        self._checked = con.sql(f"FROM {checked}").to_arrow_table()
+        with named(con, self._checked) as settings:
+            self.settings = settings_in(con, settings)
+            # The digest is checked, since the fingerprint decides what a rerun leaves alone.
+            info = call("_maxent_model_info", _VIEW, settings, True)
+            [(self.fingerprint, self.labels)] = con.sql(
+                f"SELECT fingerprint, labels FROM {info}"
+            ).fetchall()
         con.execute(f"SELECT _maxent_is_sure_enough(1, 1, {literal(min_probability)})").fetchall()
 
         macro, options = prediction_macro(self.settings["multi_label"], min_probability)
-        scored = call(macro, _VIEW, "piece", text_column=TEXT, **options)
+        scored = checked_call(macro, _VIEW, _SETTINGS, "piece", TEXT, **options)
         self._query = f"SELECT {_ANSWERS[macro]} FROM {scored} ORDER BY _maxent_place"
         self.inputs = Inputs(con, self.settings)
         no_rows = self.inputs.schema.empty_table()
@@ -60,8 +69,13 @@ class Scorer:
             # They travel as text, until `rewrite`.
             self._query = self._query.replace(self.schema.names[0], self._labels_as("VARCHAR"), 1)
             self.schema = self.start(here, no_rows)().schema
-        info = f"SELECT fingerprint, labels FROM {call('maxent_info', _VIEW)}"
-        [(self.fingerprint, self.labels)] = con.sql(info).fetchall()
+
+    def arrange(self) -> None:
+        """Put the weights in blocks once, which each piece would otherwise do again."""
+        rows = call("_maxent_arranged", _VIEW, self._checked["subwords"][0].as_py())
+        self._file = self._file.with_name("arranged.parquet")
+        self._con.execute(f"COPY (FROM {rows}) TO {literal(self._file)} (PRESERVE_ORDER false)")
+        self.share_with(LocalEngine(self._con))
 
     def share_with(self, engine: Engine) -> None:
         engine.share(_VIEW, str(self._file))
@@ -82,7 +96,7 @@ class Scorer:
     def start(self, engine: Engine, inputs: pa.Table) -> Answer:
         """The predictions for these rows, in their order."""
         piece = inputs.append_column("_maxent_place", pa.array(np.arange(len(inputs))))
-        return engine.submit(self._query, {"piece": piece})
+        return engine.submit(self._query, {"piece": piece, _SETTINGS: self._checked})
 
 
 def _copy(con: duckdb.DuckDBPyConnection, model: Any, copy: Path) -> str:

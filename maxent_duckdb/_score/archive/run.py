@@ -13,6 +13,7 @@ from ..._cluster.engine import Engine, LocalEngine, piece_bytes
 from ..._cluster.workers import cluster
 from ..._core.connection import connect
 from ..._core.errors import MaxentError, user_errors
+from ..._core.progress import Progress
 from ..._load.request import Request
 from .folder import ScoredFolder
 from .listing import list_archive
@@ -23,7 +24,7 @@ from .places import Place
 from .planning import plan, survey
 from .reading import Wanted
 from .records import Entry
-from .writing import Progress, Writer
+from .writing import Writer
 
 Names = str | Sequence[str] | None
 
@@ -77,7 +78,12 @@ def run(
         engine: Engine = LocalEngine(con)
         if dask is not None and work.to_score:
             engine = stack.enter_context(cluster(dask, con))
-            scorer.share_with(engine)
+        total = sum(file.bytes for file in work.to_score)
+        size = piece_bytes(engine, total)
+        if total > size:
+            progress("Arranging the model", None)
+            scorer.arrange()
+        scorer.share_with(engine)
 
         folder.clear_partial_files()
         for name in work.to_remove:
@@ -86,7 +92,6 @@ def run(
         writer.write_manifest()
         stack.callback(writer.close)
         progress("Scoring", None)
-        size = piece_bytes(engine, sum(file.bytes for file in work.to_score))
         to_score = [file.name for file in work.to_score]
         Pipeline(root, wanted, scorer, engine, size).run(to_score, writer.write, writer.report)
 

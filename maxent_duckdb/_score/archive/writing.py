@@ -1,12 +1,12 @@
 """Turn scored chunks into output files, and keep the manifest and the progress up to date."""
 
 import time
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import pyarrow as pa
 
+from ..._core.progress import Progress
 from .folder import OutputFile, ScoredFolder
 from .listing import output_name
 from .model import Scorer
@@ -15,8 +15,6 @@ from .places import Place
 from .planning import Plan
 from .reading import FILE_ERRORS, Wanted, opened
 from .records import Entry, Stamp
-
-Progress = Callable[[str, float | None], None]
 
 _MANIFEST_SECONDS = 30
 

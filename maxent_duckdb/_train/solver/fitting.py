@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._core.connection import resources
 from ..._core.errors import MaxentError
+from ..._core.progress import Progress
 from ..._core.tables import Scratch
 from ..counting import first_stage
 from .limits import MemoryBudget
@@ -13,7 +14,7 @@ from .model_table import model_query
 from .options import Options, checked_options
 from .reading import TrainingRows, read_rows
 from .training import train
-from .workers import Progress, Workers
+from .workers import Workers
 
 
 def fitted(scratch: Scratch, docs: str, given: dict[str, Any], progress: Progress) -> str:

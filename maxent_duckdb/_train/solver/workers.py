@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from threading import Event
 from typing import TypeVar
 
-Progress = Callable[[str, float | None], None]
+from ..._core.progress import Progress
+
 # A task calls this often with its share done. It raises once the task is no longer wanted.
 Report = Callable[[float], None]
 Result = TypeVar("Result")

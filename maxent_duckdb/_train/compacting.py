@@ -1,0 +1,26 @@
+"""A model for scoring alone, from Python."""
+
+from typing import Any
+
+import duckdb
+
+from .._core.errors import MaxentError, user_errors
+from .._core.macros import ensure_installed
+from .._core.quoting import call
+from .._core.tables import named
+from .training import model_table, store
+
+
+def compact(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> duckdb.DuckDBPyRelation:
+    """Create or replace the table `name` with `maxent_compact(model)`, and return it as a relation.
+
+    `model` is the name of a table, view or Parquet file, a DataFrame, an Arrow table or a relation.
+    The result cannot be updated, so keep `model` if you will add rows to it.
+    """
+    ensure_installed(con)
+    with user_errors(), named(con, model) as full:
+        target = model_table(con, name)
+        if full.lower() == name.lower():
+            raise MaxentError(f"The counts of {name} would be lost; choose another name.")
+        store(con, target, f"FROM {call('maxent_compact', full)}")
+        return con.sql(f"FROM {target}")

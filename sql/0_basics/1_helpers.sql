@@ -51,3 +51,9 @@ _maxent_require(
     top IS null OR _maxent_is_whole(top, 1, 1e15),
     concat('top must be a whole number, 1 or more, or NULL for all; not ', top, '.')
 );
+
+CREATE OR REPLACE MACRO _maxent_memory_limit() AS
+coalesce(try_cast(split_part(current_setting('memory_limit'), ' ', 1) AS DOUBLE), 1e18)
+* 1024 ** coalesce(list_position(
+    ['KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'], split_part(current_setting('memory_limit'), ' ', 2)
+), 0);

@@ -44,3 +44,28 @@ FROM query(array_to_string(list_transform(range(8), lambda _maxent_part: concat(
 CREATE OR REPLACE MACRO _maxent_is_short_plain(bytes, model_rows) AS false;
 
 CREATE OR REPLACE MACRO _maxent_is_short(bytes, model_rows) AS bytes < coalesce(model_rows, 1e6);
+
+-- Features joined to their blocks of weights. A join that spills scatters each text's features,
+-- and their sums then spill many times over. So the commonest blocks have a join of their own,
+-- which fits in the sixteenth of the memory limit that DuckDB promises each operator.
+CREATE OR REPLACE MACRO _maxent_common_first_plain(value_table, block_table) AS TABLE
+FROM _maxent_streamed(value_table) INNER JOIN query_table(block_table) USING (feature);
+
+CREATE OR REPLACE MACRO _maxent_common_blocks() AS (_maxent_memory_limit() / 6000)::BIGINT;
+
+CREATE OR REPLACE MACRO _maxent_common_first(value_table, block_table) AS TABLE
+WITH _maxent_cut AS MATERIALIZED (
+    SELECT CASE
+        WHEN count(*) <= _maxent_common_blocks() THEN -1
+        ELSE max(documents, least(_maxent_common_blocks(), 100000))[-1]
+    END
+    FROM query_table(block_table)
+),
+
+_maxent_common AS (FROM query_table(block_table) WHERE documents > (FROM _maxent_cut)),
+
+_maxent_others AS (FROM query_table(block_table) WHERE documents <= (FROM _maxent_cut))
+
+FROM _maxent_common_first_plain(value_table, '_maxent_common')
+UNION ALL
+FROM _maxent_common_first_plain(value_table, '_maxent_others');

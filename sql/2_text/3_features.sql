@@ -127,12 +127,6 @@ list_concat(
     )
 );
 
-CREATE OR REPLACE MACRO _maxent_memory_limit() AS
-coalesce(try_cast(split_part(current_setting('memory_limit'), ' ', 1) AS DOUBLE), 1e18)
-* 1024 ** coalesce(list_position(
-    ['KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'], split_part(current_setting('memory_limit'), ' ', 2)
-), 0);
-
 -- DuckDB neither counts nor spills one document's features, so we keep them within its limit.
 CREATE OR REPLACE MACRO _maxent_fitting_memory(token_list, options) AS
 CASE

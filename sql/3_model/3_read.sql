@@ -123,7 +123,8 @@ SELECT
     label_id,
     _maxent_if(setting IS null, scale, 0) AS scale,
     weight * scale AS weight,
-    CASE WHEN kind != 'subword' THEN true END AS is_known
+    CASE WHEN kind != 'subword' THEN true END AS is_known,
+    documents
 FROM query_table(model_table)
 WHERE list_contains(kinds, kind) AND kind != 'rare';
 

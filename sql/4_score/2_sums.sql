@@ -1,10 +1,9 @@
 -- The scoring core: join documents' features with weights, and sum (equations 3 and 25).
--- Tables, scalars, explanations and held-out scores all call _maxent_weighted_sums.
+-- Tables, scalars, explanations and held-out scores all end in _maxent_summed.
 
 -- A row for each `id` and `label_id`, with the sum of `scale` and of every column named weight….
--- It joins on the columns that both tables have: `feature`, and perhaps `fold` or `label_id`.
 -- Unless the model counts repeats, every `frequency` is 1, and the weights must be on the grid.
-CREATE OR REPLACE MACRO _maxent_weighted_sums(value_table, weight_table, with_repeats) AS TABLE
+CREATE OR REPLACE MACRO _maxent_summed(match_table, with_repeats) AS TABLE
 SELECT
     id,
     label_id,
@@ -17,9 +16,14 @@ SELECT
         WHEN with_repeats THEN _maxent_on_grid(frequency * COLUMNS('^(scale|weight.*)$'))
         ELSE COLUMNS('^(scale|weight.*)$')
     END) AS "\1"
-FROM query_table(value_table)
-NATURAL JOIN query_table(weight_table)
+FROM query_table(match_table)
 GROUP BY id, label_id;
+
+-- It joins on the columns that both tables have: `feature`, and perhaps `fold` or `label_id`.
+CREATE OR REPLACE MACRO _maxent_weighted_sums(value_table, weight_table, with_repeats) AS TABLE
+WITH _maxent_matches AS (FROM query_table(value_table) NATURAL JOIN query_table(weight_table))
+
+FROM _maxent_summed('_maxent_matches', with_repeats);
 
 -- A feature that every document has, so that none goes missing.
 CREATE OR REPLACE MACRO _maxent_blank() AS chr(0) || 'maxent';
@@ -38,7 +42,7 @@ _maxent_piece_weights AS (
     FROM _maxent_model_weights(model_table, ['subword'])
 )
 
-SELECT id AS feature, label_id, scale, weight, null::BOOLEAN AS is_known
+SELECT id AS feature, label_id, scale, weight, null::BOOLEAN AS is_known, 0 AS documents
 FROM _maxent_weighted_sums('_maxent_pieces', '_maxent_piece_weights', false);
 
 -- The binned features of each row's other columns. Takes rows with `id` and `fields`.

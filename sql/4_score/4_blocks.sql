@@ -19,7 +19,8 @@ WITH _maxent_slotted AS (
 )
 
 FROM query(
-    'SELECT feature, label_id - slot AS label_id, max(scale) AS scale, bool_or(is_known) AS is_known,'
+    'SELECT feature, label_id - slot AS label_id, max(scale) AS scale, '
+    || 'bool_or(is_known) AS is_known, max(documents) AS documents, '
     || _maxent_each_slot('sum(CASE slot WHEN # THEN weight ELSE 0 END) AS weight_#')
     || ' FROM _maxent_slotted GROUP BY feature, label_id - slot'
 );
@@ -65,11 +66,11 @@ _maxent_weights AS (
     UNION ALL
     FROM _maxent_subword_weights(model_table, '_maxent_words')
     UNION ALL
-    SELECT _maxent_blank(), label_id, 0, 0, null FROM query_table(label_table)
+    SELECT _maxent_blank(), label_id, 0, 0, null, 1e18::BIGINT FROM query_table(label_table)
 ),
 
 _maxent_ready AS (
-    SELECT feature, label_id, scale, is_known, COLUMNS('^weight_')
+    SELECT feature, label_id, scale, is_known, documents, COLUMNS('^weight_')
     FROM (
         FROM query_table(model_table)
         UNION ALL BY NAME
@@ -101,7 +102,7 @@ _maxent_means AS (FROM _maxent_vector_weights(model_table)),
 _maxent_both AS (
     SELECT
         id AS feature, label_id, sum(known_features) AS scale, true AS is_known,
-        sum(weight) AS weight
+        0 AS documents, sum(weight) AS weight
     FROM (
         SELECT id, label_id, known_features, weight
         FROM _maxent_weighted_sums('_maxent_cells', '_maxent_cell_weights', true)
@@ -126,21 +127,23 @@ _maxent_found AS NOT MATERIALIZED (
     FROM query_table(featured_table)
 ),
 
-_maxent_present AS (
+_maxent_present AS NOT MATERIALIZED (
     SELECT id, unnest(features) AS feature, 1e0 AS frequency
     FROM _maxent_found
     WHERE (SELECT NOT is_counted FROM _maxent_way)
 ),
 
-_maxent_plain_values AS (FROM _maxent_streamed('_maxent_present')),
-
-_maxent_plain_blocks AS (
-    SELECT feature, label_id, is_known, _maxent_on_grid(COLUMNS('^(scale|weight_.+)$')) AS "\1"
+_maxent_plain_blocks AS NOT MATERIALIZED (
+    SELECT
+        feature, label_id, is_known, documents,
+        _maxent_on_grid(COLUMNS('^(scale|weight_.+)$')) AS "\1"
     FROM query_table(block_table)
     WHERE (SELECT NOT is_counted FROM _maxent_way)
 ),
 
-_maxent_frequent AS (
+_maxent_plain_matches AS (FROM _maxent_common_first('_maxent_present', '_maxent_plain_blocks')),
+
+_maxent_frequent AS NOT MATERIALIZED (
     SELECT id, feature, _maxent_frequency(feature_values, coalesce(repeats, 1)) AS frequency
     FROM (
         SELECT id, feature_values, unnest(features) AS feature, unnest(repeats) AS repeats
@@ -155,7 +158,7 @@ _maxent_counted_blocks AS (FROM query_table(block_table) WHERE (SELECT is_counte
 
 SELECT * REPLACE (matches - 1 AS matches)
 FROM (
-    FROM _maxent_weighted_sums('_maxent_plain_values', '_maxent_plain_blocks', false)
-    UNION ALL
     FROM _maxent_weighted_sums('_maxent_counted_values', '_maxent_counted_blocks', true)
+    UNION ALL
+    FROM _maxent_summed('_maxent_plain_matches', false)
 );

@@ -20,21 +20,18 @@ _maxent_blocks AS MATERIALIZED (
     )
 ),
 
-_maxent_text_sums AS MATERIALIZED (
-    FROM _maxent_block_sums('_maxent_blocks', '_maxent_featured', settings_table)
-),
-
 _maxent_extras AS MATERIALIZED (
     FROM _maxent_extra_blocks(model_table, input_table, settings_table)
 ),
 
-_maxent_sums AS NOT MATERIALIZED (
-    FROM _maxent_streamed('_maxent_text_sums') LEFT JOIN _maxent_extras USING (id, label_id)
+_maxent_sums AS MATERIALIZED (
+    FROM _maxent_block_sums('_maxent_blocks', '_maxent_featured', settings_table)
 ),
 
 _maxent_first_blocks AS (
     FROM (FROM _maxent_sums WHERE label_id = 0)
     INNER JOIN (SELECT id, total_features, occurrences FROM _maxent_featured) USING (id)
+    LEFT JOIN _maxent_extras USING (id, label_id)
 ),
 
 _maxent_documents AS (
@@ -44,6 +41,15 @@ _maxent_documents AS (
             AS document
     FROM _maxent_first_blocks
     CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
+),
+
+-- This join may spill, so it comes before those that widen the rows.
+_maxent_with_documents AS (
+    FROM _maxent_streamed('_maxent_sums') INNER JOIN _maxent_documents USING (id)
+),
+
+_maxent_with_extras AS (
+    FROM _maxent_streamed('_maxent_with_documents') LEFT JOIN _maxent_extras USING (id, label_id)
 ),
 
 _maxent_slotted_labels AS (
@@ -58,11 +64,7 @@ _maxent_label_blocks AS (
     )
 ),
 
-_maxent_with_terms AS (
-    FROM _maxent_sums
-    INNER JOIN _maxent_documents USING (id)
-    INNER JOIN _maxent_label_blocks USING (label_id)
-)
+_maxent_with_terms AS (FROM _maxent_with_extras INNER JOIN _maxent_label_blocks USING (label_id))
 
 FROM query(
     'SELECT id, label_id AS first_id, document.known_features, total_features, '

@@ -16,23 +16,21 @@ _maxent_scores AS (
 ),
 
 _maxent_best AS (
-    SELECT
-        * RENAME (id AS _maxent_id),
-        _maxent_probability(best, best, total, multi_label) AS probability
+    SELECT *, _maxent_probability(best, best, total, multi_label) AS probability
     FROM _maxent_best_scores('_maxent_scores')
     CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
 ),
 
 _maxent_answers AS (
     SELECT
-        _maxent_id,
+        id AS _maxent_id,
         CASE
             WHEN _maxent_is_sure_enough(probability, known_features, min_probability) THEN label
         END AS predicted_label,
         probability,
         known_features,
         total_features
-    FROM _maxent_best
+    FROM _maxent_streamed('_maxent_best')
     INNER JOIN _maxent_labels ON best_id = label_id
 ),
 

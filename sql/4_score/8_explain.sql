@@ -85,7 +85,7 @@ _maxent_weights AS MATERIALIZED (
         UNION ALL
         FROM _maxent_subword_weights('_maxent_model', '_maxent_words')
         UNION ALL
-        SELECT _maxent_blank(), 0, 0, 0, null
+        SELECT _maxent_blank(), 0, 0, 0, null, 0
     )
     GROUP BY feature, label_id
 ),

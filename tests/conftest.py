@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 import maxent_duckdb as mx
+from maxent_duckdb._cluster import engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -24,6 +25,12 @@ def con(database):
     """A connection with the macros, whose temporary tables are its own."""
     with database.cursor() as cursor:
         yield cursor
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """A few hundred short texts then span several pieces."""
+    monkeypatch.setattr(engine, "_LARGEST_PIECE", 20_000)
 
 
 @pytest.hookimpl(wrapper=True)

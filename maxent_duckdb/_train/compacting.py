@@ -15,12 +15,19 @@ def compact(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> duckdb.Duc
     """Create or replace the table `name` with `maxent_compact(model)`, and return it as a relation.
 
     `model` is the name of a table, view or Parquet file, a DataFrame, an Arrow table or a relation.
-    The result cannot be updated, so keep `model` if you will add rows to it.
+    The result cannot be updated, so it never replaces a model that can.
     """
     ensure_installed(con)
     with user_errors(), named(con, model) as full:
         target = model_table(con, name)
-        if full.lower() == name.lower():
+        if _has_counts(con, target):
             raise MaxentError(f"The counts of {name} would be lost; choose another name.")
         store(con, target, f"FROM {call('maxent_compact', full)}")
         return con.sql(f"FROM {target}")
+
+
+def _has_counts(con: duckdb.DuckDBPyConnection, table: str) -> bool:
+    try:
+        return bool(con.sql(f"SELECT 1 FROM {table} WHERE mass IS NOT NULL LIMIT 1").fetchall())
+    except duckdb.CatalogException:
+        return False

@@ -1,5 +1,5 @@
 -- Whether a table is a whole model that we understand (docs/model-format.md).
--- Every statement plans all of this, which for one text takes longer than running it: keep it short.
+-- Every statement plans all of this, which for one text takes longer than running it. Keep it short.
 
 -- The first setting that is missing, or has a value that we do not know.
 CREATE OR REPLACE MACRO _maxent_unknown_setting(stored, format_version) AS
@@ -70,7 +70,9 @@ WITH _maxent_by_kind AS (
 -- Format 1 has no checksum, so its rare rows are always counted. Without count_rows, nothing but
 -- a search can tell a repeated row.
 _maxent_unsealed AS (
-    SELECT count(*) FILTER (kind = 'rare') AS unsealed_rare, count(pair) - count(DISTINCT pair) AS repeats
+    SELECT
+        count(*) FILTER (kind = 'rare') AS unsealed_rare,
+        count(pair) - count(DISTINCT pair) AS repeats
     FROM (
         SELECT kind, CASE WHEN is_uncounted THEN feature || ' ' || label_id END AS pair
         FROM _maxent_model_rows(model)
@@ -160,7 +162,8 @@ _maxent_damage AS (
                         THEN 'a setting or a label was changed'
                     WHEN
                         coalesce(checksum::VARCHAR != stored['checksum'], true)
-                        OR rare > 0 AND rare_checksum::VARCHAR IS DISTINCT FROM stored['rare_checksum']
+                        OR rare > 0
+                        AND rare_checksum::VARCHAR IS DISTINCT FROM stored['rare_checksum']
                         THEN 'some of its rows are missing or changed'
                 END
             WHEN

@@ -20,7 +20,7 @@ WITH _maxent_slotted AS (
 
 FROM query(
     'SELECT feature, label_id - slot AS label_id, max(scale) AS scale, '
-    || 'bool_or(is_known) AS is_known, max(documents) AS documents, '
+    || 'bool_or(is_known) AS is_known, coalesce(max(documents), 0) AS documents, '
     || _maxent_each_slot('sum(CASE slot WHEN # THEN weight ELSE 0 END) AS weight_#')
     || ' FROM _maxent_slotted GROUP BY feature, label_id - slot'
 );
@@ -29,7 +29,8 @@ FROM query(
 -- for the input, whose words those are folded into. Scoring takes it for the model's own rows.
 CREATE OR REPLACE MACRO _maxent_arranged(model, subwords) AS TABLE
 WITH _maxent_marked AS NOT MATERIALIZED (
-    SELECT *, kind IN ('feature', 'pair') AND NOT (subwords AND _maxent_is_word(feature)) AS is_ready
+    SELECT
+        *, kind IN ('feature', 'pair') AND NOT (subwords AND _maxent_is_word(feature)) AS is_ready
     FROM _maxent_model_rows(model)
     WHERE kind != 'rare'
 ),

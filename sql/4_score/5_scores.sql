@@ -75,7 +75,9 @@ FROM query(
 
 -- A row for each document: its best label and score, and the `total` of exp(score - best).
 CREATE OR REPLACE MACRO _maxent_best_scores(score_table) AS TABLE
-WITH _maxent_topped AS (SELECT *, greatest(*COLUMNS('^score_')) AS top FROM query_table(score_table)),
+WITH _maxent_topped AS (
+    SELECT *, greatest(*COLUMNS('^score_')) AS top FROM query_table(score_table)
+),
 
 _maxent_block_bests AS MATERIALIZED (
     FROM query(

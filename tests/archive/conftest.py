@@ -4,7 +4,6 @@ from mixed_rows import COLUMNS, mixed_rows
 from support import corpus, create
 
 import maxent_duckdb as mx
-from maxent_duckdb._cluster import engine
 
 
 @pytest.fixture(scope="session")
@@ -49,9 +48,3 @@ def archive(tmp_path):
 @pytest.fixture
 def output(tmp_path):
     return tmp_path / "scored"
-
-
-@pytest.fixture
-def small_pieces(monkeypatch):
-    """The archive's largest file then spans pieces."""
-    monkeypatch.setattr(engine, "_LARGEST_PIECE", 20_000)

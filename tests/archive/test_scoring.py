@@ -39,6 +39,26 @@ def test_output_mirrors_the_archive_and_equals_sql(con, model, archive, output, 
     assert 0 < known[0] < known[-1] == 1
 
 
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        (corpus(300, labels=30, vocabulary=90), {"max_features": 2000}),
+        (tagged_corpus(80), {}),
+        (corpus(80), {"method": "inequality", "values": "tfidf", "width": 0.1, "l2": 0.01}),
+    ],
+    ids=["many_labels", "multi_label", "repeats_counted"],
+)
+def test_a_model_that_is_arranged_for_many_pieces_scores_alike(
+    con, archive, output, small_pieces, rows, options
+):
+    create(con, "docs", rows)
+    model, stages = mx.train(con, "docs", "temp.model", **options).to_arrow_table(), []
+    mx.score_archive(model, archive, output, progress=lambda stage, _: stages.append(stage))
+    assert "Arranging the model" in stages
+    macro = "maxent_predict_labels" if info(con)["multi_label"] else "maxent_predict"
+    assert scored(output) == predicted(con, "model", archive, macro)
+
+
 def test_keep_chooses_columns_and_leaves_hive_columns_to_the_folders(model, archive, output):
     mx.score_archive(model, archive, output, keep=["ID", "year"])
     assert pq.read_schema(output / "year=2025/c.parquet").names == ["id", *PREDICTIONS]

@@ -7,7 +7,7 @@ import sys
 import duckdb
 import pytest
 from filelock import FileLock
-from support import command, create, error_of, saved_script, scalar
+from support import column, command, corpus, create, error_of, fetch, saved_script, scalar, train
 
 from maxent_duckdb import MaxentError
 from maxent_duckdb._publish import versions
@@ -84,6 +84,18 @@ def test_rolling_back_and_pruning(con, published, tmp_path):
     command("publish", "models/0001.parquet", "models", "--keep", 2)
     assert answer(published) == "billing 1"
     assert versions.versions(tmp_path / "models") == [2, 3]
+
+
+def test_a_version_keeps_every_row_with_the_rare_ones_last(con, tmp_path):
+    source, version = tmp_path / "model.parquet", tmp_path / "models" / "0001.parquet"
+    train(con, corpus(60), "min_count := 3")
+    con.execute(f"COPY (FROM model ORDER BY feature) TO '{source}'")
+    command("publish", source, version.parent)
+    is_rare = column(con, f"SELECT kind = 'rare' FROM '{version}'")
+    assert is_rare == sorted(is_rare) != column(con, f"SELECT kind = 'rare' FROM '{source}'")
+    for rows in ("'{}'", "maxent_update('{}', 'docs')"):
+        query = f"FROM {rows} ORDER BY ALL"
+        assert fetch(con, query.format(version)) == fetch(con, query.format(source))
 
 
 def test_the_view_works_from_another_folder(published, monkeypatch):

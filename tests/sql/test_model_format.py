@@ -7,7 +7,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support import PAPER, TWO_TEAMS, column, create, fetch, info, refused, store, train
+from support import (
+    PAPER,
+    TWO_TEAMS,
+    column,
+    corpus,
+    create,
+    fetch,
+    info,
+    probabilities,
+    refused,
+    store,
+    train,
+)
 
 SAVED = Path(__file__).parents[1] / "models"
 READERS = [
@@ -122,6 +134,22 @@ def test_an_option_that_these_macros_lack_is_refused(blended):
     store(blended, "model", f"({changed('needs', '[ngrams, stemmer]')})")
     with refused("do not know needs = .*stemmer"):
         info(blended)
+
+
+def test_every_feature_option_is_one_that_a_model_may_need(con):
+    [(options, names)] = fetch(
+        con, "SELECT _maxent_parsed_options(map(['ngrams'], ['2']), false), _maxent_option_names()"
+    )
+    assert list(options) == names.split("|")
+
+
+def test_changed_rare_counts_stop_an_update_and_no_prediction(con):
+    train(con, corpus(60), "min_count := 3", name="whole")
+    store(con, "model", "(SELECT * REPLACE (mass + (kind = 'rare')::INT AS mass) FROM whole)")
+    assert probabilities(con, ["w1 w2"]) == probabilities(con, ["w1 w2"], "whole")
+    for call in ("info('model')", "update('model', 'docs')", "merge('whole', 'model')"):
+        with refused("missing or changed"):
+            fetch(con, f"FROM maxent_{call}")
 
 
 def test_info_notices_a_respelt_feature(blended):

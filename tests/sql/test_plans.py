@@ -41,3 +41,12 @@ def test_no_aggregate_has_an_empty_window(con):
         AND contains(replace(lower(macro_definition), 'row_number() over ()', ''), 'over ()')"""
     con.execute("CREATE TEMP MACRO _maxent_racing() AS TABLE SELECT count(*) OVER ()")
     assert con.execute(query).fetchall() == [("_maxent_racing",)]
+
+
+def test_joining_the_commonest_blocks_apart_changes_nothing(con):
+    """The usual memory limit leaves room for all of a small model's."""
+    create(con, "docs", corpus(150, labels=30, vocabulary=90))
+    *_, together = (fetch(con, query) for query in QUERIES)
+    for room in (1, 100):
+        con.execute(f"CREATE OR REPLACE TEMP MACRO _maxent_common_blocks() AS {room}")
+        assert fetch(con, QUERIES[-1]) == together

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import column, create, fetch, inbox, records, refused
 
@@ -59,6 +59,12 @@ def test_ascii_tokens_match_a_plain_pattern(database, text):
 
 @given(st.text(st.characters(max_codepoint=127), max_size=60))
 def test_one_foreign_letter_changes_no_other_token(database, text):
+    assert tokens(database, f"{text} é") == [*tokens(database, text), "é"]
+
+
+@given(st.lists(st.sampled_from([*"cSP#+_1 .", "++", " c", "\n"]), max_size=14).map("".join))
+@settings(max_examples=300)
+def test_sharps_and_pluses_are_read_alike_in_ascii_and_beyond(database, text):
     assert tokens(database, f"{text} é") == [*tokens(database, text), "é"]
 
 

@@ -1,8 +1,10 @@
-"""The compact command writes a smaller model, and never costs the full one."""
+"""Compacting writes a smaller model, and never costs the full one."""
 
 import numpy as np
 import pytest
-from support import command, corpus, error_of, probabilities, train
+from support import command, corpus, error_of, fetch, probabilities, train
+
+import maxent_duckdb as mx
 
 
 @pytest.fixture
@@ -27,3 +29,16 @@ def test_it_replaces_neither_its_model_nor_data(full):
     assert "not a model" in error_of("compact", full, "-o", "docs.parquet")
     assert "not a model" in error_of("compact", "docs.parquet", "-o", "small.parquet")
     assert {file: file.read_bytes() for file in full.parent.iterdir()} == before
+
+
+def test_python_makes_the_same_model_and_keeps_the_full_one(con, full):
+    command("compact", full, "-o", "small.parquet")
+    expected = fetch(con, "FROM 'small.parquet' ORDER BY ALL")
+    for model in ("model", str(full), con.table("model").to_arrow_table()):
+        assert mx.compact(con, model, "temp.small").order("ALL").fetchall() == expected
+    for name in ("model", "temp.model", "MODEL", "temp.main.model"):
+        with pytest.raises(mx.MaxentError, match="would be lost"):
+            mx.compact(con, "model", name)
+    with pytest.raises(mx.MaxentError, match="not a model"):
+        mx.compact(con, "model", "docs")
+    assert fetch(con, "FROM model ORDER BY ALL") == fetch(con, "FROM 'full.parquet' ORDER BY ALL")

@@ -8,10 +8,11 @@
 CREATE OR REPLACE MACRO _maxent_block_width() AS 26;
 
 -- SQL for every slot, whose number stands for the # in the template.
+-- DuckDB 1.4 takes no argument of a macro as string_agg's separator.
 CREATE OR REPLACE MACRO _maxent_each_slot(template, separator := ', ') AS
-list_aggregate(list_transform(
+replace(list_aggregate(list_transform(
     range(_maxent_block_width()), lambda _maxent_slot: replace(template, '#', _maxent_slot::VARCHAR)
-), 'string_agg', separator);
+), 'string_agg', ';'), ';', separator);
 
 CREATE OR REPLACE MACRO _maxent_in_blocks(weight_table) AS TABLE
 WITH _maxent_slotted AS (

@@ -40,32 +40,33 @@ FROM query(array_to_string(list_transform(range(8), lambda _maxent_part: concat(
 )), ' UNION ALL '));
 
 -- Whether an input is short beside the model. Then its features are spelt out, and only their
--- weights are put in blocks.
+-- weights are read.
 CREATE OR REPLACE MACRO _maxent_is_short_plain(bytes, model_rows) AS false;
 
 CREATE OR REPLACE MACRO _maxent_is_short(bytes, model_rows) AS bytes < coalesce(model_rows, 1e6);
 
--- Features joined to their blocks of weights. A join that spills scatters each text's features,
--- and their sums then spill many times over. So the commonest blocks have a join of their own,
--- which fits in the sixteenth of the memory limit that DuckDB promises each operator.
-CREATE OR REPLACE MACRO _maxent_common_first_plain(value_table, block_table) AS TABLE
-FROM _maxent_streamed(value_table) INNER JOIN query_table(block_table) USING (feature);
+-- The features whose weights are worth putting in blocks, of which each has at most `blocks`. Most
+-- are in a few documents, and would fill theirs with zeros. And a join that spills scatters each
+-- text's features, whose sums then spill many times over, so the blocks must stay in memory.
+CREATE OR REPLACE MACRO _maxent_common_features_plain(weight_table, blocks) AS TABLE
+SELECT feature FROM query_table(weight_table);
 
-CREATE OR REPLACE MACRO _maxent_common_blocks() AS (_maxent_memory_limit() / 6000)::BIGINT;
+CREATE OR REPLACE MACRO _maxent_room_for_blocks() AS _maxent_memory_limit() / 12000;
 
-CREATE OR REPLACE MACRO _maxent_common_first(value_table, block_table) AS TABLE
-WITH _maxent_cut AS MATERIALIZED (
-    SELECT CASE
-        WHEN count(*) <= _maxent_common_blocks() THEN -1
-        ELSE max(documents, least(_maxent_common_blocks(), 100000))[-1]
-    END
-    FROM query_table(block_table)
+CREATE OR REPLACE MACRO _maxent_common_features(weight_table, blocks) AS TABLE
+WITH _maxent_repeated AS MATERIALIZED (
+    SELECT feature, documents FROM query_table(weight_table) WHERE label_id = 0 AND documents > 4
 ),
 
-_maxent_common AS (FROM query_table(block_table) WHERE documents > (FROM _maxent_cut)),
+_maxent_crowded AS (
+    SELECT documents
+    FROM _maxent_repeated
+    GROUP BY documents
+    QUALIFY
+        sum(count(*) * least(documents + 1, blocks))
+        OVER (PARTITION BY true ORDER BY documents DESC) > _maxent_room_for_blocks()
+)
 
-_maxent_others AS (FROM query_table(block_table) WHERE documents <= (FROM _maxent_cut))
-
-FROM _maxent_common_first_plain(value_table, '_maxent_common')
-UNION ALL
-FROM _maxent_common_first_plain(value_table, '_maxent_others');
+SELECT feature
+FROM _maxent_repeated
+WHERE documents > (SELECT coalesce(max(documents), 0) FROM _maxent_crowded);

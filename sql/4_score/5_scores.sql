@@ -14,8 +14,8 @@ _maxent_featured AS MATERIALIZED (
     FROM _maxent_scoring_features(input_table, '_maxent_size', settings_table)
 ),
 
-_maxent_blocks AS MATERIALIZED (
-    FROM _maxent_weight_blocks(
+_maxent_weights AS MATERIALIZED (
+    FROM _maxent_scoring_weights(
         model_table, label_table, '_maxent_featured', '_maxent_size', settings_table
     )
 ),
@@ -25,7 +25,7 @@ _maxent_extras AS MATERIALIZED (
 ),
 
 _maxent_sums AS MATERIALIZED (
-    FROM _maxent_block_sums('_maxent_blocks', '_maxent_featured', settings_table)
+    FROM _maxent_block_sums('_maxent_weights', '_maxent_featured', settings_table)
 ),
 
 _maxent_first_blocks AS (

@@ -43,18 +43,16 @@ def test_output_mirrors_the_archive_and_equals_sql(con, model, archive, output, 
     ("rows", "options"),
     [
         (corpus(300, labels=30, vocabulary=90), {"max_features": 2000}),
-        (tagged_corpus(80), {}),
+        (tagged_corpus(80), {"min_count": 2}),
         (corpus(80), {"method": "inequality", "values": "tfidf", "width": 0.1, "l2": 0.01}),
     ],
     ids=["many_labels", "multi_label", "repeats_counted"],
 )
-def test_a_model_that_is_arranged_for_many_pieces_scores_alike(
+def test_each_kind_of_model_scores_pieces_as_it_does_in_sql(
     con, archive, output, small_pieces, rows, options
 ):
     create(con, "docs", rows)
-    model, stages = mx.train(con, "docs", "temp.model", **options).to_arrow_table(), []
-    mx.score_archive(model, archive, output, progress=lambda stage, _: stages.append(stage))
-    assert "Arranging the model" in stages
+    mx.score_archive(mx.train(con, "docs", "temp.model", **options), archive, output)
     macro = "maxent_predict_labels" if info(con)["multi_label"] else "maxent_predict"
     assert scored(output) == predicted(con, "model", archive, macro)
 

@@ -1,7 +1,7 @@
 """No trick for the planner changes a result."""
 
 import pytest
-from support import column, corpus, create, fetch
+from support import column, corpus, create, fetch, store
 
 QUERIES = [
     "CREATE OR REPLACE TEMP TABLE model AS FROM maxent_train('docs')",
@@ -43,10 +43,13 @@ def test_no_aggregate_has_an_empty_window(con):
     assert con.execute(query).fetchall() == [("_maxent_racing",)]
 
 
-def test_joining_the_commonest_blocks_apart_changes_nothing(con):
-    """The usual memory limit leaves room for all of a small model's."""
+@pytest.mark.parametrize("options", ["", ", method := 'analytic'", ", subwords := true"])
+def test_the_room_for_blocks_changes_nothing(con, options):
+    """The usual memory limit has room for all of a small model's."""
     create(con, "docs", corpus(150, labels=30, vocabulary=90))
-    *_, together = (fetch(con, query) for query in QUERIES)
-    for room in (1, 100):
-        con.execute(f"CREATE OR REPLACE TEMP MACRO _maxent_common_blocks() AS {room}")
-        assert fetch(con, QUERIES[-1]) == together
+    store(con, "model", f"maxent_train('docs'{options})")
+    query = "FROM maxent_predict('model', 'docs') ORDER BY ALL"
+    expected = fetch(con, query)
+    for room in (0, 50):
+        con.execute(f"CREATE OR REPLACE TEMP MACRO _maxent_room_for_blocks() AS {room}")
+        assert fetch(con, query) == expected

@@ -71,11 +71,11 @@ class Scorer:
             self.schema = self.start(here, no_rows)().schema
 
     def arrange(self) -> None:
-        """Put the weights in blocks once, which each piece would otherwise do again."""
-        rows = call("_maxent_arranged", _VIEW, self._checked["subwords"][0].as_py())
-        self._file = self._file.with_name("arranged.parquet")
-        self._con.execute(f"COPY (FROM {rows}) TO {literal(self._file)} (PRESERVE_ORDER false)")
-        self.share_with(LocalEngine(self._con))
+        """Leave out the counts that only an update reads, which every piece would pass over."""
+        if self._con.sql(f"SELECT 1 FROM {_VIEW} WHERE kind = 'rare' LIMIT 1").fetchall():
+            self._file = self._file.with_name("arranged.parquet")
+            rows = f"FROM {_VIEW} WHERE kind != 'rare'"
+            self._con.execute(f"COPY ({rows}) TO {literal(self._file)} (PRESERVE_ORDER false)")
 
     def share_with(self, engine: Engine) -> None:
         engine.share(_VIEW, str(self._file))

@@ -76,14 +76,11 @@ def run(
         folder = ScoredFolder(output, stack.enter_context(locked(output)))
         work = plan(root, inputs, folder, scorer.fingerprint, options)
         engine: Engine = LocalEngine(con)
-        if dask is not None and work.to_score:
-            engine = stack.enter_context(cluster(dask, con))
-        total = sum(file.bytes for file in work.to_score)
-        size = piece_bytes(engine, total)
-        if total > size:
-            progress("Arranging the model", None)
+        if work.to_score:
             scorer.arrange()
-        scorer.share_with(engine)
+            if dask is not None:
+                engine = stack.enter_context(cluster(dask, con))
+            scorer.share_with(engine)
 
         folder.clear_partial_files()
         for name in work.to_remove:
@@ -92,6 +89,7 @@ def run(
         writer.write_manifest()
         stack.callback(writer.close)
         progress("Scoring", None)
+        size = piece_bytes(engine, sum(file.bytes for file in work.to_score))
         to_score = [file.name for file in work.to_score]
         Pipeline(root, wanted, scorer, engine, size).run(to_score, writer.write, writer.report)
 

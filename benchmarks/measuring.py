@@ -1,6 +1,9 @@
 """What the benchmarks share: a connection, a fresh process to measure, and table rows."""
 
 import multiprocessing
+import shutil
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +15,8 @@ import duckdb
 import psutil
 
 import maxent_duckdb as mx
+
+_RELEASE_0_1 = "c34b0e6"
 
 
 def connect(corpus: Path | None = None) -> duckdb.DuckDBPyConnection:
@@ -26,10 +31,23 @@ def connect(corpus: Path | None = None) -> duckdb.DuckDBPyConnection:
     return con
 
 
+def macros_of_release_0_1() -> str:
+    """As one script, from this clone's history."""
+
+    def git(*arguments: str) -> str:
+        root = Path(__file__).parents[1]
+        return subprocess.check_output(["git", *arguments], cwd=root, encoding="utf-8")
+
+    files = sorted(git("ls-tree", "-r", "--name-only", _RELEASE_0_1, "sql").split())
+    return git("show", *(f"{_RELEASE_0_1}:{file}" for file in files if file.endswith(".sql")))
+
+
 @dataclass(frozen=True)
 class Run:
     seconds: float
     gigabytes: float
+    disk_gigabytes: float
+    """The most by which the disk of TMPDIR was fuller than at the start."""
     result: Any = None
     stopped: str | None = None
     """Why the work did not finish."""
@@ -45,7 +63,9 @@ def measure(
     process.start()
     theirs.close()
     root, started, peak = psutil.Process(process.pid), time.perf_counter(), 0.0
+    disk_before, disk = _disk_gigabytes(), 0.0
     while not ours.poll(0.05):
+        disk = max(disk, _disk_gigabytes() - disk_before)
         family, waited = [root, *root.children(recursive=True)], time.perf_counter() - started
         with suppress(psutil.NoSuchProcess):
             peak = max(peak, sum(member.memory_info().rss for member in family) / 1e9)
@@ -55,14 +75,18 @@ def measure(
                     member.kill()
             process.join()
             reason = f"over {most_gb:g} GB" if peak > most_gb else f"over {most_seconds:g} s"
-            return Run(waited, peak, stopped=reason)
+            return Run(waited, peak, disk, stopped=reason)
     try:
         seconds, result = ours.recv()
     except EOFError:
-        return Run(time.perf_counter() - started, peak, stopped="failed")
+        return Run(time.perf_counter() - started, peak, disk, stopped="failed")
     finally:
         process.join()
-    return Run(seconds, peak, result)
+    return Run(seconds, peak, disk, result)
+
+
+def _disk_gigabytes() -> float:
+    return shutil.disk_usage(tempfile.gettempdir()).used / 1e9
 
 
 def _timed(pipe: Any, work: Callable[..., Any], arguments: tuple) -> None:

@@ -1,6 +1,6 @@
-"""Time and peak memory as archives, labels and vocabularies grow, under a memory limit.
+"""Time, peak memory and scratch as texts, labels and vocabularies grow, under a memory limit.
 
-CORPUS, such as 20newsgroups.parquet, is grown to each size.
+CORPORA holds 20newsgroups.parquet and banking77.parquet, which are grown to each size.
 """
 
 import argparse
@@ -9,11 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import ours
 import pyarrow.parquet as pq
 from grown import grow
-from measuring import connect, measure, print_header, print_row
+from measuring import Run, connect, measure, print_header, print_row
 
 FIXED = ["--method", "multinomial", "--form", "ratio", "--alpha", "0.02", "--no-calibrate"]
+LIMIT = ["--memory-limit", "1GB"]
 
 
 def command(*arguments: object) -> None:
@@ -23,33 +25,52 @@ def command(*arguments: object) -> None:
         sys.exit(done.stderr)
 
 
-def timed(work: str, size: object, *arguments: object) -> None:
-    run = measure(command, *arguments)
-    print_row(work, size, run.stopped or f"{run.seconds:.1f}", f"{run.gigabytes:.2f}")
+def show(work: str, size: str, run: Run) -> None:
+    seconds = run.stopped or f"{run.seconds:.1f}"
+    print_row(work, size, seconds, f"{run.gigabytes:.2f}", f"{run.disk_gigabytes:.1f}")
 
 
-def archives(given: argparse.Namespace, scratch: Path) -> None:
-    model, limit = scratch / "model.parquet", ["--memory-limit", "1GB"]
-    command("train", given.corpus, "-o", model)
-    for size in given.sizes:
-        whole, parts = scratch / f"{size}.parquet", scratch / f"{size}"
-        grow(given.corpus, size, whole)
-        parts.mkdir()
-        with pq.ParquetFile(whole) as file:
-            for number in range(file.num_row_groups):
-                pq.write_table(file.read_row_group(number), parts / f"{number}.parquet")
-        for name, archive in {"one file": whole, "files of 8 MB": parts}.items():
-            output = scratch / f"scores of {size} in {name}"
-            timed(f"Score {name}", size, "score", model, archive, "-o", output, *limit)
-        large = scratch / "large.parquet"
-        timed("Train", size, "train", whole, "-o", large, "--memory-limit", "1500MB")
+def timed(work: str, megabytes: int, *arguments: object) -> None:
+    show(work, f"{megabytes:,} MB", measure(command, *arguments, *LIMIT))
 
 
-def tuning(given: argparse.Namespace, scratch: Path) -> None:
-    docs = scratch / "docs.parquet"
-    grow(given.corpus, 500, docs)
-    for name, options in {"tuned": [], "fixed settings": FIXED}.items():
-        timed(f"Train, {name}", 500, "train", docs, "-o", scratch / "tuned.parquet", *options)
+def short(given: argparse.Namespace, scratch: Path) -> None:
+    corpus, docs, model = (
+        given.corpora / "banking77.parquet",
+        scratch / "docs.parquet",
+        scratch / "m",
+    )
+    grow(corpus, 20, docs)
+    ours.train_compact(docs, model)
+    grow(corpus, 300, scratch / "all.parquet")
+    for rows in (400_000, 4_000_000):
+        connect().execute(f"COPY (FROM '{scratch}/all.parquet' LIMIT {rows}) TO '{docs}'")
+        texts = f"{pq.read_metadata(docs).num_rows:,} short texts"
+        show("`maxent_predict`, under 500MB", texts, measure(ours.score, docs, model, "500MB"))
+
+
+def posts(given: argparse.Namespace, scratch: Path) -> None:
+    corpus, docs = given.corpora / "20newsgroups.parquet", scratch / "docs.parquet"
+    grow(corpus, 20, docs)
+    ours.train_compact(docs, scratch / "model")
+    model, trained = scratch / "model.parquet", scratch / "trained.parquet"
+    for size in sorted(given.sizes):
+        grow(corpus, size, docs)
+        timed("`score`", size, "score", model, docs, "-o", scratch / f"scores of {size}")
+        if size == min(given.sizes):
+            parts = split(docs, scratch / "parts")
+            timed("`score`, files of 8 MB", size, "score", model, parts, "-o", scratch / "scores")
+            timed("`train`, fixed settings", size, "train", docs, "-o", trained, *FIXED)
+        trained.unlink(missing_ok=True)
+        timed("`train`", size, "train", docs, "-o", trained)
+
+
+def split(docs: Path, folder: Path) -> Path:
+    folder.mkdir()
+    with pq.ParquetFile(docs) as file:
+        for number in range(file.num_row_groups):
+            pq.write_table(file.read_row_group(number), folder / f"{number}.parquet")
+    return folder
 
 
 def labels(_: argparse.Namespace, scratch: Path) -> None:
@@ -66,17 +87,17 @@ def labels(_: argparse.Namespace, scratch: Path) -> None:
         ) TO '{docs}'
     """)
     model = scratch / "wide model.parquet"
-    timed("Train 2,000 labels, 500,000 features", 23, "train", docs, "-o", model, "--ngrams", 1)
+    timed("`train`, 2,000 labels and 500,000 words", 23, "train", docs, "-o", model, "--ngrams", 1)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (labels, tuning, archives)}
+    parts = {part.__name__: part for part in (labels, short, posts)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("corpora", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sizes", nargs="+", type=int, default=[200, 2000], help="in MB")
     given = parser.parse_args()
-    print_header("Work", "MB of text", "Seconds", "Peak GB")
+    print_header("Work", "Input", "Seconds", "Peak GB", "Disk GB")
     for name in given.parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](given, Path(scratch))

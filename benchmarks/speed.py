@@ -1,9 +1,9 @@
-"""Time and peak memory beside scikit-learn, fastText, BornSQL and a floor, on every core.
+"""Time and peak memory beside scikit-learn, fastText, BornSQL, release 0.1 and a floor.
 
 Each contender runs in a process of its own, from raw text in Parquet to a saved model or scored
 rows. CORPORA holds NAME.parquet, with columns text and label, for each name; it is grown to each
 size. Scoring uses each contender's own bigram model of the smallest size. The whole race takes
-hours, so the results file keeps the rows that a run leaves out.
+most of an hour, so the results file keeps the rows that a run leaves out.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from grown import grow
-from measuring import measure
+from measuring import Run, measure
 
 CORPORA = ("20newsgroups", "banking77", "livedoor")
 
@@ -31,18 +31,29 @@ def races() -> list[tuple[str, str, Callable[[Path, Path], None], str]]:
         ("Train, unigrams", "CountVectorizer", peers.train_unigram_counts, "unigrams"),
         ("Train, unigrams", "BornSQL", peers.train_born, "born"),
         ("Train, bigrams", "Ours, default", ours.train_default, "ours"),
+        ("Train, bigrams", "Release 0.1", ours.train_0_1, "earlier"),
         ("Train, bigrams", "CountVectorizer", peers.train_bigram_counts, "counts"),
         ("Train, bigrams", "HashingVectorizer", peers.train_hashing, "hashing"),
         ("Train, bigrams", "fastText", peers.train_fasttext, "fasttext"),
-        ("Score", "Ours", ours.score, "ours"),
+        ("Score", "Ours, compact", ours.score, "compact"),
+        ("Score", "fastText", peers.score_fasttext, "fasttext"),
         ("Score", "CountVectorizer", peers.score_counts, "counts"),
         ("Score", "HashingVectorizer", peers.score_hashing, "hashing"),
-        ("Score", "fastText", peers.score_fasttext, "fasttext"),
+        ("Score, full model", "Ours, default", ours.score, "ours"),
+        ("Score, full model", "Release 0.1", ours.score_0_1, "earlier"),
     ]
 
 
+def steady(function: Callable[[Path, Path], None], docs: Path, model: Path, most: float) -> Run:
+    """The middle one of three runs, if they are short enough for chance to matter."""
+    runs = [measure(function, docs, model, most_seconds=most)]
+    if runs[0].seconds < 8 and not runs[0].stopped:
+        runs += [measure(function, docs, model, most_seconds=most) for _ in range(2)]
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def is_entered(row: dict, given: argparse.Namespace) -> bool:
-    is_wanted_work = row["work"] == "Score" or not given.scoring_only
+    is_wanted_work = row["work"].startswith("Score") or not given.scoring_only
     return is_wanted_work and row["corpus"] in given.names and row["size"] in given.sizes
 
 
@@ -59,12 +70,16 @@ def is_hopeless(smaller: dict | None, size: int, most_seconds: float) -> bool:
 
 
 def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
+    from ours import train_compact
+
     results, smallest = earlier_results(given), min(given.sizes)
     for corpus in given.names:
         last: dict[tuple[str, str], dict] = {}
         for size in sorted(given.sizes):
             docs = scratch / "docs.parquet"
             grow(given.corpora / f"{corpus}.parquet", size, docs)
+            if size == smallest:
+                measure(train_compact, docs, scratch / "compact")
             for work, name, function, model in races():
                 row = {"corpus": corpus, "size": size, "work": work, "contender": name}
                 if not is_entered(row, given):
@@ -75,8 +90,10 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
                 most_seconds = 3600 if is_ours else given.patience
                 if is_hopeless(last.get((work, name)), size, most_seconds):
                     continue
-                path = scratch / (model if size == smallest or work == "Score" else "discarded")
-                run = measure(function, docs, path, most_seconds=most_seconds)
+                is_kept = size == smallest or work.startswith("Score")
+                run = steady(
+                    function, docs, scratch / (model if is_kept else "spare"), most_seconds
+                )
                 row |= {"seconds": round(run.seconds, 2), "GB": round(run.gigabytes, 2)}
                 last[work, name] = row | {"stopped": run.stopped}
                 results.append(last[work, name])
@@ -89,7 +106,7 @@ def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--names", nargs="*", default=CORPORA, help="leave empty to only plot")
-    parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200, 2000], help="in MB")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200], help="in MB")
     parser.add_argument("--scoring-only", action="store_true", help="do not time training")
     parser.add_argument(
         "--patience", type=float, default=3600, help="skip or stop a peer past these seconds"

@@ -17,7 +17,7 @@ def print_table(results: list[dict]) -> None:
         if row["stopped"]:
             return row["stopped"]
         own = ours.get((corpus, work, size), row)
-        ratio = "" if row is own or own["stopped"] else f", {row['seconds'] / own['seconds']:.1f}×"
+        ratio = "" if row is own or own["stopped"] else f", {row['seconds'] / own['seconds']:.2f}×"
         return f"{row['seconds']:.1f} s, {row['GB']:.1f} GB{ratio}"
 
     for corpus in dict.fromkeys(row["corpus"] for row in results):
@@ -28,7 +28,7 @@ def print_table(results: list[dict]) -> None:
 
 def plot(results: list[dict], path: Path) -> None:
     corpora, works = (list(dict.fromkeys(r[key] for r in results)) for key in ("corpus", "work"))
-    figure = Figure(figsize=(11, 2.9 * len(corpora)), layout="constrained")
+    figure = Figure(figsize=(13, 2.9 * len(corpora)), layout="constrained")
     grid = figure.subplots(len(corpora), len(works), sharex=True, sharey=True, squeeze=False)
     names = list(dict.fromkeys(row["contender"].split(",")[0] for row in results))
     for corpus, panels in zip(corpora, grid, strict=True):

@@ -2,7 +2,7 @@
 
 import argparse
 import tempfile
-import time
+import timeit
 from pathlib import Path
 
 import duckdb
@@ -16,10 +16,10 @@ SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
 # The work that each trick is for.
 TRICKS = {
     "_maxent_streamed": SCORE,
-    "_maxent_in_small_chunks": SCORE,
+    "_maxent_in_small_chunks": TRAIN,
     "_maxent_label_by_label": TRAIN,
-    "_maxent_needed_weights": SCORE_A_FEW,
-    "_maxent_turn_size": SCORE,
+    "_maxent_is_short": SCORE_A_FEW,
+    "_maxent_common_features": SCORE,
 }
 
 
@@ -33,9 +33,7 @@ def make_plain(con: duckdb.DuckDBPyConnection, trick: str) -> None:
 
 
 def seconds(con: duckdb.DuckDBPyConnection, query: str) -> float:
-    started = time.perf_counter()
-    con.execute(query).fetchall()
-    return time.perf_counter() - started
+    return min(timeit.repeat(lambda: con.execute(query).fetchall(), number=1, repeat=3))
 
 
 def main() -> None:

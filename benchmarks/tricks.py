@@ -9,15 +9,21 @@ import duckdb
 from grown import grow
 from measuring import connect, print_header, print_row
 
-FIXED = "form := 'own', alpha := 0.1, calibrate := false"
-TRAIN = f"CREATE OR REPLACE TABLE model AS FROM maxent_train('docs', {FIXED})"
+OPTIONS = "{'text_column': 'text', 'label_column': 'label', 'group_column': NULL}"
+COUNT = f"""
+    WITH
+        settings AS MATERIALIZED (FROM _maxent_training_settings('docs', {OPTIONS})),
+        documents AS MATERIALIZED (FROM _maxent_training_rows('docs', {OPTIONS}, 'settings')),
+        labels AS MATERIALIZED (FROM _maxent_label_dictionary('documents'))
+    SELECT sum(mass) FROM _maxent_count_pairs('documents', 'labels', 'settings')
+"""
 SCORE = "SELECT max(probability) FROM maxent_predict('model', 'docs')"
 SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
 # The work that each trick is for.
 TRICKS = {
     "_maxent_streamed": SCORE,
-    "_maxent_in_small_chunks": TRAIN,
-    "_maxent_label_by_label": TRAIN,
+    "_maxent_in_small_chunks": COUNT,
+    "_maxent_label_by_label": COUNT,
     "_maxent_is_short": SCORE_A_FEW,
     "_maxent_common_features": SCORE,
 }
@@ -32,8 +38,14 @@ def make_plain(con: duckdb.DuckDBPyConnection, trick: str) -> None:
     con.execute(f"CREATE TEMP MACRO {trick}{call} AS {body} {trick}_plain{call}")
 
 
-def seconds(con: duckdb.DuckDBPyConnection, query: str) -> float:
-    return min(timeit.repeat(lambda: con.execute(query).fetchall(), number=1, repeat=3))
+def least_seconds(query: str, *connections: duckdb.DuckDBPyConnection) -> list[float]:
+    """Of three runs on each, in turn."""
+
+    def seconds(con: duckdb.DuckDBPyConnection) -> float:
+        return timeit.timeit(lambda: con.execute(query).fetchall(), number=1)
+
+    rounds = [list(map(seconds, connections)) for _ in range(3)]
+    return list(map(min, zip(*rounds, strict=True)))
 
 
 def main() -> None:
@@ -47,14 +59,12 @@ def main() -> None:
         grow(given.corpus, given.megabytes, f"{folder}/docs.parquet")
         con.read_parquet(f"{folder}/docs.parquet").create_view("docs")
         con.execute("CREATE TABLE few AS FROM docs LIMIT 100")
-        tuned = {TRAIN: seconds(con, TRAIN)}
+        con.execute("CREATE TABLE model AS FROM maxent_train('docs')")
         print_header("Trick", "Tuned, s", "Plain, s", "Ratio")
         for trick in given.tricks or TRICKS:
-            work = TRICKS[trick]
-            ours = tuned.get(work) or tuned.setdefault(work, seconds(con, work))
             with con.cursor() as other:
                 make_plain(other, trick)
-                plain = seconds(other, work)
+                ours, plain = least_seconds(TRICKS[trick], con, other)
             print_row(trick, f"{ours:.2f}", f"{plain:.2f}", f"{plain / ours:.2f}")
 
 

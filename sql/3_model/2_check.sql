@@ -1,5 +1,5 @@
 -- Whether a table is a whole model that we understand (docs/model-format.md).
--- Every statement plans all of this, which for one text takes longer than running it. Keep it short.
+-- Every statement plans all of this, which takes longer than scoring one text, so keep it short.
 
 -- The first setting that is missing, or has a value that we do not know.
 CREATE OR REPLACE MACRO _maxent_unknown_setting(stored, format_version) AS
@@ -87,7 +87,10 @@ _maxent_unsealed AS (
 FROM (
     SELECT
         count(*) FILTER (NOT list_contains(
-            ['header', 'setting', 'label', 'feature', 'pair', 'rare', 'subword', 'column', 'vector'],
+            [
+                'header', 'setting', 'label', 'feature', 'pair', 'rare', 'subword', 'column',
+                'vector'
+            ],
             coalesce(kind, '')
         )) AS unknown_kinds,
         coalesce(sum(all_rows) FILTER (kind IN ('subword', 'column', 'vector')), 0) AS others,
@@ -158,12 +161,12 @@ _maxent_damage AS (
                 THEN 'some of its rows are missing'
             WHEN format_version > 1
                 THEN CASE
-                    WHEN fingerprint IS DISTINCT FROM stored['seal']
+                    WHEN coalesce(fingerprint != stored['seal'], true)
                         THEN 'a setting or a label was changed'
                     WHEN
                         coalesce(checksum::VARCHAR != stored['checksum'], true)
                         OR rare > 0
-                        AND rare_checksum::VARCHAR IS DISTINCT FROM stored['rare_checksum']
+                        AND coalesce(rare_checksum::VARCHAR != stored['rare_checksum'], true)
                         THEN 'some of its rows are missing or changed'
                 END
             WHEN

@@ -35,11 +35,8 @@ def timed(work: str, megabytes: int, *arguments: object) -> None:
 
 
 def short(given: argparse.Namespace, scratch: Path) -> None:
-    corpus, docs, model = (
-        given.corpora / "banking77.parquet",
-        scratch / "docs.parquet",
-        scratch / "m",
-    )
+    corpus, docs = given.corpora / "banking77.parquet", scratch / "docs.parquet"
+    model = scratch / "model"
     grow(corpus, 20, docs)
     ours.train_compact(docs, model)
     grow(corpus, 300, scratch / "all.parquet")
@@ -47,6 +44,8 @@ def short(given: argparse.Namespace, scratch: Path) -> None:
         connect().execute(f"COPY (FROM '{scratch}/all.parquet' LIMIT {rows}) TO '{docs}'")
         texts = f"{pq.read_metadata(docs).num_rows:,} short texts"
         show("`maxent_predict`, under 500MB", texts, measure(ours.score, docs, model, "500MB"))
+        arguments = f"{model}.parquet", docs, "-o", scratch / str(rows), "--memory-limit", "500MB"
+        show("`score`, under 500MB", texts, measure(command, "score", *arguments))
 
 
 def posts(given: argparse.Namespace, scratch: Path) -> None:

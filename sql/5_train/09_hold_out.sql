@@ -62,6 +62,12 @@ _maxent_held_counts AS MATERIALIZED (
         sum(counted)::BIGINT AS held_documents, sum(mass * counted)::BIGINT AS held_mass
     FROM _maxent_by_label
     GROUP BY fold, feature, label_id
+),
+
+-- Few counts are wanted. The joins below may spill, and would take all the others with them.
+_maxent_wanted AS (
+    FROM _maxent_streamed(count_table)
+    WHERE known AND feature IN (SELECT DISTINCT feature FROM _maxent_held_counts)
 )
 
 SELECT
@@ -78,15 +84,14 @@ SELECT
     total_documents - _maxent_all.held_documents
     >= (SELECT features.min_count FROM query_table(settings_table))
     AND _maxent_count.documents > coalesce(_maxent_own.held_documents, 0) AS remains
-FROM _maxent_streamed(count_table) AS _maxent_count
+FROM _maxent_streamed('_maxent_wanted') AS _maxent_count
 INNER JOIN _maxent_held_counts AS _maxent_all
     ON _maxent_count.feature = _maxent_all.feature AND _maxent_all.label_id = 0
 LEFT JOIN _maxent_held_counts AS _maxent_own
     ON
         _maxent_all.fold = _maxent_own.fold
         AND _maxent_count.feature = _maxent_own.feature
-        AND _maxent_count.label_id = _maxent_own.label_id
-WHERE known;
+        AND _maxent_count.label_id = _maxent_own.label_id;
 
 CREATE OR REPLACE MACRO _maxent_fold_histograms(touched_table, histogram_table, size_table) AS TABLE
 WITH _maxent_changes AS (

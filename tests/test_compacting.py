@@ -1,5 +1,7 @@
 """Compacting writes a smaller model, and never costs the full one."""
 
+import pickle
+
 import numpy as np
 import pytest
 from support import command, corpus, error_of, fetch, probabilities, train
@@ -23,12 +25,33 @@ def test_it_is_smaller_and_scores_alike(con, full):
     assert probabilities(con, texts, "small.parquet") == pytest.approx(expected, abs=0.01)
 
 
-def test_it_replaces_neither_its_model_nor_data(full):
+def test_it_replaces_neither_counts_nor_data(full):
+    full.with_name("other.parquet").write_bytes(full.read_bytes())
     before = {file: file.read_bytes() for file in full.parent.iterdir()}
-    assert "give -o another name" in error_of("compact", full, "-o", "full.parquet")
+    for name in ("full.parquet", "other.parquet"):
+        assert f"counts of {name} would be lost" in error_of("compact", full, "-o", name)
     assert "not a model" in error_of("compact", full, "-o", "docs.parquet")
     assert "not a model" in error_of("compact", "docs.parquet", "-o", "small.parquet")
     assert {file: file.read_bytes() for file in full.parent.iterdir()} == before
+
+
+def test_it_replaces_a_compact_model(con, full):
+    command("compact", full, "-o", "small.parquet")
+    expected = fetch(con, "FROM 'small.parquet' ORDER BY ALL")
+    for model in (full, "small.parquet"):
+        command("compact", model, "-o", "small.parquet")
+        assert fetch(con, "FROM 'small.parquet' ORDER BY ALL") == expected
+
+
+def test_an_estimator_takes_its_compact_model(con):
+    texts, labels = zip(*corpus(200, vocabulary=400), strict=True)
+    classifier = mx.MaxentClassifier(max_features=100).fit(texts, labels)
+    new = [text for text, _ in corpus(30, vocabulary=400, seed=1)]
+    expected, size = classifier.predict_proba(new), len(pickle.dumps(classifier))
+    classifier.model_ = mx.compact(con, classifier.model_, "temp.small").to_arrow_table()
+    stored = pickle.dumps(classifier)
+    assert len(stored) < size / 4
+    assert pickle.loads(stored).predict_proba(new) == pytest.approx(expected, abs=0.01)
 
 
 def test_python_makes_the_same_model_and_keeps_the_full_one(con, full):
@@ -41,4 +64,6 @@ def test_python_makes_the_same_model_and_keeps_the_full_one(con, full):
             mx.compact(con, "model", name)
     with pytest.raises(mx.MaxentError, match="not a model"):
         mx.compact(con, "model", "docs")
+    with pytest.raises(mx.MaxentError, match="Cannot read this NoneType"):
+        mx.compact(con, None, "temp.small")
     assert fetch(con, "FROM model ORDER BY ALL") == fetch(con, "FROM 'full.parquet' ORDER BY ALL")

@@ -10,6 +10,7 @@ from support import TWO_TEAMS, column, corpus, create, fetch, tagged_corpus
 
 import maxent_duckdb as mx
 from maxent_duckdb._core.quoting import call
+from maxent_duckdb._core.tables import Scratch
 from maxent_duckdb._train import parts
 
 
@@ -65,6 +66,27 @@ def test_an_interruption_keeps_the_old_model(con, scratch, stage):
     tables = "SELECT table_name FROM information_schema.tables WHERE table_catalog = 'temp'"
     assert sorted(column(con, tables)) == ["docs", "model"]
     assert not list(scratch.iterdir())
+
+
+def test_an_error_within_a_part_leaves_no_table(con, monkeypatch):
+    def fail(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(parts.Parts, "_written", lambda self, query: next(written)(self, query))
+    written = iter([lambda *_: None, fail])
+    # A notebook keeps the error, and with it the frames.
+    with pytest.raises(KeyboardInterrupt) as _kept:
+        mx.train(con, SINGLE, "temp.model")
+    assert not fetch(con, "FROM information_schema.tables WHERE table_catalog = 'temp'")
+
+
+def test_tidying_after_the_connection_is_closed_is_quiet():
+    con = duckdb.connect()
+    with Scratch(con) as step:
+        step.table(f"FROM {step.arrow(SINGLE)}")
+        con.close()
+    with pytest.raises(duckdb.ConnectionException):
+        step.table("SELECT 1")
 
 
 @pytest.mark.parametrize(

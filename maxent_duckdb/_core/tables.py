@@ -12,6 +12,10 @@ import duckdb
 
 from .errors import MaxentError
 
+# Nothing runs in a transaction that has failed, whose rollback tidies up. And an interruption may
+# put the tidying off until the connection is closed.
+_ALREADY_GONE = duckdb.TransactionException, duckdb.ConnectionException
+
 
 def private_name() -> str:
     return f"_maxent_{uuid4().hex}"
@@ -40,8 +44,7 @@ class Scratch(ExitStack):
         return name
 
     def _drop(self, kind: str, name: str) -> None:
-        # In a transaction that has failed nothing runs, and its rollback drops it.
-        with suppress(duckdb.TransactionException):
+        with suppress(*_ALREADY_GONE):
             self.con.execute(f"DROP {kind} {name}")
 
 
@@ -56,7 +59,7 @@ def name_of(con: duckdb.DuckDBPyConnection, data: Any) -> str:
     name = private_name()
     try:
         con.register(name, data)
-    except duckdb.InvalidInputException as error:
+    except (duckdb.InvalidInputException, TypeError) as error:
         if not isinstance(data, duckdb.DuckDBPyRelation):
             raise MaxentError(
                 f"Cannot read this {type(data).__name__}: give the name of a table or Parquet "
@@ -75,5 +78,5 @@ def named(con: duckdb.DuckDBPyConnection, data: Any) -> Iterator[str]:
         yield name
     finally:
         if not isinstance(data, str | PathLike):
-            with suppress(duckdb.TransactionException):
+            with suppress(*_ALREADY_GONE):
                 con.unregister(name)

@@ -1,5 +1,6 @@
 """A model for scoring alone, from Python."""
 
+from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -20,14 +21,14 @@ def compact(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> duckdb.Duc
     ensure_installed(con)
     with user_errors(), named(con, model) as full:
         target = model_table(con, name)
-        if _has_counts(con, target):
-            raise MaxentError(f"The counts of {name} would be lost; choose another name.")
+        refuse_to_lose_counts(con, target, name)
         store(con, target, f"FROM {call('maxent_compact', full)}")
         return con.sql(f"FROM {target}")
 
 
-def _has_counts(con: duckdb.DuckDBPyConnection, table: str) -> bool:
-    try:
-        return bool(con.sql(f"SELECT 1 FROM {table} WHERE mass IS NOT NULL LIMIT 1").fetchall())
-    except duckdb.CatalogException:
-        return False
+def refuse_to_lose_counts(con: duckdb.DuckDBPyConnection, target: str, shown_as: str) -> None:
+    with suppress(duckdb.CatalogException):
+        if con.sql(f"SELECT 1 FROM {target} WHERE mass IS NOT NULL LIMIT 1").fetchall():
+            raise MaxentError(
+                f"The counts of {shown_as} would be lost; choose another name, or remove it."
+            )

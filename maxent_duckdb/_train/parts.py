@@ -104,7 +104,8 @@ class Parts:
         parts = min(1 + self._pairs // min(memory // _PAIR_BYTES, _LARGEST_PART), _BUCKETS)
         for part in range(parts + 1):
             self._progress(stage, part / (parts + 1))
-            with Scratch(self._con) as step:
+            # An error in the caller's loop does not end this one, so the whole tidies up too.
+            with self._scratch.enter_context(Scratch(self._con)) as step:
                 buckets = range(part, _BUCKETS + 1, parts)
                 yield step, self._added_up(step, buckets) if part else first
 

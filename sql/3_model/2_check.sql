@@ -204,7 +204,7 @@ SELECT
         WHEN headers = 0 OR format_version < 1 OR stored IS null
             THEN _maxent_fail(concat(
                 shown_as,
-                ' is not a model; give a whole table made by maxent_train, before the documents.'
+                ' is not a model; the first argument must be a whole table made by maxent_train.'
             ))
         WHEN damage IS NOT null
             THEN _maxent_fail(concat(

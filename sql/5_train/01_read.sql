@@ -86,7 +86,7 @@ _maxent_checked AS (
             _maxent_unless_between(given, 'alpha', 1e-12, 1e12, 'a number above 0'),
             _maxent_unless_between(given, 'delta', 1e-12, 1 - 1e-12, 'above 0 and below 1'),
             _maxent_unless_between(given, 'epsilon', 1e-12, 1 - 1e-12, 'above 0 and below 1'),
-            _maxent_unless_whole(given, 'max_features', 1, 1e12, ', 1 or more') || '.',
+            _maxent_unless_whole(given, 'max_features', 1, 1e12, ' from 1 to 10^12') || '.',
             _maxent_unless_flag(given, 'calibrate'),
             _maxent_unless_flag(given, 'subwords')
         ) AS fault

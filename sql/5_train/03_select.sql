@@ -67,9 +67,11 @@ FROM _maxent_shortlist(gain_table, settings_table)
 WHERE CASE
     WHEN fits THEN true
     WHEN gain IS null OR used = weights
-        THEN _maxent_fail(
-            'max_features has no room for the columns, the vector or one word; raise it.'
-        )
+        THEN _maxent_fail(concat(
+            'max_features has no room for ',
+            _maxent_if(gain IS null, 'the columns and the vector', 'the best word'),
+            '; it counts weights, of which a feature may take one for each label. Raise it.'
+        ))
 END;
 
 CREATE OR REPLACE MACRO _maxent_selected(pair_table, settings_table) AS TABLE

@@ -71,3 +71,20 @@ def test_a_compact_model_keeps_the_tokeniser_of_format_1(con, name):
     np.testing.assert_allclose(
         probabilities(con, texts), probabilities(con, texts, path), atol=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("max_features := 1, ngrams := 1, subwords := false", "no room for the best word"),
+        ("max_features := 1, feature_columns := ['plan']", "no room for the columns"),
+        ("max_features := 1e20", "from 1 to"),
+    ],
+)
+def test_a_cap_that_cannot_be_met_is_refused(con, options, message):
+    con.execute("""
+        CREATE TEMP TABLE docs AS
+        SELECT 'word' AS text, range % 2 AS label, 'plan' || range % 3 AS plan FROM range(20)
+    """)
+    with refused(message):
+        fetch(con, f"FROM maxent_train('docs', {options})")

@@ -31,6 +31,7 @@ def plot(results: list[dict], path: Path) -> None:
     figure = Figure(figsize=(13, 2.9 * len(corpora)), layout="constrained")
     grid = figure.subplots(len(corpora), len(works), sharex=True, sharey=True, squeeze=False)
     names = list(dict.fromkeys(row["contender"].split(",")[0] for row in results))
+    sizes = sorted({row["size"] for row in results})
     for corpus, panels in zip(corpora, grid, strict=True):
         for work, axes in zip(works, panels, strict=True):
             for colour, name in enumerate(names):
@@ -43,7 +44,8 @@ def plot(results: list[dict], path: Path) -> None:
                 if points:
                     style = {"color": f"C{colour}", "linewidth": 3 if name == "Ours" else 1}
                     axes.loglog(*zip(*points, strict=True), "o-", label=name, **style)
-            axes.set(title=f"{corpus}: {work.lower()}")
+            axes.set(title=f"{corpus}: {work.lower()}", xticks=sizes, xticklabels=sizes)
+            axes.set_xticks([], minor=True)
             axes.legend(fontsize=8)
     figure.supxlabel("Megabytes of text")
     figure.supylabel("Seconds")

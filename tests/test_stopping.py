@@ -17,7 +17,9 @@ ENDLESS = "(SELECT sum(hash(range)) FROM range(100000000000000)) > 0"
 @pytest.mark.parametrize(("name", "threads"), [("SIGTERM", 1), ("SIGTERM", 2), ("SIGHUP", 2)])
 def test_a_signal_in_a_long_query_leaves_nothing(tmp_path, name, threads):
     (tmp_path / "docs.csv").write_text("text,label\nrefund,a\ncrash,b\n")
-    program = [sys.executable, "-c", "from maxent_duckdb._cli import main; main()"]
+    # Under nohup the command would inherit, and rightly keep, an ignored SIGHUP.
+    heeding = f"import signal; signal.signal(signal.{name}, signal.SIG_DFL)"
+    program = [sys.executable, "-c", f"{heeding}; from maxent_duckdb._cli import main; main()"]
     arguments = ["train", "docs.csv", "-o", "m.parquet", "--where", ENDLESS, f"--threads={threads}"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(

@@ -98,9 +98,12 @@ _maxent_values AS MATERIALIZED (
     FROM _maxent_counted
 ),
 
+-- An inner join: for IN or a semi join, DuckDB 1.4 copies the model for each of the caller's rows.
 _maxent_matched AS MATERIALIZED (
     FROM _maxent_model_rows(_maxent_model_name)
-    WHERE kind != 'rare' AND feature IN (SELECT _maxent_spelling(feature) FROM _maxent_values)
+    INNER JOIN (SELECT DISTINCT _maxent_spelling(feature) AS wanted FROM _maxent_values)
+        ON feature = wanted
+    WHERE kind != 'rare'
 ),
 
 _maxent_weights AS (

@@ -51,3 +51,18 @@ def test_evaluation_passes_over_unlabelled_rows(tables):
     assert long["documents"] == COPIES * short["documents"]
     for metric in ("accuracy", "macro_f1", "log_loss"):
         assert long[metric] == pytest.approx(short[metric])
+
+
+def test_a_scalar_does_not_copy_the_model_for_each_row():
+    rows = corpus(1000, labels=11, vocabulary=3000)
+    with duckdb.connect(config={"threads": 2, "temp_directory": ""}) as con:
+        mx.install(con)
+        create(con, "docs", rows[:500])
+        create(con, "new", rows[500:])
+        store(con, "model", "maxent_train('docs', calibrate := false)")
+        expected = fetch(
+            con, "SELECT text, predicted_label FROM maxent_predict('model', 'new') ORDER BY text"
+        )
+        con.execute("SET memory_limit = '250MB'")
+        found = fetch(con, "SELECT text, maxent_classify('model', text) FROM new ORDER BY text")
+    assert found == expected

@@ -98,7 +98,7 @@ _maxent_values AS MATERIALIZED (
     FROM _maxent_counted
 ),
 
--- An inner join: for IN or a semi join, DuckDB 1.4 copies the model for each of the caller's rows.
+-- DuckDB 1.4 refuses a semi join here, and for IN copies the model for each of the caller's rows.
 _maxent_matched AS MATERIALIZED (
     FROM _maxent_model_rows(_maxent_model_name)
     INNER JOIN (SELECT DISTINCT _maxent_spelling(feature) AS wanted FROM _maxent_values)

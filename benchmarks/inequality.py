@@ -18,8 +18,8 @@ from measuring import connect, print_header, print_row
 from scipy.sparse import csr_array
 
 import maxent_duckdb as mx
-from maxent_duckdb._train.solver.workers import Workers
-from maxent_duckdb._train.solver.working_set import Problem, solve
+from maxent_duckdb._solver.workers import Workers
+from maxent_duckdb._solver.working_set import Problem, solve
 
 AS_PRINTED = {"guided": False, "calibrate": False, "l2": 0, "values": "relative"}
 # W, as a share of the rows, with the features and F that the paper prints.

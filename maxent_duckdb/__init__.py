@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._archive import score_archive
     from ._classifier import MaxentClassifier
     from ._core.errors import MaxentError
     from ._core.macros import install
     from ._load import load_corpus
-    from ._score.archive import score_archive
     from ._score.predicting import predict
     from ._train.compacting import compact
     from ._train.cross_validation import cross_validate
@@ -35,7 +35,7 @@ _MODULES = {
     "install": "_core.macros",
     "load_corpus": "_load",
     "predict": "_score.predicting",
-    "score_archive": "_score.archive",
+    "score_archive": "_archive",
     "train": "_train.training",
 }
 

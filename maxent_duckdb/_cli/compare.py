@@ -47,8 +47,8 @@ def compare(
 
     Example: maxent-duckdb compare speeches.csv --label-column party --group-column speaker
     """
-    from .._judge import compare_data
-    from .._judge.rendering import page_file
+    from .._pages import compare_data
+    from .._pages.rendering import page_file
 
     printed = [only] if only else list(Part) if format is Format.table else [Part.pairs]
     with (
@@ -67,7 +67,7 @@ def compare(
                 compare_data.find_markers(con, docs.table, top, options)
             if page:
                 progress("Drawing", None)
-                from .._judge.compare_page import draw_comparison
+                from .._pages.compare_page import draw_comparison
 
                 comparison = compare_data.gather(con, docs.table, options)
                 draw_comparison(comparison, page, page_title(source))
@@ -84,7 +84,7 @@ def compare(
 
 
 def _verdict(con: "DuckDBPyConnection") -> str:
-    from .._judge.wording import CAVEAT, SIGNIFICANT
+    from .._pages.wording import CAVEAT, SIGNIFICANT
 
     [(pairs, distinguishable, unbounded)] = con.execute(f"""
         SELECT

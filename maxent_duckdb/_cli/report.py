@@ -49,8 +49,8 @@ def report(
 
     Example: maxent-duckdb report model.parquet test.csv -o report.html
     """
-    from .._judge.judging import judge
-    from .._judge.rendering import page_file
+    from .._pages.judging import judge
+    from .._pages.rendering import page_file
 
     with (
         ExitStack() as unfinished,
@@ -62,8 +62,8 @@ def report(
             judge(con, MODEL_VIEW, docs, settings)
             if page:
                 progress("Drawing", None)
-                from .._judge.report_data import gather
-                from .._judge.report_page import draw_report
+                from .._pages.report_data import gather
+                from .._pages.report_page import draw_report
 
                 found, command = gather(con, MODEL_VIEW), _predict_command(model, source)
                 draw_report(found, page, model.name, page_title(source), command)

@@ -12,7 +12,7 @@ from .output import Format, emit, say
 from .session import MemoryLimit, Threads, working
 
 if TYPE_CHECKING:
-    from .._score.archive.run import Outcome
+    from .._archive.run import Outcome
 
 _SOME_FILES_FAILED = 3
 _LOG_SECONDS = 10
@@ -67,9 +67,9 @@ def score(
     """
     import duckdb
 
-    from .._score.archive.places import locate
-    from .._score.archive.records import MANIFEST_NAME, manifest_table
-    from .._score.archive.run import run
+    from .._archive.places import locate
+    from .._archive.records import MANIFEST_NAME, manifest_table
+    from .._archive.run import run
 
     started = time.monotonic()
     folder = locate(output)

@@ -54,7 +54,7 @@ def model_query(
     report = progress or (lambda stage, done: None)
     with Scratch(con) as scratch:
         if given["method"] in ITERATIVE:
-            from .solver.fitting import fitted
+            from .._solver.fitting import fitted
 
             yield fitted(scratch, docs, given, report)
         else:

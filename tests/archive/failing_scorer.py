@@ -10,9 +10,9 @@ import resource
 import signal
 import sys
 
+from maxent_duckdb._archive.folder import OutputFile, ScoredFolder
 from maxent_duckdb._cli import app
 from maxent_duckdb._cluster import engine
-from maxent_duckdb._score.archive.folder import OutputFile, ScoredFolder
 
 STEPS = {
     "remove": (ScoredFolder, "remove"),

@@ -7,7 +7,7 @@ from unicodedata import category
 import pytest
 from support import create
 
-from maxent_duckdb._judge.cutting import may_cut
+from maxent_duckdb._pages.cutting import may_cut
 
 WORDS = {
     "th_food": ["ก๋วยเตี๋ยว", "ร้านอาหาร"],

@@ -1,0 +1,80 @@
+"""Types that Arrow cannot carry from one Parquet file to another, such as INTERVAL and TIMETZ.
+
+DuckDB writes a file that has one, by setting the predictions beside a copy of the input.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .._core.errors import user_errors
+from .._core.quoting import exact_path, identifier, literal
+from .places import Place
+from .reading import InputFile
+
+# DuckDB holds a row group in memory whole.
+_GROUP_BYTES = 2**23
+
+
+def types_after_arrow(con: duckdb.DuckDBPyConnection, schema: pa.Schema) -> list[str] | None:
+    """What DuckDB finds in a file that Arrow wrote with this schema; None if that fails."""
+    sink = pa.BufferOutputStream()
+    with suppress(pa.ArrowNotImplementedError):
+        pq.ParquetWriter(sink, schema).close()
+        return _types(con, sink.getvalue().to_pybytes())
+    return None
+
+
+def survives_arrow(con: duckdb.DuckDBPyConnection, file: InputFile) -> bool:
+    """Whether DuckDB would find the same types in the carried columns as in the input."""
+    before = _types(con, b"PAR1" + file.footer()) if file.kept_columns else None
+    if before is None:
+        return True
+    return [before[place] for place in file.kept_places] == types_after_arrow(con, file.kept_schema)
+
+
+def rewrite(
+    con: duckdb.DuckDBPyConnection,
+    file: InputFile,
+    predictions: Place,
+    labels: str,
+    metadata: dict[str, str],
+) -> None:
+    """Put the carried columns into the file of `predictions`, whose `labels` are cast back."""
+    with TemporaryDirectory(prefix="maxent-") as folder, user_errors():
+        given, scores, joined = (Path(folder, name) for name in ("given", "scores", "joined"))
+        file.save(given)
+        with predictions.open() as stream:
+            stream.download(str(scores))
+        names = con.sql(f"FROM {_scan(given)}").columns
+        columns = [f"_maxent_given.{identifier(names[place])}" for place in file.kept_places]
+        columns.append(f"_maxent_scores.* REPLACE (_maxent_scores.{labels})")
+        pairs = ", ".join(f"{key}: encode({literal(value)})" for key, value in metadata.items())
+        group_rows = min(max(_GROUP_BYTES * file.rows // max(file.bytes, 1), 1), 16_384)
+        con.execute(f"""
+            COPY (
+                SELECT {", ".join(columns)}
+                FROM {_scan(given)} AS _maxent_given
+                POSITIONAL JOIN {_scan(scores)} AS _maxent_scores
+            ) TO {literal(joined)} (
+                FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1,
+                ROW_GROUP_SIZE {group_rows}, KV_METADATA {{{pairs}}}
+            )
+        """)
+        with joined.open("rb") as source, predictions.create() as sink:
+            sink.upload(source)
+
+
+def _types(con: duckdb.DuckDBPyConnection, parquet: bytes) -> list[str] | None:
+    with TemporaryDirectory(prefix="maxent-") as folder, suppress(duckdb.Error):
+        Path(folder, "footer").write_bytes(parquet)
+        return list(map(str, con.sql(f"FROM {_scan(Path(folder, 'footer'))}").types))
+    return None
+
+
+def _scan(file: Path) -> str:
+    return f"read_parquet({exact_path(file)}, hive_partitioning := false)"

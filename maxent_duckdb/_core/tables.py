@@ -2,19 +2,22 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike, fspath
 from typing import Any
 from uuid import uuid4
 
 import duckdb
+import pyarrow as pa
 
 from .errors import MaxentError
 
 # Nothing runs in a transaction that has failed, whose rollback tidies up. And an interruption may
 # put the tidying off until the connection is closed.
 _ALREADY_GONE = duckdb.TransactionException, duckdb.ConnectionException
+# What pandas calls the categories that DuckDB would read as numbers, or not at all.
+_NUMBERED = ("integer", "floating", "mixed-integer-float", "decimal", "interval")
 
 
 def private_name() -> str:
@@ -48,7 +51,51 @@ class Scratch(ExitStack):
             self.con.execute(f"DROP {kind} {name}")
 
 
-def name_of(con: duckdb.DuckDBPyConnection, data: Any) -> str:
+def normalise_types(data: Any, labels: Collection[str] = ("label",)) -> Any:
+    """A DataFrame or Arrow table in types that DuckDB reads as they are meant.
+
+    Categories that are numbers become text, so that no model bins them, and float16 becomes
+    float32. The columns in `labels` keep their type, which predictions are given in.
+    """
+    kept = {name.lower() for name in labels}
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        for place, field in enumerate(data.schema):
+            if field.name.lower() not in kept and (kind := _normal(field.type)) != field.type:
+                data = data.set_column(place, field.name, data[place].cast(kind))
+    elif hasattr(data, "isetitem"):
+        data = data.copy(deep=False)
+        for place, (name, column) in enumerate(list(data.items())):
+            if str(name).lower() not in kept and (normal := _normal_series(column)) is not column:
+                data.isetitem(place, normal)
+    return data
+
+
+def _normal(kind: pa.DataType) -> pa.DataType:
+    types = pa.types
+    if types.is_dictionary(kind):
+        is_number = (types.is_integer, types.is_floating, types.is_decimal)
+        return pa.string() if any(test(kind.value_type) for test in is_number) else kind
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        items = _normal(kind.value_type)
+        return kind if items == kind.value_type else pa.large_list(items)
+    return pa.float32() if types.is_float16(kind) else kind
+
+
+def _normal_series(column: Any) -> Any:
+    import pandas as pd
+
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        is_numbered = column.cat.categories.inferred_type in _NUMBERED
+        return column.cat.rename_categories(str) if is_numbered else column
+    # A column of Python objects may hold what Arrow cannot, and DuckDB can.
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        given = pa.array(column.dropna().iloc[:1]).type
+        if (kind := _normal(given)) != given:
+            return pd.arrays.ArrowExtensionArray(pa.array(column).cast(kind))
+    return column
+
+
+def name_of(con: duckdb.DuckDBPyConnection, data: Any, labels: Collection[str] = ("label",)) -> str:
     """A name or path as it is; a DataFrame, Arrow table or relation as a temporary view."""
     if isinstance(data, str | PathLike):
         # A file that is there is no pattern, whatever its name holds.
@@ -58,7 +105,7 @@ def name_of(con: duckdb.DuckDBPyConnection, data: Any) -> str:
         data = data.read_all()
     name = private_name()
     try:
-        con.register(name, data)
+        con.register(name, normalise_types(data, labels))
     except (duckdb.InvalidInputException, TypeError) as error:
         if not isinstance(data, duckdb.DuckDBPyRelation):
             raise MaxentError(
@@ -71,9 +118,11 @@ def name_of(con: duckdb.DuckDBPyConnection, data: Any) -> str:
 
 
 @contextmanager
-def named(con: duckdb.DuckDBPyConnection, data: Any) -> Iterator[str]:
+def named(
+    con: duckdb.DuckDBPyConnection, data: Any, labels: Collection[str] = ("label",)
+) -> Iterator[str]:
     """`name_of`, with the temporary view dropped afterwards."""
-    name = name_of(con, data)
+    name = name_of(con, data, labels)
     try:
         yield name
     finally:

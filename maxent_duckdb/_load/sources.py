@@ -44,7 +44,8 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
         request.allow_only((), "a table")
         arrow_metadata = getattr(getattr(source, "schema", None), "metadata", None) or {}
         metadata = [arrow_metadata.get(b"huggingface", b"")]
-        return Scan(cleanup.enter_context(named(con, source)), metadata=metadata)
+        labels = [name for names in request.label_choices for name in names]
+        return Scan(cleanup.enter_context(named(con, source, labels)), metadata=metadata)
     if re.search("[\0\ud800-\udfff]", os.fspath(source)):
         raise MaxentError(f"DuckDB cannot read the name {source!r}; rename it in UTF-8.")
     if isinstance(source, str) and _is_table(con, source):

@@ -24,6 +24,12 @@ def con():
 
 
 @pytest.fixture
+def with_macros(database):
+    with database.cursor() as cursor:
+        yield cursor
+
+
+@pytest.fixture
 def load(con):
     def run(source, **options):
         summary = mx.load_corpus(con, source, "docs", **options)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -53,6 +54,23 @@ def test_text_cells_give_the_model_of_typed_columns(con, trained):
     assert info(con, "./model.parquet") == info(con, "typed")
     assert "Read the column 'amount' as numbers." in trained.stderr
     assert "Warning" not in trained.stderr
+
+
+def test_amounts_with_decimal_commas_give_the_same_model(con):
+    lines = [f"{row['body']};{row['amount']};{row['label']}" for row in ROWS.to_pylist()]
+    typed = "\n".join(["text;amount;label", *lines]).replace(".", ",").replace("None", "n/a")
+    Path("typed.csv").write_text(typed)
+    train("typed.csv", "--feature-columns", "amount", "-o", "typed.parquet")
+    clean = ROWS.select(["body", "amount", "label"]).rename_columns(["text", "amount", "label"])
+    mx.train(con, clean, "temp.clean", feature_columns=["amount"])
+    assert info(con, "./typed.parquet") == info(con, "clean")
+
+
+def test_thresholds_are_read_like_any_source():
+    Path("cuts.csv").write_text("label,threshold\nhigh,0.75\n,0.9\n")
+    Path("saved.csv").write_bytes(b"sep=;\r\nCuts\nLabel;Threshold\r\n  \nhigh;0,75\n;0,9\r\n")
+    route = ["route", "model.parquet", "rows.parquet", "--thresholds"]
+    assert rows(*route, "saved.csv") == rows(*route, "cuts.csv")
 
 
 def test_train_prints_contributions_and_no_empty_setting(trained):

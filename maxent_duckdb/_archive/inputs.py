@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from .._cluster.engine import run_query
 from .._core.errors import MaxentError
+from .._core.tables import normalise_types
+from .._load.cells import vector
 from .._load.columns import joined_text
 from .reading import InputFile
 
 TEXT = "_maxent_whole_text"
 _VECTOR = pa.list_(pa.float32())
-# Some Parquet writers do not mark strings as text.
-_DECODED = {"BLOB": "decode({})", "BLOB[]": "list_transform({}, lambda token: decode(token))"}
 
 
 class Inputs:
@@ -27,52 +27,36 @@ class Inputs:
         self.schema = pa.schema(types | dict.fromkeys(settings["feature_columns"], pa.string()))
 
     def of(self, chunk: pa.Table, file: InputFile) -> pa.Table:
-        columns = [self._text(chunk, file.text_columns)]
-        for field in list(self.schema)[1:]:
-            if field.name in file.folder_fields:
-                value = pa.scalar(file.folder_fields[field.name], pa.string())
-                cells = pa.table({field.name: pa.repeat(value, len(chunk))})
-            else:
-                cells = chunk.select([file.field_columns[field.name]])
-            _check_encoding(cells, f"The column {field.name!r}")
-            macro = "_maxent_as_vector" if field.type == _VECTOR else "_maxent_as_text"
-            columns.append(self._converted(cells, f'{macro}("0")', field.type))
-        return pa.table(columns, schema=self.schema)
+        fields = list(self.schema)[1:]
+        texts = [_checked(chunk[name], name) for name in file.text_columns]
+        texts = texts or [pa.nulls(len(chunk), self.schema.types[0])]
+        columns = texts + [_checked(file.field(chunk, field.name), field.name) for field in fields]
+        if [column.type for column in columns] == self.schema.types:
+            return pa.table(columns, schema=self.schema)
 
-    def _text(self, chunk: pa.Table, columns: list[str]) -> pa.ChunkedArray:
-        kind = self.schema.field(TEXT).type
-        if not columns:
-            return pa.chunked_array([pa.nulls(len(chunk), kind)])
-        rows = chunk.select(columns)
-        _check_encoding(rows, "The text")
-        if rows.schema.types == [kind]:
-            return rows[0]
-        stored = self._con.from_arrow(rows.slice(0, 0)).types
-        converted = ", ".join(
-            _DECODED.get(str(found), "{}").format(f'"{place}"')
-            + f'::VARCHAR{"[]" * self._own_tokens} AS "{place}"'
-            for place, found in enumerate(stored)
-        )
-        joined = joined_text(_places(rows), self._own_tokens)
-        return self._converted(rows, joined, kind, f"(SELECT {converted} FROM chunk)")
-
-    def _converted(
-        self, rows: pa.Table, value: str, kind: pa.DataType, source: str = "chunk"
-    ) -> pa.ChunkedArray:
-        """`value` calls the columns by their places."""
-        if rows.schema.types == [kind]:
-            return rows[0]
-        tables = {"chunk": rows.rename_columns(_places(rows))}
-        return run_query(self._con, f"SELECT {value} FROM {source}", tables)[0].cast(kind)
+        names = [f"_maxent_{place}" for place in range(len(columns))]
+        cells = normalise_types(pa.table(columns, names=names))
+        kinds = [self.schema.types[0]] * len(texts) + [field.type for field in fields]
+        stored = self._con.from_arrow(cells.slice(0, 0)).types
+        read = map(_converted, names, map(str, stored), kinds)
+        joined = [joined_text(names[: len(texts)], self._own_tokens), *names[len(texts) :]]
+        query = f"SELECT {', '.join(joined)} FROM (SELECT {', '.join(read)} FROM cells)"
+        return pa.table(run_query(self._con, query, {"cells": cells}).columns, schema=self.schema)
 
 
-def _places(rows: pa.Table) -> list[str]:
-    return list(map(str, range(rows.num_columns)))
+def _converted(name: str, stored: str, kind: pa.DataType) -> str:
+    if kind == _VECTOR:
+        return f"_maxent_as_vector({vector(name) if stored == 'VARCHAR' else name}) AS {name}"
+    # This also decodes the strings that some Parquet writers do not mark as text.
+    if kind == pa.string():
+        return f"_maxent_as_text({name}) AS {name}"
+    return f"list_transform({name}, lambda token: _maxent_as_text(token))::VARCHAR[] AS {name}"
 
 
-def _check_encoding(rows: pa.Table, shown_as: str) -> None:
+def _checked(column: Any, name: str) -> Any:
     """DuckDB trusts Arrow's strings to be UTF-8."""
     try:
-        rows.validate(full=True)
+        column.validate(full=True)
     except pa.ArrowInvalid:
-        raise MaxentError(f"{shown_as} is not UTF-8; write the file again.") from None
+        raise MaxentError(f"The column {name!r} is not UTF-8; write the file again.") from None
+    return column

@@ -5,29 +5,26 @@ import os
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from threading import Event, Thread
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
-from pyarrow.fs import FileType
 
 from .._core.errors import MaxentError
-from .places import Place
+from .._core.storage import StoragePath
 
 _RENEW_SECONDS = 20
 _LEASE_SECONDS = 120
 
 
-@contextmanager
-def locked(folder: Place) -> Iterator[Callable[[], None]]:
+def locked(folder: StoragePath) -> AbstractContextManager[Callable[[], None]]:
     """Hold the folder. The function yielded raises an error if another run has taken it over."""
-    with _file_lock(folder) if folder.is_local else _lease(folder) as confirm:
-        yield confirm
+    return _file_lock(folder) if folder.is_local else _lease(folder)
 
 
 @contextmanager
-def _file_lock(folder: Place) -> Iterator[Callable[[], None]]:
+def _file_lock(folder: StoragePath) -> Iterator[Callable[[], None]]:
     """The operating system frees it when the process ends, however that happens."""
     lock = FileLock((folder / "_lock").path, blocking=False)
     try:
@@ -41,7 +38,7 @@ def _file_lock(folder: Place) -> Iterator[Callable[[], None]]:
 
 
 @contextmanager
-def _lease(folder: Place) -> Iterator[Callable[[], None]]:
+def _lease(folder: StoragePath) -> Iterator[Callable[[], None]]:
     """Object stores have no locks. A run writes a lease of its own and then looks for others'.
 
     Of two runs that start together, at least the later writer sees the other, and gives way.
@@ -77,17 +74,17 @@ def _lease(folder: Place) -> Iterator[Callable[[], None]]:
             ours.delete()
 
 
-def _renew(lease: Place) -> None:
+def _renew(lease: StoragePath) -> None:
     holder = {"host": socket.gethostname(), "pid": os.getpid(), "renewed": time.time()}
     lease.write(json.dumps(holder).encode())
 
 
-def _is_live(lease: Place) -> bool:
+def _is_live(lease: StoragePath) -> bool:
     try:
         holder = json.loads(lease.read())
     except (FileNotFoundError, ValueError):
         # It has just ended, or is being written.
-        return lease.kind == FileType.File
+        return lease.is_file
     if holder["host"] == socket.gethostname() and _has_ended(holder["pid"]):
         return False
     return time.time() - holder["renewed"] < _LEASE_SECONDS
@@ -103,5 +100,5 @@ def _has_ended(pid: int) -> bool:
     return False
 
 
-def _busy(folder: Place, fix: str) -> MaxentError:
+def _busy(folder: StoragePath, fix: str) -> MaxentError:
     return MaxentError(f"Another run is writing to {folder}; {fix}.")

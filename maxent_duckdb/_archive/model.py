@@ -2,22 +2,20 @@
 
 from os import PathLike
 from pathlib import Path
-from shutil import copyfileobj
 from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
-from pyarrow.fs import FileType
 
 from .._cluster.engine import Answer, Engine, LocalEngine
 from .._core.errors import MaxentError
 from .._core.quoting import call, literal
+from .._core.storage import StoragePath, locate
 from .._core.tables import named
 from .._score.predicting import checked_call, prediction_macro, settings_in
 from . import retyping
 from .inputs import TEXT, Inputs
-from .places import Place, locate
 from .reading import InputFile
 
 _VIEW = "_maxent_archive_model"
@@ -86,7 +84,7 @@ class Scorer:
             self._surviving_layouts[file.layout] = retyping.survives_arrow(self._con, file)
         return not (self._labels_survive and self._surviving_layouts[file.layout])
 
-    def rewrite(self, file: InputFile, predictions: Place, metadata: dict[str, str]) -> None:
+    def rewrite(self, file: InputFile, predictions: StoragePath, metadata: dict[str, str]) -> None:
         retyping.rewrite(self._con, file, predictions, self._labels_as(self._label_type), metadata)
 
     def _labels_as(self, kind: str) -> str:
@@ -106,8 +104,7 @@ def _copy(con: duckdb.DuckDBPyConnection, model: Any, copy: Path) -> str:
             con.execute(f"COPY {name} TO {literal(copy)} (FORMAT parquet)")
         return f"the {type(model).__name__} given"
     file = locate(model)
-    if file.kind != FileType.File:
+    if not file.is_file:
         raise MaxentError(f"There is no model file {file}; make one with maxent-duckdb train.")
-    with file.open() as source, copy.open("wb") as target:
-        copyfileobj(source, target, 2**23)
+    file.copy_to(locate(copy))
     return str(file)

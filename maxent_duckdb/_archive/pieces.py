@@ -12,10 +12,13 @@ import pyarrow as pa
 
 from .._cluster.engine import Answer, Engine, PieceTooLarge, QueryFailed, pipelined
 from .model import Scorer
-from .places import Place
-from .reading import FILE_ERRORS, Wanted, one_line, opened
+from .reading import FILE_ERRORS, Archive
 
 _CHUNKS_A_PIECE = 16
+# A chunk that weighs more than this share of a piece is split.
+_LARGEST_SHARE = 0.25
+# A cell, however short, becomes a feature that spells out its column, and each label has a score.
+_CELL_BYTES, _LABEL_BYTES = 16, 2
 # What a file costs besides its rows. It keeps the files of a piece to some thousands.
 _FILE_BYTES = 20_000
 
@@ -29,10 +32,10 @@ class Job:
     kept_schema: pa.Schema | None = None
     needs_rewrite: bool = False
     """Then no column is carried with the rows: they join the predictions at the end."""
-    error: str | None = None
+    error: Exception | None = None
 
     def fail(self, error: Exception) -> None:
-        self.error = self.error or one_line(error)
+        self.error = self.error or error.with_traceback(None)
 
 
 @dataclass
@@ -56,10 +59,8 @@ Write = Callable[[Job, list[Chunk], bool], None]
 
 
 class Pipeline:
-    def __init__(
-        self, root: Place, wanted: Wanted, scorer: Scorer, engine: Engine, piece_bytes: int
-    ) -> None:
-        self._root, self._wanted, self._scorer, self._engine = root, wanted, scorer, engine
+    def __init__(self, archive: Archive, scorer: Scorer, engine: Engine, piece_bytes: int) -> None:
+        self._archive, self._scorer, self._engine = archive, scorer, engine
         self._piece_bytes = piece_bytes
 
     def run(self, names: Iterable[str], write: Write, after_piece: Callable[[], None]) -> None:
@@ -88,23 +89,23 @@ class Pipeline:
 
     def _chunks(self, job: Job) -> Iterator[Chunk]:
         try:
-            with opened(self._root, job.name, self._wanted) as file:
+            with self._archive.open(job.name) as file:
                 job.identity, job.needs_rewrite = file.identity, self._scorer.needs_rewrite(file)
                 job.kept_schema = pa.schema([]) if job.needs_rewrite else file.kept_schema
                 for rows in file.chunks(self._piece_bytes // _CHUNKS_A_PIECE):
                     inputs = self._scorer.inputs.of(rows, file)
                     whole = Chunk(job, rows.select(job.kept_schema.names), inputs)
-                    yield from _split(whole, int(self._weight(whole) * 4 / self._piece_bytes) + 1)
+                    share = self._weight(whole) / self._piece_bytes
+                    yield from _split(whole, int(share / _LARGEST_SHARE) + 1)
                     if job.error:
                         return
         except FILE_ERRORS as error:
             job.fail(error)
 
     def _weight(self, chunk: Chunk) -> float:
-        """Memory, in bytes of text: carried columns only wait, and each label has a score."""
-        # A cell, however short, becomes a feature that spells out its column.
-        scores = len(chunk.inputs) * (16 * chunk.inputs.num_columns + 2 * self._scorer.labels)
-        return max(chunk.inputs.nbytes, chunk.kept.nbytes / 2) + scores
+        """Memory, in bytes of text: carried columns only wait, so they count half."""
+        each_row = _CELL_BYTES * chunk.inputs.num_columns + _LABEL_BYTES * self._scorer.labels
+        return max(chunk.inputs.nbytes, chunk.kept.nbytes / 2) + each_row * len(chunk.inputs)
 
     def _start(self, chunks: list[Chunk]) -> Answer | None:
         tables = [chunk.inputs for chunk in chunks]
@@ -131,7 +132,8 @@ class Pipeline:
         if too_large:
             half = int(sum(map(self._weight, chunks)) / 2)
             self._piece_bytes = max(min(self._piece_bytes, half), _FILE_BYTES)
-        if chunks[0].job is chunks[-1].job and not (too_large and _rows(chunks) > 1):
+        can_shrink = too_large and sum(len(chunk.inputs) for chunk in chunks) > 1
+        if chunks[0].job is chunks[-1].job and not can_shrink:
             chunks[0].job.fail(error)
             return
         parts = chunks if len(chunks) > 1 else list(_split(chunks[0], 2))
@@ -154,7 +156,3 @@ def _split(chunk: Chunk, parts: int) -> Iterator[Chunk]:
     size = -(-len(chunk.inputs) // parts)
     for first in range(0, len(chunk.inputs), size):
         yield Chunk(chunk.job, chunk.kept.slice(first, size), chunk.inputs.slice(first, size))
-
-
-def _rows(chunks: list[Chunk]) -> int:
-    return sum(len(chunk.inputs) for chunk in chunks)

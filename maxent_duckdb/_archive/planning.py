@@ -1,31 +1,15 @@
 """Compare the archive with the output folder, and decide what to score and what to remove."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
-
-from pyarrow.fs import FileType
 
 from .._core.errors import MaxentError
+from .._core.storage import StoragePath
 from .folder import ScoredFolder
-from .listing import Listing, Unreachable, is_parquet, output_name
-from .places import Place
-from .reading import FILE_ERRORS, Wanted, WrongColumns, one_line, opened
-from .records import Entry, Stamp
-
-# Reading footers from an object store is all waiting.
-_REQUESTS_AT_ONCE = 16
-
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    identity: dict[str, Any] | None = None
-    """None for a file that is not Parquet, or cannot be read."""
-    rows: int = 0
-    bytes: int = 0
-    error: Exception | None = None
+from .reading import Unreachable, one_line
+from .records import Entry, Stamp, output_name
+from .survey import Input, for_each
 
 
 @dataclass
@@ -35,106 +19,93 @@ class Plan:
     to_remove: list[str] = field(default_factory=list)
 
 
-def survey(root: Place, names: Listing, wanted: Wanted) -> list[Input]:
-    """Read every footer. Options that fit no file are the user's slip, and must change nothing."""
-
-    def inspect(name: str) -> Input:
-        if names[name]:
-            return Input(name, error=names[name])
-        try:
-            if not is_parquet(root / name):
-                return Input(name)
-            with opened(root, name, wanted) as file:
-                return Input(name, file.identity, file.rows, file.bytes)
-        except FILE_ERRORS as error:
-            return Input(name, error=error.with_traceback(None))
-
-    inputs = _each(root, inspect, list(names))
-    if not any(file.identity for file in inputs):
-        errors = [file.error for file in inputs if file.error]
-        if misfits := [error for error in errors if isinstance(error, WrongColumns)]:
-            raise misfits[0]
-        if not errors:
-            raise MaxentError(
-                f"There is no Parquet file among those in {root}, such as {min(names)!r}; "
-                "convert them with maxent-duckdb load."
-            )
-    return inputs
-
-
 def plan(
-    root: Place, inputs: list[Input], folder: ScoredFolder, fingerprint: str, options: dict
+    root: StoragePath,
+    inputs: list[Input],
+    folder: ScoredFolder,
+    fingerprint: str,
+    options: dict,
+    prune: bool,
 ) -> Plan:
-    stamps = dict(
-        zip(folder.outputs, _each(folder.place, folder.stamp, folder.outputs), strict=True)
-    )
+    found = for_each(folder.path, folder.stamp, folder.outputs)
+    stamps = {stamp.source["file"]: stamp for stamp in found if stamp}
     _refuse_another_archive(root, inputs, folder, stamps)
-    inputs = _with_files_out_of_reach(inputs, stamps)
-    _refuse_part_of_archive(root, inputs, folder, stamps)
     result = Plan()
     owners: dict[str, str] = {}
-    for file in inputs:
+    for file in [*inputs, *_missing(root, inputs, folder, stamps, prune)]:
         name, output = file.name, output_name(file.name)
-        stamp = stamps.get(output)
-        if file.error:
+        stamp = stamps.get(name)
+        if stamp and isinstance(file.error, Unreachable):
+            owners.setdefault(output, name)
+            error = one_line(file.error)
+            entry = Entry(name, "failed", None, error, stamp.fingerprint, stamp.scored_at)
+        elif file.error:
             entry = Entry(name, "failed", error=one_line(file.error))
         elif not file.identity:
             entry = Entry(name, "ignored", error="This is not a Parquet file.")
         elif owners.setdefault(output, name) != name:
             entry = Entry(name, "failed", error=f"{owners[output]} has this output; rename one.")
-        elif stamp and stamp == Stamp(fingerprint, options, file.identity, stamp.scored_at):
+        elif (
+            stamp
+            and (stamp.fingerprint, stamp.options) == (fingerprint, options)
+            and stamp.source == file.identity
+            and (stamp.is_rewritten or not file.needs_rewrite)
+        ):
             entry = Entry(name, "scored", file.rows, None, fingerprint, stamp.scored_at)
         else:
             entry = Entry(name, "pending")
             result.to_score.append(file)
         result.entries[name] = entry
-    staying = {output_name(file.name) for file in inputs if isinstance(file.error, Unreachable)}
-    result.to_remove = sorted(stamps.keys() - owners.keys() - staying)
+    result.to_remove = sorted(set(folder.outputs) - owners.keys())
     return result
 
 
-def _with_files_out_of_reach(inputs: list[Input], stamps: dict[str, Stamp | None]) -> list[Input]:
-    """What was scored in a folder that cannot be read has failed, and not left the archive."""
-    lost = {file.name: file.error for file in inputs if isinstance(file.error, Unreachable)}
-    scored = [stamp.source["file"] for stamp in stamps.values() if stamp] if lost else []
-    return inputs + [
-        Input(name, error=lost[folder])
-        for name in scored
-        for folder in map(str, PurePosixPath(name).parents)
-        if folder in lost
-    ]
+def _missing(
+    root: StoragePath,
+    inputs: list[Input],
+    folder: ScoredFolder,
+    stamps: dict[str, Stamp],
+    prune: bool,
+) -> Iterator[Input]:
+    """The scored files that are not listed tonight, and whose scores must stay all the same."""
+    gone = sorted(stamps.keys() - {file.name for file in inputs})
+    unreachable = {file.name: file.error for file in inputs if isinstance(file.error, Unreachable)}
+    filled = {up for file in inputs if file.identity or file.error for up in _folders(file.name)}
+    for name in gone:
+        cause = None
+        if errors := [unreachable[up] for up in _folders(name) if up in unreachable]:
+            yield Input(name, error=errors[0])
+        elif (root / name).is_file:
+            raise MaxentError(
+                f"{folder.path} also holds the scores of {root / name}, which would be lost; "
+                "name the whole archive, or choose another output folder."
+            )
+        elif empty := [up for up in _folders(name) if up not in filled]:
+            cause = f"The folder {root if empty[-1] == '.' else root / empty[-1]} is gone or empty"
+        elif 2 * len(gone) > len(stamps):
+            cause = f"Most of the archive is gone ({len(gone):,} of {len(stamps):,} files)"
+        # New files make the share that is gone smaller each night, but explain nothing.
+        elif name in folder.kept:
+            cause = "The file is still missing"
+        if cause and not prune:
+            fix = "restore the files, or give --prune to remove their scores"
+            yield Input(name, error=Unreachable(f"{cause}, so the earlier scores stay; {fix}."))
+
+
+def _folders(name: str) -> list[str]:
+    """From the file's own to the archive's, which is "."."""
+    return list(map(str, PurePosixPath(name).parents))
 
 
 def _refuse_another_archive(
-    root: Place, inputs: list[Input], folder: ScoredFolder, stamps: dict[str, Stamp | None]
+    root: StoragePath, inputs: list[Input], folder: ScoredFolder, stamps: dict[str, Stamp]
 ) -> None:
-    """Its scores would all be removed as stale. An archive that only moved has files in common."""
-    if folder.earlier_archive == str(root) or not stamps:
+    """Its scores would all be taken for stale. An archive that only moved has files in common."""
+    if folder.earlier_archive == str(root) or not folder.outputs:
         return
     ours = {(file.name, file.identity["tail_sha256"]) for file in inputs if file.identity}
-    theirs = {(s.source["file"], s.source["tail_sha256"]) for s in stamps.values() if s}
-    if not ours & theirs:
+    if ours.isdisjoint((name, stamp.source["tail_sha256"]) for name, stamp in stamps.items()):
         raise MaxentError(
-            f"{folder.place} holds the scores of {folder.earlier_archive or 'another archive'}, "
+            f"{folder.path} holds the scores of {folder.earlier_archive or 'another archive'}, "
             "which would be lost; choose another output folder, or delete that one."
         )
-
-
-def _refuse_part_of_archive(
-    root: Place, inputs: list[Input], folder: ScoredFolder, stamps: dict[str, Stamp | None]
-) -> None:
-    """A narrower glob must not cost the scores of the files that it leaves out."""
-    scored = {stamp.source["file"] for stamp in stamps.values() if stamp}
-    for name in sorted(scored - {file.name for file in inputs}):
-        if (root / name).kind == FileType.File:
-            raise MaxentError(
-                f"{folder.place} also holds the scores of {root / name}, which would be lost; "
-                "name the whole archive, or choose another output folder."
-            )
-
-
-def _each(place: Place, function: Any, names: list[str]) -> list[Any]:
-    if place.is_local:
-        return list(map(function, names))
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(function, names))

@@ -6,12 +6,16 @@ what a rerun does. The manifest reports on them.
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from .._core.errors import MaxentError
+from .._core.storage import StoragePath
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "_manifest.jsonl"
@@ -24,6 +28,8 @@ class Stamp:
     source: dict[str, Any]
     """The input's `file`, `bytes`, `modified` and `tail_sha256`; any `folders` that it read."""
     scored_at: str
+    is_rewritten: bool = False
+    """Whether DuckDB wrote the file, as it must for the types that Arrow would change."""
 
     def metadata(self) -> dict[str, str]:
         return {
@@ -35,7 +41,8 @@ class Stamp:
         }
 
     @classmethod
-    def of(cls, metadata: dict[bytes, bytes] | None, shown_as: object) -> "Stamp | None":
+    def of(cls, footer: pq.FileMetaData, shown_as: object) -> "Stamp | None":
+        metadata = footer.metadata
         if not metadata or b"maxent_format_version" not in metadata:
             return None
         _refuse_newer(int(metadata[b"maxent_format_version"]), shown_as)
@@ -44,12 +51,13 @@ class Stamp:
             json.loads(metadata[b"maxent_options"]),
             json.loads(metadata[b"maxent_source"]),
             metadata[b"maxent_scored_at"].decode(),
+            footer.created_by.startswith("DuckDB"),
         )
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One line of the manifest."""
+    """One line of the manifest. A failed file has `scored_at` if its earlier scores stay."""
 
     file: str
     status: Literal["scored", "failed", "pending", "ignored"]
@@ -59,9 +67,23 @@ class Entry:
     scored_at: str | None = None
 
 
-def manifest_table(entries: Iterable[Entry]) -> pa.Table:
+def output_name(name: str) -> str:
+    """Every output must match `**/*.parquet`."""
+    return name if name.endswith(".parquet") else f"{name}.parquet"
+
+
+def is_hidden(name: str) -> bool:
+    """Spark's rule: `_SUCCESS`, `_temporary/` and `.a.crc` are not data, but `_day=1/` is."""
+    return name.endswith("_$folder$") or any(
+        part.startswith(".") or (part.startswith("_") and "=" not in part)
+        for part in name.split("/")
+    )
+
+
+def manifest_frame(entries: Iterable[Entry]) -> pd.DataFrame:
     schema = pa.schema({field.name: pa.string() for field in fields(Entry)} | {"rows": pa.int64()})
-    return pa.Table.from_pylist([vars(entry) for entry in entries], schema)
+    table = pa.Table.from_pylist([vars(entry) for entry in entries], schema)
+    return table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 
 def manifest_text(entries: Iterable[Entry], archive: str) -> bytes:
@@ -70,18 +92,16 @@ def manifest_text(entries: Iterable[Entry], archive: str) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def manifest_archives(text: bytes, shown_as: object) -> dict[str, str]:
-    """The archive that each listed file was in. A damaged line costs nothing, so it is passed."""
-    archives = {}
-    for line in text.splitlines():
-        try:
+def read_manifest(folder: StoragePath) -> list[dict[str, Any]]:
+    """The lines about Parquet files. A damaged line costs nothing, so it is passed over."""
+    manifest, records = folder / MANIFEST_NAME, []
+    for line in manifest.read().splitlines() if manifest.is_file else ():
+        with suppress(ValueError, KeyError, TypeError):
             record = json.loads(line)
-            _refuse_newer(record["format_version"], shown_as)
-            if record["status"] != "ignored":
-                archives[record["file"]] = record["archive"]
-        except (ValueError, KeyError, TypeError):
-            continue
-    return archives
+            _refuse_newer(record["format_version"], manifest)
+            if record["status"] != "ignored" and record["file"] and record["archive"]:
+                records.append(record)
+    return records
 
 
 def _refuse_newer(version: int, shown_as: object) -> None:

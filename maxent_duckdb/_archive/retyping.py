@@ -13,11 +13,11 @@ import pyarrow.parquet as pq
 
 from .._core.errors import user_errors
 from .._core.quoting import exact_path, identifier, literal
-from .places import Place
+from .._core.storage import StoragePath, locate
 from .reading import InputFile
 
 # DuckDB holds a row group in memory whole.
-_GROUP_BYTES = 2**23
+_GROUP_BYTES, _GROUP_ROWS = 2**23, 16_384
 
 
 def types_after_arrow(con: duckdb.DuckDBPyConnection, schema: pa.Schema) -> list[str] | None:
@@ -31,7 +31,7 @@ def types_after_arrow(con: duckdb.DuckDBPyConnection, schema: pa.Schema) -> list
 
 def survives_arrow(con: duckdb.DuckDBPyConnection, file: InputFile) -> bool:
     """Whether DuckDB would find the same types in the carried columns as in the input."""
-    before = _types(con, b"PAR1" + file.footer()) if file.kept_columns else None
+    before = _types(con, file.footer()) if file.kept_columns else None
     if before is None:
         return True
     return [before[place] for place in file.kept_places] == types_after_arrow(con, file.kept_schema)
@@ -40,21 +40,20 @@ def survives_arrow(con: duckdb.DuckDBPyConnection, file: InputFile) -> bool:
 def rewrite(
     con: duckdb.DuckDBPyConnection,
     file: InputFile,
-    predictions: Place,
+    predictions: StoragePath,
     labels: str,
     metadata: dict[str, str],
 ) -> None:
     """Put the carried columns into the file of `predictions`, whose `labels` are cast back."""
     with TemporaryDirectory(prefix="maxent-") as folder, user_errors():
         given, scores, joined = (Path(folder, name) for name in ("given", "scores", "joined"))
-        file.save(given)
-        with predictions.open() as stream:
-            stream.download(str(scores))
+        file.path.copy_to(locate(given))
+        predictions.copy_to(locate(scores))
         names = con.sql(f"FROM {_scan(given)}").columns
         columns = [f"_maxent_given.{identifier(names[place])}" for place in file.kept_places]
         columns.append(f"_maxent_scores.* REPLACE (_maxent_scores.{labels})")
         pairs = ", ".join(f"{key}: encode({literal(value)})" for key, value in metadata.items())
-        group_rows = min(max(_GROUP_BYTES * file.rows // max(file.bytes, 1), 1), 16_384)
+        group_rows = min(max(_GROUP_BYTES * file.rows // max(file.bytes, 1), 1), _GROUP_ROWS)
         con.execute(f"""
             COPY (
                 SELECT {", ".join(columns)}
@@ -65,14 +64,15 @@ def rewrite(
                 ROW_GROUP_SIZE {group_rows}, KV_METADATA {{{pairs}}}
             )
         """)
-        with joined.open("rb") as source, predictions.create() as sink:
-            sink.upload(source)
+        locate(joined).copy_to(predictions)
 
 
 def _types(con: duckdb.DuckDBPyConnection, parquet: bytes) -> list[str] | None:
     with TemporaryDirectory(prefix="maxent-") as folder, suppress(duckdb.Error):
         Path(folder, "footer").write_bytes(parquet)
-        return list(map(str, con.sql(f"FROM {_scan(Path(folder, 'footer'))}").types))
+        # Several threads read footers.
+        with con.cursor() as own:
+            return list(map(str, own.sql(f"FROM {_scan(Path(folder, 'footer'))}").types))
     return None
 
 

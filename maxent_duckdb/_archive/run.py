@@ -2,79 +2,98 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pyarrow.fs import FileType
+import pandas as pd
 
 from .._cluster.engine import Engine, LocalEngine, piece_bytes
 from .._cluster.workers import cluster
 from .._core.connection import connect
 from .._core.errors import MaxentError, user_errors
 from .._core.progress import Progress
+from .._core.storage import locate
 from .._load.request import Request
 from .folder import ScoredFolder
-from .listing import list_archive
 from .locking import locked
 from .model import Scorer
 from .pieces import Pipeline
-from .places import Place
-from .planning import plan, survey
-from .reading import Wanted
-from .records import Entry
+from .planning import plan
+from .reading import Archive
+from .records import manifest_frame
+from .survey import list_archive, survey
 from .writing import Writer
 
 Names = str | Sequence[str] | None
 
 
-@dataclass(frozen=True)
-class Outcome:
-    entries: list[Entry]
-    scored: list[Entry]
-    """What this run scored."""
-    removed: int
-
-
-def run(
+def score_archive(
     model: Any,
-    archive: Place,
-    output: Place,
+    archive: str | PathLike[str],
+    output: str | PathLike[str],
     *,
-    text_column: Names,
-    keep: Names,
-    min_probability: float | None,
-    memory_limit: str | None,
-    threads: int | None,
-    dask: Any,
-    progress: Progress,
-) -> Outcome:
+    text_column: Names = None,
+    keep: Names = None,
+    min_probability: float | None = None,
+    prune: bool = False,
+    memory_limit: str | None = None,
+    threads: int | None = None,
+    dask: Any = None,
+    filesystem: Any = None,
+    output_filesystem: Any = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Score what is new, changed or failed in `archive`, and return the manifest.
+
+    `model` is a Parquet file, a DataFrame, an Arrow table or a relation. `archive` is a folder,
+    glob or file, and `output` the folder that mirrors it. They are paths or URLs, or paths on a
+    pyarrow or fsspec `filesystem`; `output_filesystem` defaults to that one.
+
+    `text_column` defaults to what the model was trained on, and `keep` to every input column.
+    The model's feature and vector columns are read whatever `keep` is. `prune` allows removing
+    the scores of a folder that is gone or empty, or of most of the archive.
+    `dask` is a scheduler's address, a distributed.Client or "local". `progress` is called with a
+    line of text and the share done, if known.
+
+    A file that cannot be scored raises nothing: its `status` is "failed", and `error` says why.
+    """
+    if not isinstance(prune, bool):
+        raise MaxentError(f"prune must be True or False, not {prune!r}.")
+    progress = progress or (lambda stage, done: None)
     with user_errors(), ExitStack() as stack:
         # Whatever the user can get wrong is found before the output changes.
-        if output.apparent_kind == FileType.File:
-            raise MaxentError(f"{output} is a file; name a folder for the scores.")
+        target = locate(output, filesystem if output_filesystem is None else output_filesystem)
         progress("Listing files", None)
-        root, names = list_archive(archive, output)
+        root, listing = list_archive(locate(archive, filesystem), target)
         progress("Reading the model", None)
         con = stack.enter_context(connect(memory_limit, threads))
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="maxent-")))
         scorer = Scorer(con, model, min_probability, scratch)
-        wanted = _wanted(scorer, _listed(text_column, "text_column"), _listed(keep, "keep"))
+        settings = scorer.settings
+        request = Request(
+            text_columns=tuple(_listed(text_column, "text_column") or ()),
+            model_text_columns=None if (own := settings["text_columns"]) is None else tuple(own),
+            feature_columns=tuple(settings["feature_columns"]),
+            vector_column=settings["vector_column"],
+        )
+        kept = _listed(keep, "keep")
+        source = Archive(root, request, settings["own_tokens"], kept, scorer.schema.names)
+        # A file that was scored with other options is scored again.
         options: dict[str, Any] = {
-            "text_columns": list(wanted.inputs.text_choices[0]),
-            "keep": wanted.keep,
+            "text_columns": list(request.text_choices[0]),
+            "keep": kept,
             "min_probability": None if min_probability is None else float(min_probability),
         }
-        if scorer.settings["multi_label"] and min_probability:
-            # Outputs stamped without it hold each row's best label, however unlikely.
+        if settings["multi_label"] and min_probability:
             options["min_labels"] = 0
         progress("Looking for changes", None)
-        inputs = survey(root, names, wanted)
+        inputs = survey(source, listing, scorer, target)
 
-        output.make_folder()
-        folder = ScoredFolder(output, stack.enter_context(locked(output)))
-        work = plan(root, inputs, folder, scorer.fingerprint, options)
+        target.make_folder()
+        folder = ScoredFolder(target, stack.enter_context(locked(target)))
+        work = plan(root, inputs, folder, scorer.fingerprint, options, prune)
         engine: Engine = LocalEngine(con)
         if work.to_score:
             scorer.arrange()
@@ -85,27 +104,18 @@ def run(
         folder.clear_partial_files()
         for name in work.to_remove:
             folder.remove(name)
-        writer = Writer(root, wanted, folder, work, scorer, options, progress)
+        writer = Writer(source, folder, work, scorer, options, progress)
         writer.write_manifest()
         stack.callback(writer.close)
         progress("Scoring", None)
         size = piece_bytes(engine, sum(file.bytes for file in work.to_score))
-        to_score = [file.name for file in work.to_score]
-        Pipeline(root, wanted, scorer, engine, size).run(to_score, writer.write, writer.report)
+        names = [file.name for file in work.to_score]
+        Pipeline(source, scorer, engine, size).run(names, writer.write, writer.report)
 
-    scored = [entry for name in to_score if (entry := work.entries[name]).status == "scored"]
-    return Outcome(list(work.entries.values()), scored, len(work.to_remove))
-
-
-def _wanted(scorer: Scorer, text_columns: list[str] | None, keep: list[str] | None) -> Wanted:
-    settings = scorer.settings
-    inputs = Request(
-        text_columns=tuple(text_columns or ()),
-        model_text_columns=None if (own := settings["text_columns"]) is None else tuple(own),
-        feature_columns=tuple(settings["feature_columns"]),
-        vector_column=settings["vector_column"],
-    )
-    return Wanted(inputs, settings["own_tokens"], keep, scorer.schema.names)
+    manifest = manifest_frame(work.entries.values())
+    # For the command's summary.
+    manifest.attrs = {"attempted": names, "removed": len(work.to_remove)}
+    return manifest
 
 
 def _listed(names: Names, option: str) -> list[str] | None:

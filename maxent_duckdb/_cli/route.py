@@ -15,17 +15,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
-# How to read each kind of file that `emit` writes. A label such as 007 must stay as it is spelt.
-ROW_FILES = {
-    ".parquet": "read_parquet({}, hive_partitioning = false)",
-    ".csv": "read_csv({}, hive_partitioning = false, header = true, all_varchar = true)",
-    ".json": "read_json({}, hive_partitioning = false)",
-}
-# A CSV file has our apostrophe before what looks like a formula, and maybe a decimal comma.
-_AS_TYPED = {
-    "label": r"regexp_replace({}, '^''([-+=@\t\r])', '\1')",
-    "threshold": "replace({}, ',', '.')",
-}
+# The endings under which cross-validate writes thresholds.
+ROW_FILES = (".parquet", ".csv", ".json")
 
 
 @takes_source
@@ -69,24 +60,18 @@ def route(
 
 
 def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None) -> None:
-    from .._core.quoting import exact_path, identifier
+    from .._load.side_tables import read_side_table
 
-    reader = ROW_FILES.get(path.suffix.lower())
-    if reader is None or not path.is_file():
+    if not path.is_file():
         raise MaxentError(
-            f"{path} is no .parquet, .csv or .json file; "
-            "write one with maxent-duckdb cross-validate --thresholds."
+            f"There is no file {path}; write one with maxent-duckdb cross-validate --thresholds."
         )
     if output and output.exists() and output.samefile(path):
         raise MaxentError(f"{output} is part of this command's input; give -o another path.")
-    rows = con.sql(f"FROM {reader.format(exact_path(path))}")
-    if path.suffix.lower() == ".csv":
-        cells = (
-            f"{_AS_TYPED.get(name.lower(), '{}').format(f'#{place}')} AS {identifier(name)}"
-            for place, name in enumerate(rows.columns, 1)
-        )
-        rows = rows.select(", ".join(cells)).filter("concat(*COLUMNS(*)) != ''")
-    con.execute(f"CREATE TEMP TABLE _maxent_thresholds AS {rows.sql_query()}")
+    known = con.sql(f"SELECT label::VARCHAR FROM {MODEL_VIEW} WHERE kind = 'label'").fetchall()
+    columns, labels = ["label", "threshold"], [label for (label,) in known]
+    for note in read_side_table(con, path, "_maxent_thresholds", columns, ["threshold"], labels):
+        say(note)
 
 
 def _summary(con: "DuckDBPyConnection") -> str:

@@ -12,7 +12,7 @@ from .output import Format, emit, say
 from .session import MemoryLimit, Threads, working
 
 if TYPE_CHECKING:
-    from .._archive.run import Outcome
+    import pandas as pd
 
 _SOME_FILES_FAILED = 3
 _LOG_SECONDS = 10
@@ -49,6 +49,13 @@ def score(
     min_probability: Annotated[
         float | None, typer.Option(metavar="P", help="Give no label below this probability.")
     ] = None,
+    prune: Annotated[
+        bool,
+        typer.Option(
+            "--prune",
+            help="Remove the scores of a folder that is gone or empty, or of most of the archive.",
+        ),
+    ] = False,
     memory_limit: MemoryLimit = None,
     threads: Threads = None,
     dask: Annotated[
@@ -67,20 +74,20 @@ def score(
     """
     import duckdb
 
-    from .._archive.places import locate
-    from .._archive.records import MANIFEST_NAME, manifest_table
-    from .._archive.run import run
+    from .._archive import score_archive
+    from .._archive.records import MANIFEST_NAME
+    from .._core.storage import locate
 
     started = time.monotonic()
-    folder = locate(output)
     with _progress() as progress:
-        outcome = run(
+        manifest = score_archive(
             model,
-            locate(archive),
-            folder,
+            archive,
+            output,
             text_column=text_column,
             keep=keep,
             min_probability=min_probability,
+            prune=prune,
             memory_limit=memory_limit,
             threads=threads,
             dask=dask,
@@ -88,12 +95,14 @@ def score(
         )
     if format:
         with duckdb.connect() as con:
-            emit(con.from_arrow(manifest_table(outcome.entries)), format)
-    say(_summary(outcome, time.monotonic() - started))
-    if failed := [entry for entry in outcome.entries if entry.status == "failed"]:
-        for entry in failed[:_FAILURES_SHOWN]:
+            emit(con.from_df(manifest), format)
+    say(_summary(manifest, time.monotonic() - started))
+    failed = manifest[manifest["status"] == "failed"]
+    if len(failed):
+        # One file for each cause, so that a folder that is gone hides no other failure.
+        for entry in failed.drop_duplicates("error").head(_FAILURES_SHOWN).itertuples():
             say(f"Failed: {entry.file!r}: {entry.error}")
-        say(f"Every failure is in {folder / MANIFEST_NAME}; the next run tries them again.")
+        say(f"Every failure is in {locate(output) / MANIFEST_NAME}; the next run tries them again.")
         raise typer.Exit(_SOME_FILES_FAILED)
 
 
@@ -112,15 +121,16 @@ def _progress() -> Iterator[Callable[[str, float | None], None]]:
         yield bar if sys.stderr.isatty() else log
 
 
-def _summary(outcome: "Outcome", seconds: float) -> str:
-    statuses = [entry.status for entry in outcome.entries]
-    rows = sum(entry.rows or 0 for entry in outcome.scored)
+def _summary(manifest: "pd.DataFrame", seconds: float) -> str:
+    statuses = list(manifest["status"])
+    is_new = manifest["file"].isin(manifest.attrs["attempted"]) & (manifest["status"] == "scored")
+    rows = manifest["rows"][is_new].sum()
     counts = {
-        "scored": len(outcome.scored),
-        "up to date": statuses.count("scored") - len(outcome.scored),
+        "scored": is_new.sum(),
+        "up to date": statuses.count("scored") - is_new.sum(),
         "failed": statuses.count("failed"),
         "ignored as not Parquet": statuses.count("ignored"),
-        "removed as stale": outcome.removed,
+        "removed as stale": manifest.attrs["removed"],
     }
     files = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     return (

@@ -62,6 +62,14 @@ class Source:
         float | None,
         option("X", "Among 0/1 labels, a number from X up is 1; any other, or a blank, is 0."),
     ] = None
+    category_columns: Annotated[
+        list[str] | None,
+        option("NAMES", "Feature columns whose numbers are codes, parted by commas; may repeat."),
+    ] = None
+    decimal_mark: Annotated[
+        str | None,
+        option(".|,", "For a feature's numbers such as 1,200 [default: as in its other cells]."),
+    ] = None
     where: Annotated[
         str | None, option("SQL", "Read only these rows, such as \"split = 'train'\".")
     ] = None
@@ -100,22 +108,26 @@ class Source:
         labels: Sequence[str] = (),
         feature_columns: Collection[str] | None = None,
         vector_column: str | None = None,
+        column_kinds: Sequence[str] | None = None,
+        label: "LabelUse | None" = None,
     ) -> Iterator["Documents"]:
-        """The source as a temporary view. The arguments after `labelled` are a model's, or the
-        last two those of a model to be trained.
+        """The source as a temporary view. The arguments after `labelled` are a model's, and a model
+        to be trained has only `feature_columns` and `vector_column`.
 
-        With `labelled`, the label column must be there, and a summary goes to standard error.
+        With `labelled`, a summary goes to standard error, and the label column must be there
+        unless `label` is "optional".
         """
         from .._load.summary import shortened, summarise
 
         with self.open_quietly(
             con,
-            "needed" if labelled else "carried",
+            label or ("needed" if labelled else "carried"),
             model_text_columns=None if text_columns is None else tuple(text_columns),
             model_label_column=label_column,
             model_labels=tuple(labels),
             feature_columns=tuple(feature_columns or ()),
             vector_column=vector_column,
+            column_kinds=tuple(column_kinds or ()),
         ) as docs:
             for message in [summarise(con, docs)] if labelled else shortened(docs.notes):
                 say(str(message))
@@ -130,7 +142,9 @@ class Source:
 
         options = dict(vars(self))
         source = options.pop("source")
+        categories = ",".join(options.pop("category_columns") or ()).split(",")
         request = Request(
+            category_columns=tuple(filter(None, map(str.strip, categories))),
             text_columns=tuple(options.pop("text_column") or ()),
             label_columns=tuple(options.pop("label_column") or ()),
             label_names=tuple(options.pop("label_names") or ()),
@@ -145,12 +159,12 @@ class Source:
 
 
 def refuse_to_write_over_input(output: Path | None, source: Source, model: Path | None) -> None:
-    from .._load.formats import matches
+    from .._load.formats import files_in
 
     if output is None or not output.is_file():
         return
     name = os.path.expanduser(source.source)
-    inputs = [Path(name)] if os.path.exists(name) else matches(name)
+    inputs = [Path(name)] if os.path.exists(name) else files_in(name)[1]
     if model is not None and model.exists():
         inputs.append(model)
     if any(output.samefile(path) or path.resolve() in output.resolve().parents for path in inputs):

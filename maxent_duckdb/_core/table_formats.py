@@ -2,43 +2,44 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
-from os import PathLike
-from pathlib import Path, PurePath
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 from .errors import MaxentError
+from .storage import StoragePath
 
 # The log's folder, and a name in it that tells it from a folder that is only called so.
 _LOGS = {
-    "a Delta": ("_delta_log", None),
-    "a Hudi": (".hoodie", None),
-    "an Iceberg": ("metadata", re.compile(r"v?\d.*\.metadata\.json(\.gz)?")),
+    "a Delta": ("_delta_log", ".*"),
+    "a Hudi": (".hoodie", ".*"),
+    "an Iceberg": ("metadata", r"v?\d.*\.metadata\.json(\.gz)?"),
 }
 
 
-def refuse_local_tables(folders: Iterable[str | PathLike[str]]) -> None:
-    """Fail if one of these folders is a table's, or lies in one, even by a link."""
-    spellings = (spell(path) for path in folders for spell in (os.path.abspath, os.path.realpath))
-    refuse_tables(map(Path, spellings), _local_names)
-
-
-def refuse_tables(
-    folders: Iterable[PurePath], names_in: Callable[[PurePath], list[str] | None]
+def refuse_table_formats(
+    root: StoragePath, files: Iterable[str], listed: Sequence[str] = ()
 ) -> None:
-    """The same on any store. `names_in` lists a folder, or gives None if it cannot."""
+    """Fail if `root` or one of the `files` within it lies in such a table, even by a link.
+
+    On an object store, all that is `listed` within `root` saves asking about each folder.
+    """
+    paths = {root.path, *((root / name).parent.path for name in files)}
+    if root.is_local:
+        spellings = (os.path.abspath, os.path.realpath)
+        paths = {Path(spell(path)).as_posix() for path in paths for spell in spellings}
+    top = PurePosixPath(root.path)
+    filled = {(top / name).parent for name in listed}
     # A store's paths start at a bucket, and above that are other people's.
-    enclosing = {above for folder in folders for above in (folder, *folder.parents) if above.parts}
-    for folder in sorted(enclosing):
+    folders = {up for path in map(PurePosixPath, paths) for up in (path, *path.parents) if up.parts}
+    for folder in sorted(folders):
         for kind, (log, telling) in _LOGS.items():
-            names = names_in(folder / log)
-            if names is not None and (not telling or any(map(telling.fullmatch, names))):
-                raise MaxentError(
-                    f"{folder} is {kind} table, with old rows too; export it as Parquet."
-                )
-
-
-def _local_names(folder: PurePath) -> list[str] | None:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return [] if os.path.isdir(folder) else None
+            if listed and top in folder.parents and folder / log not in filled:
+                continue
+            # The user's rights may reach no higher than the files.
+            with suppress(OSError):
+                names = StoragePath(str(folder / log), root.filesystem).files(recursive=False)
+                if any(re.fullmatch(telling, name) for name in names):
+                    raise MaxentError(
+                        f"{folder} is {kind} table, with old rows too; export it as Parquet."
+                    )

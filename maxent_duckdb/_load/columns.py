@@ -9,6 +9,8 @@ from .._core.quoting import identifier
 from .request import Request
 
 _COLUMNS_SHOWN = 30
+# The characters that a message shows of a long text.
+_HEAD, _TAIL = 24, 15
 MOST_COLUMNS = 2_000
 
 # A step of a path into nested values: a key, a position in a list, or None for every position.
@@ -80,6 +82,8 @@ def _find_all(
         found = [find(name, columns, request.by_path) for name in names]
         if None not in found:
             return [column for column in found if column is not None]
+        if any(found):
+            break  # Some of a model's own columns are here, so no other may stand in.
     return []
 
 
@@ -131,7 +135,7 @@ def check_width(columns: int, source: object) -> None:
 
 def excerpt(text: str) -> str:
     """A user's text for a message: short, quoted, and without control characters."""
-    return repr(text if len(text) <= 40 else text[:24] + "…" + text[-15:])
+    return repr(text if len(text) <= _HEAD + 1 + _TAIL else f"{text[:_HEAD]}…{text[-_TAIL:]}")
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection, TransactionException
 
 from .._core.errors import MaxentError, user_errors
+from .._core.macros import ensure_installed
 from .._core.quoting import identifier, literal, qualified
 from .columns import unused_name
 from .documents import Documents, open_documents
@@ -34,6 +35,9 @@ def load_corpus(
     label_separator: str | None = None,
     label_names: str | Sequence[str] | None = None,
     label_threshold: float | None = None,
+    feature_columns: str | Sequence[str] | None = None,
+    category_columns: str | Sequence[str] | None = None,
+    decimal_mark: str | None = None,
     where: str | None = None,
     source_format: str | None = None,
     encoding: str | None = None,
@@ -47,7 +51,8 @@ def load_corpus(
 
     `source` is a file, glob or folder, the name of a table, a DataFrame, an Arrow table or a
     DuckDB relation. Several text columns are joined, a line each, and several label columns of 0
-    and 1 become a list of their names. If anything fails, an existing `table` stays as it was.
+    and 1 become a list of their names. Text cells in `feature_columns` get their types, as for the
+    train command. If anything fails, an existing `table` stays as it was.
     Returns a summary of what was read, which is worth printing.
     """
     target = qualified(table)
@@ -73,9 +78,14 @@ def load_corpus(
         label_columns=_names(label_column),
         label_names=_names(label_names),
         label_threshold=label_threshold,
+        feature_columns=_names(feature_columns),
+        category_columns=_names(category_columns),
+        decimal_mark=decimal_mark,
         header=header,
         **options,
     )
+    if feature_columns:
+        ensure_installed(con)
     with (
         user_errors(),
         _usual_settings(con),

@@ -7,11 +7,14 @@ import duckdb
 
 from .._core.errors import MaxentError
 from .._core.quoting import identifier
-from . import parquet
 from .request import Request
+from .union import parquet_rows
 
 # Parquet would round or refuse these, so they cross as text.
 _NOT_IN_PARQUET = re.compile("HUGEINT|INTERVAL|TIME WITH|TIME_NS")
+# A row group is held in memory whole.
+_GROUP_ROWS = 20_480
+_CHECKSUM_BYTES, _MAGIC = 8, b"DUCK"
 
 
 def scan(con: duckdb.DuckDBPyConnection, path: Path, request: Request, scratch: Path) -> str:
@@ -20,7 +23,7 @@ def scan(con: duckdb.DuckDBPyConnection, path: Path, request: Request, scratch: 
         return _table(con, database, path, request)
     with path.open("rb") as stream:
         # For another kind of database, DuckDB would try to download an extension.
-        if stream.read(12)[8:] != b"DUCK":
+        if not stream.read(_CHECKSUM_BYTES + len(_MAGIC)).endswith(_MAGIC):
             raise MaxentError(f"{path} is not a DuckDB database; export it as Parquet or CSV.")
     # Under ATTACH, the file's views would look for their tables and macros in `con`.
     with duckdb.connect(path.absolute(), read_only=True) as other:
@@ -33,9 +36,9 @@ def scan(con: duckdb.DuckDBPyConnection, path: Path, request: Request, scratch: 
             f"{name}{'::VARCHAR' * bool(_NOT_IN_PARQUET.search(kind))} AS {name}"
             for name, kind in types.items()
         ]
-        rows.select(", ".join(stored)).write_parquet(str(copy), row_group_size=20_480)
+        rows.select(", ".join(stored)).write_parquet(str(copy), row_group_size=_GROUP_ROWS)
     restored = ", ".join(f"{name}::{kind} AS {name}" for name, kind in types.items())
-    return f"(SELECT {restored} FROM {parquet.scan([copy])})"
+    return f"(SELECT {restored} FROM {parquet_rows([copy], hive_partitioning=False)})"
 
 
 def _name_if_open(con: duckdb.DuckDBPyConnection, path: Path) -> str | None:

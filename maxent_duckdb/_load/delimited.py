@@ -1,7 +1,7 @@
 """CSV and TSV.
 
-Python's own reader is used because it is strict about quotes. DuckDB's and Arrow's read on
-past a stray one, and return fewer rows.
+Python's own reader is used. DuckDB's refuses mixed line ends and a line of spaces, and its
+sniffer skips the rows above a row that is too wide.
 """
 
 import csv
@@ -15,7 +15,7 @@ from .._core.errors import MaxentError
 from .columns import check_width, find_labels
 from .grid import TOP_ROWS, Row, find_header, is_filled, table_of
 from .request import Request
-from .scratch import Rows
+from .scratch import Origin, Rows
 from .text_files import LONGEST_RECORD, lines_of
 
 _DELIMITERS = ",\t;|"
@@ -55,7 +55,8 @@ def read_delimited(path: Path, request: Request, usual: str) -> Rows:
     if request.quote is None:
         rows = _minding_swallowed_rows(rows, lines, dialect.delimiter, path, request)
     advice = f" when split at {dialect.delimiter!r}; correct it, or check --delimiter and --quote"
-    return table_of(rows, request, path, advice)
+    origin = Origin.SEMICOLONS if dialect.delimiter == ";" else Origin.CSV
+    return table_of(rows, request, path, origin, advice)
 
 
 def _dialect(path: Path, request: Request, usual_delimiter: str) -> _Dialect:

@@ -1,7 +1,7 @@
 """A source as a temporary view whose text, field and label columns are known."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
@@ -25,6 +25,8 @@ from .columns import (
     unused_name,
 )
 from .request import Request
+from .scratch import Origin
+from .union import Scan
 
 LabelUse = Literal["needed", "optional", "carried"]
 
@@ -41,6 +43,7 @@ class Documents:
     notes: list[str]
     helpers: list[str]
     """Fields that were added for the macros to find, and are not for output."""
+    origins: Mapping[str, Origin]
 
     @property
     def without_helpers(self) -> str:
@@ -111,17 +114,31 @@ def open_documents(
                 label_column = None
             else:
                 label_column = _label(view, found, own_columns, scan, request)
-            # A model knows its columns' kinds, and reads text cells by them.
-            if scan.is_untyped and not request.is_for_model:
-                for column in dict.fromkeys(fields[name] for name in request.feature_columns):
-                    if column not in texts and view.types[column] == "VARCHAR":
-                        view.put(column, cells.typed(view.rows, column, request.notes))
+            _type_fields(view, fields, texts, scan, request)
             _copy_under_names(view, fields)
             helpers = [
                 name for name in view.types if name in fields and name not in own_columns + texts
             ]
             table = cleanup.view(view.query)
-        yield Documents(table, texts, text, label_column, request.notes, helpers)
+        yield Documents(table, texts, text, label_column, request.notes, helpers, scan.origins)
+
+
+def _type_fields(
+    view: _View, fields: dict[str, str], texts: list[str], scan: Scan, request: Request
+) -> None:
+    kinds = dict(zip(request.feature_columns, request.column_kinds, strict=False))
+    for column, name in {own: name for name, own in fields.items() if own not in texts}.items():
+        origin = scan.origins.get(find(column, list(scan.origins), by_path=True) or "")
+        if name in request.category_columns and not view.types[column].endswith("]"):
+            view.put(column, f"{identifier(column)}::VARCHAR")
+        elif view.types[column] != "VARCHAR":
+            continue
+        elif name == request.vector_column:
+            view.put(column, cells.vector(identifier(column)))
+        elif name in kinds:
+            view.put(column, cells.for_scoring(view.rows, column, kinds[name], origin, request))
+        elif not request.is_for_model:
+            view.put(column, cells.for_training(view.rows, column, origin, request))
 
 
 def _copy_under_names(view: _View, fields: dict[str, str]) -> None:
@@ -134,8 +151,8 @@ def _copy_under_names(view: _View, fields: dict[str, str]) -> None:
 def _follow_paths(view: _View, request: Request, source: str) -> None:
     """Each path that is asked for, and that reaches a value, becomes a column of that name."""
     columns = list(view.types)
-    texts = [name for names in request.text_choices for name in names]
-    for name in request.input_names + [name for names in request.label_choices for name in names]:
+    texts = request.text_names
+    for name in (*texts, *request.fields, *request.label_column_names):
         if find(name, list(view.types)) is None and (path := split_path(name, columns)):
             column, steps = path
             value = nested.at_path(nested.as_json(view.rows, column), steps)
@@ -181,7 +198,7 @@ def _text(view: _View, texts: list[str], own_columns: list[str]) -> str:
 
 
 def _label(
-    view: _View, found: list[str], own_columns: list[str], scan: sources.Scan, request: Request
+    view: _View, found: list[str], own_columns: list[str], scan: Scan, request: Request
 ) -> str:
     if len(found) > 1:
         # The labels are spelt as they were asked for, whatever the case of this file's header.

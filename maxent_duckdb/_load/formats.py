@@ -1,15 +1,16 @@
 """Which files a source means, and their format."""
 
-import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from .._core.errors import MaxentError
+from .._core.listing import list_files
+from .._core.storage import StoragePath
 from .columns import find_inputs
 from .delimited import read_delimited
 from .json_records import read_json
@@ -17,7 +18,7 @@ from .lines import read_fasttext, read_lines
 from .request import Request
 from .reuters import read_reuters
 from .scratch import Rows
-from .text_files import open_text
+from .text_files import start_of
 from .workbook import read_workbook
 
 
@@ -53,15 +54,12 @@ _LITTER = re.compile(
 )
 
 
-def fixed_part(pattern: str) -> Path:
-    return Path(re.split(r"[*?\[]", pattern)[0] + "_").parent
-
-
-def matches(pattern: str) -> list[Path]:
-    """The files of a glob, without litter below its fixed part."""
-    fixed = len(fixed_part(pattern).parts)
-    paths = map(Path, sorted(set(glob.glob(pattern, recursive=True))))
-    return [p for p in paths if p.is_file() and not any(map(_LITTER.fullmatch, p.parts[fixed:]))]
+def files_in(name: str) -> tuple[Path, list[Path]]:
+    """The folder, or the one before a glob's first wildcard, and its files."""
+    root, listing = list_files(StoragePath(Path(name).as_posix()), _LITTER.fullmatch)
+    for error in filter(None, listing.values()):
+        raise MaxentError(f"A part of {name} cannot be read ({error}); restore or remove it.")
+    return Path(root.path), [Path(root.path, file) for file in listing]
 
 
 def of_files(files: Sequence[Path], request: Request) -> str:
@@ -78,9 +76,9 @@ def of_files(files: Sequence[Path], request: Request) -> str:
     return name
 
 
-def of_folder(root: Path, request: Request) -> tuple[str, list[Path]]:
+def of_folder(root: Path, files: list[Path], request: Request) -> tuple[str, list[Path]]:
     """A folder's format and files. It holds tables if most of its files are, else documents."""
-    files = sorted(_walk(root, ()))
+    files = sorted(files)
     if not files:
         raise MaxentError(f"The folder {root} holds no files.")
     kinds = {path: _by_ending(path) for path in files}
@@ -99,21 +97,6 @@ def of_folder(root: Path, request: Request) -> tuple[str, list[Path]]:
     if name == "duckdb":
         raise MaxentError(f"{root} is a folder; name the DuckDB database in it.")
     return name, files
-
-
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Follows links, but not in circles. Unlike os.walk, it fails on a folder it cannot read."""
-    real = folder.resolve()
-    if real in above:
-        return
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if _LITTER.fullmatch(entry.name):
-                continue
-            if entry.is_dir():
-                yield from _walk(Path(entry), (*above, real))
-            else:
-                yield Path(entry)
 
 
 def _given(request: Request) -> str | None:
@@ -148,10 +131,7 @@ def _by_content(path: Path, request: Request) -> str:
         raise MaxentError(f"{path} is an archive; unpack it first (only .gz is read as it is).")
     if request.delimiter is not None:
         return "tsv"
-    with open_text(path, request.encoding, newline=None) as stream:
-        start = stream.read(65_536).strip()
-    if not start:
-        raise MaxentError(f"{path} is empty.")
+    start = start_of(path, request.encoding)
     if re.match(r'[\[\s]*\{\s*"', start):
         return "json"
     if "__label__" in start:

@@ -15,7 +15,7 @@ from .columns import (
     require_text,
 )
 from .request import Request
-from .scratch import Rows
+from .scratch import Origin, Rows
 
 # The number of a line or row, and its cells.
 Row = tuple[int, list[str]]
@@ -34,7 +34,8 @@ def find_header(top: Sequence[Row], request: Request) -> int | None:
     Failing that, of one that names the text and is wider than all above it. A data row may well
     have a cell that says "text", but is then no wider than its own header.
     """
-    with_text = [place for place, (_, cells) in enumerate(top) if find_inputs(cells, request)]
+    named = [len(find_inputs(cells, request)) for _, cells in top]
+    with_text = [place for place, count in enumerate(named) if count == max(named) > 0]
     for place in with_text:
         if find_labels(top[place][1], request):
             return place
@@ -42,7 +43,9 @@ def find_header(top: Sequence[Row], request: Request) -> int | None:
     return next((at for at in with_text if widths[at] > max(widths[:at], default=0)), None)
 
 
-def table_of(rows: Iterable[Row], request: Request, source: object, advice: str = "") -> Rows:
+def table_of(
+    rows: Iterable[Row], request: Request, source: object, origin: Origin, advice: str = ""
+) -> Rows:
     """Every cell as text, and an empty one as NULL. `advice` is for a row of the wrong width."""
     rows = request.without_blanks(rows, is_filled, "rows", source)
     top = list(islice(rows, TOP_ROWS))
@@ -63,7 +66,7 @@ def table_of(rows: Iterable[Row], request: Request, source: object, advice: str 
     require_text(names, request, source)
     unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
     data = _data(chain(top, rows), header, request, source, advice)
-    return Rows(names, data, unnamed=unnamed if request.header else ())
+    return Rows(names, data, {}, unnamed if request.header else (), dict.fromkeys(names, origin))
 
 
 def _width(cells: Sequence[str]) -> int:

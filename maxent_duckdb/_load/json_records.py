@@ -1,7 +1,8 @@
 """JSON and JSON Lines.
 
 The file is read twice: once for the columns and their types, which any record may change, and
-once for the rows. DuckDB's reader would turn labels such as "2024-01-01" into dates.
+once for the rows. DuckDB's reader retypes labels such as "12:00:00", rounds long integers, and
+refuses half an emoji.
 """
 
 import json
@@ -27,11 +28,12 @@ from .columns import (
     split_path,
 )
 from .request import Request
-from .scratch import Rows, storable
-from .text_files import lines_of, open_text, whole_text
+from .scratch import EXACT_FLOATS, Origin, Rows, storable
+from .text_files import lines_of, start_of, whole_text
 
 # Characters of one JSON value, which has to fit in memory. JSON Lines has no limit.
 _LARGEST_VALUE = 1_000_000_000
+_LARGEST_BIGINT = 2**63 - 1
 
 Record = dict[str, Any]
 
@@ -51,13 +53,10 @@ def read_json(path: Path, request: Request) -> Rows:
 
 
 def _is_json_lines(path: Path, request: Request) -> bool:
-    with open_text(path, request.encoding) as stream:
-        if stream.read(4096).lstrip().startswith("["):
-            return False
+    if start_of(path, request.encoding).startswith("["):
+        return False
     with closing(lines_of(path, request.encoding)) as lines:
         top = list(islice(filter(str.strip, lines), 2))
-    if not top:
-        raise MaxentError(f"{path} is empty.")
     return len(top) == 2 and top[0].rstrip().rstrip(",").endswith("}")
 
 
@@ -128,7 +127,7 @@ def _is_records(value: Any) -> bool:
 
 def _starts_a_path(value: Record, request: Request) -> bool:
     """Whether the first step of an input's path can be taken, so that this is a record."""
-    for name in request.input_names:
+    for name in (*request.text_names, *request.fields):
         if find(name, list(value)) is None and (path := split_path(name, list(value))):
             inner, step = value[path[0]], path[1][0]
             if isinstance(inner, dict) and step in inner:
@@ -140,9 +139,9 @@ def _starts_a_path(value: Record, request: Request) -> bool:
 
 def _kind(value: Any) -> type:
     kind = type(value)
-    if kind is float and value.is_integer() and abs(value) < 2**53:
+    if kind is float and value.is_integer() and abs(value) < EXACT_FLOATS:
         return int
-    return str if kind is int and abs(value) >= 2**63 else kind
+    return str if kind is int and abs(value) > _LARGEST_BIGINT else kind
 
 
 def _as_text(value: Any) -> str:
@@ -196,12 +195,13 @@ def _table(records: Callable[[], Iterable[Record]], path: Path, request: Request
             )
 
     names = distinct_names((storable(key) or "unnamed" for key in keys), request, path)
-    types, converters = {}, {}
+    types, converters, origins = {}, {}, {}
     for name, key in zip(names, keys, strict=True):
         types[name], converters[key] = _converter(kinds[key], key in lists)
+        origins[name] = Origin.MIXED if kinds[key] - {str, dict} else Origin.QUOTED
 
     def row(record: Record) -> list[Any]:
         get = record.get
         return [None if (cell := get(key)) is None else to(cell) for key, to in converters.items()]
 
-    return Rows(names, map(row, records()), types)
+    return Rows(names, map(row, records()), types, origins=origins)

@@ -1,16 +1,16 @@
 """What the label columns hold, as one label or a list of labels in each row."""
 
+import re
+
 from duckdb import DuckDBPyRelation
 
 from .._core.errors import MaxentError
 from .._core.quoting import identifier, literal
 from . import nested
 from .columns import excerpt
-from .nested import first, type_of
+from .nested import SPACES, first, type_of
 from .request import Request
 
-# A list in one cell, as pandas and `load` write it to CSV: ['a', 'b'], ["a"], [1, 2] or [].
-WRITTEN_LIST = r"""\[(['"].*['"]|[\d, ]*)\]"""
 # Two flags or three numbers at least, since "(0.0, 0.5)" is a label that pandas gives to a bin.
 _WRITTEN_NUMBERS = literal(
     r"(?i)^[\[(]\s*((([01](\.0*)?|true|false)([,\s]+|[\])]$)){2}|([\d.e-]+[,\s]+){2}[\d.e-])"
@@ -20,22 +20,27 @@ _NUMBER = (
     "try_cast(trim(_maxent_item::VARCHAR) AS BOOLEAN)::DOUBLE)"
 )
 _IS_FILLED = "lower(trim(_maxent_item::VARCHAR)) NOT IN ('', 'nan')"
-_SPACES = literal("".join(filter(str.isspace, map(chr, range(0x3001)))))
+_EXAMPLES = 3
 
 
 def tidied(rows: DuckDBPyRelation, value: str, request: Request) -> str:
-    """Spaces around a typed label, and how its accents are stored, cannot be seen in an editor."""
+    """Spaces around a typed label, and how its accents are stored, cannot be seen in an editor.
+
+    Nor can the apostrophe that our own CSV files have before a label such as +1.
+    """
     if type_of(rows, value) not in ("VARCHAR", "VARCHAR[]"):
         return value
     # nfc_normalize would cut a label short at a NUL.
     composed = "if(contains(_maxent_item, chr(0)), _maxent_item, nfc_normalize(_maxent_item))"
-    tidy = f"trim({composed}, {_SPACES})"
-    if changed := _items(rows, value).filter(f"_maxent_item != {tidy}").limit(1000).fetchall():
-        examples = [excerpt(label) for (label,) in dict.fromkeys(changed)][:3]
+    tidy = rf"trim(regexp_replace({composed}, '^''([-+=@\t\r])', '\1'), {SPACES})"
+    changed = _items(rows, value).filter(f"_maxent_item != {tidy}").distinct().order("1").fetchall()
+    exact = {label for (label,) in changed}.intersection(request.model_labels)
+    if examples := [excerpt(label) for (label,) in changed if label not in exact][:_EXAMPLES]:
         request.notes.append(
-            f"Trimmed spaces around labels, or composed their accents, as in {', '.join(examples)}."
+            f"Trimmed labels, or composed their accents, as in {', '.join(examples)}."
         )
-    return _mapped(rows, value, f"nullif({tidy}, '')")
+    is_exact = f"list_contains({literal(exact)}::VARCHAR[], _maxent_item)"
+    return _mapped(rows, value, f"if({is_exact}, _maxent_item, nullif({tidy}, ''))")
 
 
 def from_columns(
@@ -77,11 +82,14 @@ def from_column(rows: DuckDBPyRelation, column: str, stored: list[str], request:
         raise MaxentError(
             f"{column!r} holds labels, not a number for each label; leave out --label-threshold."
         )
+    is_blank = f"trim({value}::VARCHAR, {SPACES}) = ''"
     if request.label_separator is not None:
         is_first = f"_maxent_label != '' AND list_position({items}, _maxent_label) = _maxent_place"
         value = f"list_filter({items}, lambda _maxent_label, _maxent_place: {is_first})"
     elif type_of(rows, value).startswith(("FLOAT", "DOUBLE")):
         value = _mapped(rows, value, "CASE WHEN NOT isnan(_maxent_item) THEN _maxent_item END")
+    elif re.match(r"VARCHAR$|ENUM.*\)$", type_of(rows, value)) and first(rows, "true", is_blank):
+        value = f"CASE WHEN NOT {is_blank} THEN {value} END"
     return _from_numbers(rows, value, column, stored, request)
 
 
@@ -167,9 +175,8 @@ def _listed(rows: DuckDBPyRelation, value: str, column: str, separator: str | No
         raise MaxentError("--label-separator cannot be empty; give one such as ',' or '|'.")
     parts = f"string_split({cell}, {literal(separator)})"
     if separator.strip() == ",":
-        listed = f"if(regexp_full_match({cell}, {literal(WRITTEN_LIST)}), {cell}, NULL)"
-        parts = f"coalesce(try_cast({listed} AS VARCHAR[]), {parts})"
-    return _each(parts, f"trim(_maxent_item, {_SPACES})")
+        parts = f"coalesce({nested.written_list(cell)}, {parts})"
+    return _each(parts, f"trim(_maxent_item, {SPACES})")
 
 
 def _is_vector(rows: DuckDBPyRelation, cells: str, request: Request) -> bool:
@@ -232,9 +239,11 @@ def _from_numbers(
             )
         label = f"{literal(names)}[{_NUMBER}::BIGINT + 1]"
     elif stored:
-        examples = ", ".join(f"{number} {excerpt(name)}" for number, name in enumerate(stored[:3]))
+        examples = ", ".join(
+            f"{number} {excerpt(name)}" for number, name in enumerate(stored[:_EXAMPLES])
+        )
         request.notes.append(
-            f"The source has names for its labels ({examples}{', …' * (len(stored) > 3)}); "
+            f"The source has names for its labels ({examples}{', …' * (len(stored) > _EXAMPLES)}); "
             "--label-names stored gives them. -1 is no label."
         )
         label = "_maxent_item"

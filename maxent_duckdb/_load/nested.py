@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from duckdb import DuckDBPyRelation
@@ -12,8 +11,23 @@ from .._core.errors import MaxentError
 from .._core.quoting import identifier, literal
 from .columns import Step, excerpt
 
+_PATHS_SHOWN = 8
 # Text that starts as an object does, or as a list of objects or lists.
 NESTED_TEXT = literal(r"""^\s*(\{\s*(["']|\}\s*$)|\[\s*(\{\s*["']|\[\s*[\d"'\]]))""")
+# A list in one cell, as pandas and `load` write it to CSV: ['a', 'b'], ["a"], [1, 2] or [].
+WRITTEN_LIST = r"""(?s)\[(['"].*['"]|[\d,\s]*)\]"""
+_ITEM = r"""'[^']*'|"[^"]*"|\d+"""
+SPACES = literal("".join(filter(str.isspace, map(chr, range(ord("\u3000") + 1)))))
+
+
+def written_list(cell: str) -> str:
+    """SQL for the list that a cell spells, or NULL. NumPy leaves out the commas: ['a' 'b']."""
+    spaced = literal(rf"\[\s*({_ITEM})(\s+({_ITEM}))+\]")
+    return f"""try_cast(CASE
+        WHEN regexp_full_match({cell}, {spaced})
+            THEN '[' || array_to_string(regexp_extract_all({cell}, {literal(_ITEM)}), ', ') || ']'
+        WHEN regexp_full_match({cell}, {literal(WRITTEN_LIST)}) THEN {cell}
+    END AS VARCHAR[])"""
 
 
 def type_of(rows: DuckDBPyRelation, value: str) -> str:
@@ -91,9 +105,9 @@ def some_paths(rows: DuckDBPyRelation, column: str) -> str:
     """Paths to values in the first row that has any, for a message."""
     value = as_json(rows, column)
     has_parts = f"regexp_matches({value}::VARCHAR, '^\\s*[\\[{{]\\s*[^\\s\\]}}]')"
-    leaves = islice(_leaves(column, json.loads(first(rows, value, has_parts) or "{}")), 200)
+    leaves = _leaves(column, json.loads(first(rows, value, has_parts) or "{}"))
     texts_first = sorted(leaves, key=lambda leaf: not isinstance(leaf[1], str | list))
-    return ", ".join(repr(path) for path, _ in texts_first[:8])
+    return ", ".join(repr(path) for path, _ in texts_first[:_PATHS_SHOWN])
 
 
 def refusal(rows: DuckDBPyRelation, column: str, option: str) -> MaxentError:

@@ -23,6 +23,8 @@ class Request:
     text_columns: tuple[str, ...] = ()
     feature_columns: tuple[str, ...] = ()
     vector_column: str | None = None
+    category_columns: tuple[str, ...] = ()
+    decimal_mark: str | None = None
     label_columns: tuple[str, ...] = ()
     label_separator: str | None = None
     label_names: tuple[str, ...] = ()
@@ -39,6 +41,8 @@ class Request:
     model_text_columns: tuple[str, ...] | None = None
     model_label_column: str | None = None
     model_labels: tuple[str, ...] = ()
+    # What the model learnt each feature column as.
+    column_kinds: tuple[str, ...] = ()
     # Whether a column counts as found if the path that was asked for starts in it.
     by_path: bool = False
     # Readers say here what they left out or chose, for the summary.
@@ -55,6 +59,10 @@ class Request:
             )
         if self.label_threshold is not None and not math.isfinite(self.label_threshold):
             raise MaxentError("--label-threshold must be a number, such as 0.5.")
+        if self.decimal_mark not in (None, ".", ","):
+            raise MaxentError(f"--decimal-mark must be . or , and not {self.decimal_mark!r}.")
+        if others := [name for name in self.category_columns if name not in self.feature_columns]:
+            raise MaxentError(f"{others[0]!r} is no feature; spell it as in --feature-columns.")
         if self.model_text_columns == () and any(self.text_columns):
             raise MaxentError("The model was trained without text; leave out --text-column.")
         if not self.has_text and not self.fields:
@@ -78,9 +86,12 @@ class Request:
         return self.feature_columns + vectors
 
     @property
-    def input_names(self) -> list[str]:
-        """Every name under which a text or a field is looked for."""
-        return [*(name for names in self.text_choices for name in names), *self.fields]
+    def text_names(self) -> list[str]:
+        return [name for names in self.text_choices for name in names]
+
+    @property
+    def label_column_names(self) -> list[str]:
+        return [name for names in self.label_choices for name in names]
 
     @property
     def text_choices(self) -> list[tuple[str, ...]]:
@@ -88,7 +99,9 @@ class Request:
             return [()]
         if self.text_columns:
             return [self.text_columns]
-        return [names for names in (self.model_text_columns, ("text",)) if names]
+        taken = [name.lower() for name in (*self.fields, self.model_label_column or "")]
+        stand_in = () if self.model_text_columns and "text" in taken else ("text",)
+        return [names for names in (self.model_text_columns, stand_in) if names]
 
     @property
     def label_choices(self) -> list[tuple[str, ...]]:

@@ -1,12 +1,34 @@
 """Rows that Python reads reach DuckDB through a Parquet file, a batch at a time."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 # A batch is also a row group, which is DuckDB's unit of parallel work.
 _BATCH_BYTES = 16_000_000
 _BYTES_PER_CELL = 60
+# Up to here, a float holds every whole number.
+EXACT_FLOATS = 2**53
+# In the metadata of the copies, and of the files that `load` writes.
+ORIGINS_KEY = "maxent_text_columns"
+
+
+class Origin(IntEnum):
+    """How a column came to be text, which decides how its numbers are read. The highest counts."""
+
+    QUOTED = 1  # JSON strings
+    CSV = 2  # or a Hive folder
+    SEMICOLONS = 3  # CSV as it is saved where the comma is the decimal mark
+    MIXED = 4  # stored numbers beside typed cells, in a workbook or in JSON
+
+
+def stored_origins(origins: Mapping[str, Origin]) -> str:
+    return json.dumps({name.lower(): origin.name for name, origin in origins.items()})
 
 
 class Rows(NamedTuple):
@@ -16,17 +38,16 @@ class Rows(NamedTuple):
     types: Mapping[str, type | list[type]] = {}
     # The columns that had no name in the header.
     unnamed: Sequence[str] = ()
+    origins: Mapping[str, Origin] = {}
 
 
-def write_parquet(rows: Rows, names: list[str], path: Path) -> None:
-    # Arrow is slow to import, and neither a Parquet source nor the reader of sheets needs it.
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
+def write_parquet(rows: Rows, path: Path) -> None:
     plain = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
     kinds = (rows.types.get(name, str) for name in rows.names)
     types = [pa.list_(plain[kind[0]]) if isinstance(kind, list) else plain[kind] for kind in kinds]
-    schema = pa.schema(zip(names, types, strict=True))
+    schema = pa.schema(
+        zip(rows.names, types, strict=True), {ORIGINS_KEY: stored_origins(rows.origins)}
+    )
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
         for batch in _batches(rows.values):
             columns = list(zip(*batch, strict=True))

@@ -17,14 +17,16 @@ from .._core.errors import MaxentError
 from .columns import folded
 from .grid import TOP_ROWS, Row, find_header, is_filled
 from .request import Request
+from .scratch import EXACT_FLOATS
 
 # The first and last cell of a range, each as its row and column from 0.
 Range = tuple[tuple[int, int], tuple[int, int]]
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_BASE_MEMORY, _MEMORY_PER_BYTE = 600_000_000, 200
 
 
 def _answer(path: Path, request: Request) -> None:
-    _limit_memory(600_000_000 + 200 * path.stat().st_size)
+    _limit_memory(_BASE_MEMORY + _MEMORY_PER_BYTE * path.stat().st_size)
     try:
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheet = _sheet(book, path, request)
@@ -134,7 +136,9 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else f"{value:.15g}"
+        return (
+            str(int(value)) if value.is_integer() and abs(value) < EXACT_FLOATS else f"{value:.15g}"
+        )
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return str(value)

@@ -11,11 +11,12 @@ from duckdb import DuckDBPyConnection
 from .._core.quoting import identifier
 from .columns import excerpt, folded
 from .documents import Documents
-from .labels import WRITTEN_LIST
+from .nested import WRITTEN_LIST
 
 # A column of identifiers, taken for the label, must not fill memory.
 _LABELS_KEPT = 100_000
 _SHOWN = 8
+_MOSTLY = 0.8
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,11 +32,12 @@ class Summary:
     """Groups of labels that differ only by case, width, spaces or a final full stop."""
     notes: list[str]
     _has_text: bool = True
+    _has_label: bool = True
 
     def __repr__(self) -> str:
         lines = [f"Read {_counted(self.rows, 'row')} with {self._labels()}."]
         texts = f"Empty texts: {self.empty_texts:,}. Duplicate texts: {self.duplicates:,}."
-        unlabelled = f" Rows without a label: {self.unlabelled:,}." * bool(self.labels)
+        unlabelled = f" Rows without a label: {self.unlabelled:,}." * self._has_label
         lines.append((texts * self._has_text + unlabelled).strip())
         if self.similar_labels:
             groups = [" / ".join(map(excerpt, group)) for group in self.similar_labels]
@@ -61,7 +63,9 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
     has_label = "len(label) > 0" if multi_label else "label IS NOT NULL"
     each_label = "unnest(list_distinct(label))" if multi_label else "label"
 
-    marked = f"SELECT {has_text} AS has_text, {has_label} AS has_label, hash(text) AS digest"
+    # hash() gives many long texts the same value.
+    digest = "md5_number(text::VARCHAR)"
+    marked = f"SELECT {has_text} AS has_text, {has_label} AS has_label, {digest} AS digest"
     [(total, with_text, with_label, with_either, different)] = con.sql(f"""
         SELECT
             count(*), count(*) FILTER (has_text), count(*) FILTER (has_label),
@@ -77,7 +81,7 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
     if labels and docs.text_columns and with_either < total:
         notes.append(f"Rows with neither text nor label, such as totals: {total - with_either:,}.")
     spelt = [label for label in labels if isinstance(label, str)]
-    if len(labels) > max(with_label * 0.8, _SHOWN) and not multi_label:
+    if len(labels) > max(with_label * _MOSTLY, _SHOWN) and not multi_label:
         notes.append("Most labels have a single row; is --label-column the right column?")
     elif not multi_label and (shared := _shared_cell(spelt)):
         notes.append(
@@ -93,6 +97,7 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
         similar_labels=_similar(spelt),
         notes=notes,
         _has_text=bool(docs.text_columns),
+        _has_label=docs.label_column is not None,
     )
 
 

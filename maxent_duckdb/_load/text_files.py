@@ -14,10 +14,11 @@ from .._core.errors import MaxentError
 
 # Characters in a line or a cell. A document may have 20 MB, and escapes make it longer.
 LONGEST_RECORD = 128_000_000
+_START_CHARACTERS = 65_536
 
-# A small gzip file can hold endless lines of nothing but spaces and punctuation. Each counts as 50
-# characters or more, and each line that has something pays for 1,000.
-_MOST_PADDING = 100_000_000
+# A small gzip file can hold endless lines of nothing but spaces and punctuation. Each is charged
+# for its characters, and each line that has something earns more.
+_MOST_PADDING, _LEAST_CHARGE, _EARNED = 100_000_000, 50, 1_000
 _has_something = re.compile(r"[^\s\x00-/:-@\[-`{-\x7f]").search
 
 
@@ -35,6 +36,14 @@ def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Ite
         ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise MaxentError(f"{path} is not a whole gzip file ({error}); copy it again.") from error
+
+
+def start_of(path: Path, encoding: str | None) -> str:
+    """Enough of a file to tell its layout."""
+    with open_text(path, encoding, newline=None) as stream:
+        if start := stream.read(_START_CHARACTERS).strip():
+            return start
+    raise MaxentError(f"{path} is empty.")
 
 
 def whole_text(
@@ -59,7 +68,7 @@ def lines_of(path: Path, encoding: str | None) -> Generator[str, None, None]:
                     f"{path} has a line over the limit of {LONGEST_RECORD:,} characters; "
                     "give each document a line of its own."
                 )
-            padding += -1_000 if _has_something(line) else max(50, len(line))
+            padding += -_EARNED if _has_something(line) else max(_LEAST_CHARGE, len(line))
             if padding > _MOST_PADDING:
                 raise MaxentError(
                     f"{path} is over the limit of 2 million blank lines, or 100 million "

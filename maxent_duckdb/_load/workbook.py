@@ -13,7 +13,7 @@ from pathlib import Path
 from .._core.errors import MaxentError
 from .grid import table_of
 from .request import Request
-from .scratch import Rows
+from .scratch import Origin, Rows
 
 
 def read_workbook(path: Path, request: Request) -> Rows:
@@ -35,4 +35,4 @@ def read_workbook(path: Path, request: Request) -> Rows:
     if reader.returncode:
         raise MaxentError(said.rpartition("\n")[2] or f"Reading {path} was stopped.")
     name, request.notes[:], rows = pickle.loads(reader.stdout)
-    return table_of(enumerate(rows, 1), request, f"sheet {name!r} of {path}")
+    return table_of(enumerate(rows, 1), request, f"sheet {name!r} of {path}", Origin.MIXED)

@@ -1,6 +1,7 @@
 """Write small archives, and read what was scored."""
 
 import json
+import os
 
 import duckdb
 import pyarrow as pa
@@ -9,6 +10,11 @@ from support import corpus, records
 
 # The command, for a process of its own: python -c COMMAND score …
 COMMAND = "from maxent_duckdb._cli import main; main()"
+
+
+def in_full(every, few):
+    """A slow matrix runs whole only under MAXENT_FULL_TESTS."""
+    return every if os.environ.get("MAXENT_FULL_TESTS") else few
 
 
 def write(path, row_group_size=None, **columns):

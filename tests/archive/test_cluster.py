@@ -2,10 +2,11 @@
 
 import os
 import socket
+from contextlib import contextmanager
 from functools import partial
 
 import pytest
-from archive.archives import predicted, scored, statuses, write, write_texts
+from archive.archives import in_full, predicted, scored, statuses, write, write_texts
 from mixed_rows import COLUMNS, mixed_rows
 from support import corpus, create, fetch, info, tagged_corpus
 from typer.testing import CliRunner
@@ -18,11 +19,23 @@ distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
 
 
-@pytest.fixture
-def client():
-    """A cluster for each test, so that none waits for Dask to replace a killed worker."""
+@contextmanager
+def two_workers():
     with workers._local_cluster(2) as cluster, distributed.Client(cluster) as client:
         client.wait_for_workers(2, timeout=120)
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
+        yield client
+
+
+@pytest.fixture
+def doomed():
+    """A cluster for one test, so that no other waits for Dask to replace a killed worker."""
+    with two_workers() as client:
         yield client
 
 
@@ -45,34 +58,34 @@ def model_rows(con, source):
     return fetch(con, f"FROM {source} ORDER BY ALL")
 
 
-def test_training_survives_a_killed_worker(con, client, small_pieces):
+def test_training_survives_a_killed_worker(con, doomed, small_pieces):
     create(con, "docs", [*corpus(1000), (None, "l00"), ("w1", None)])
-    killer = Killer(client)
-    mx.train(con, "docs", "temp.counted", dask=client, progress=killer)
+    killer = Killer(doomed)
+    mx.train(con, "docs", "temp.counted", dask=doomed, progress=killer)
     assert 0 < killer.killed_at < 1
     assert model_rows(con, "counted") == model_rows(con, "maxent_train('docs')")
 
 
-def test_scoring_survives_a_killed_worker(con, client, model, archive, output, small_pieces):
+def test_scoring_survives_a_killed_worker(con, doomed, model, archive, output, small_pieces):
     write_texts(archive / "year=2025/d.parquet", 2000, 600)
-    killer = Killer(client)
-    mx.score_archive(model, archive, output, dask=client, progress=killer)
+    killer = Killer(doomed)
+    mx.score_archive(model, archive, output, dask=doomed, progress=killer)
     assert 0 < killer.killed_at < 1
     assert scored(output) == predicted(con, model, archive)
 
 
-@pytest.mark.parametrize(
-    ("job", "loss", "message"),
-    [
-        ("score", "workers", "no workers that answer for 3 s"),
-        ("train", "frozen", "no workers that answer for 3 s"),
-        ("score", "scheduler", "Lost the Dask cluster"),
-    ],
-)
+LOSSES = [
+    ("score", "workers", "no workers that answer for 3 s"),
+    ("train", "frozen", "no workers that answer for 3 s"),
+    ("score", "scheduler", "Lost the Dask cluster"),
+]
+
+
+@pytest.mark.parametrize(("job", "loss", "message"), in_full(LOSSES, LOSSES[:1]))
 def test_a_lost_cluster_is_an_error(
-    con, client, model, archive, output, small_pieces, monkeypatch, job, loss, message
+    con, doomed, model, archive, output, small_pieces, monkeypatch, job, loss, message
 ):
-    processes = list(map(psutil.Process, client.run(os.getpid).values()))
+    processes = list(map(psutil.Process, doomed.run(os.getpid).values()))
     lost = []
 
     def lose(_, done):
@@ -80,16 +93,16 @@ def test_a_lost_cluster_is_an_error(
             lost.append(done)
             monkeypatch.setattr(workers, "_SILENT_SECONDS", 3, raising=False)
             if loss == "workers":
-                client.sync(close_workers)
+                doomed.sync(close_workers)
             elif loss == "scheduler":
-                client.close()
-                client.cluster.close()
+                doomed.close()
+                doomed.cluster.close()
             else:
                 for process in processes:
                     process.suspend()
 
     async def close_workers():
-        for nanny in list(client.cluster.workers.values()):
+        for nanny in list(doomed.cluster.workers.values()):
             await nanny.close()
 
     create(con, "docs", corpus(3000))
@@ -100,7 +113,7 @@ def test_a_lost_cluster_is_an_error(
     }
     try:
         with pytest.raises(mx.MaxentError, match=message):
-            jobs[job](dask=client.scheduler.address, progress=lose)
+            jobs[job](dask=doomed.scheduler.address, progress=lose)
     finally:
         for process in processes if loss == "frozen" else ():
             process.resume()

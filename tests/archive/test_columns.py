@@ -1,5 +1,8 @@
 """Archives scored by models that read more than a text."""
 
+from base64 import b64encode
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -36,6 +39,46 @@ def test_fields_are_read_however_a_file_holds_them(con, row_model, tmp_path, out
     assert pq.read_schema(output / "Plan=pro/own.parquet").names[:2] == ["id", "predicted_label"]
     assert "no column 'paid'" in manifest(output)["Plan=pro/lacking.parquet"]["error"]
     assert "'many'" in manifest(output)["Plan=pro/words.parquet"]["error"]
+
+
+def test_vectors_are_read_however_a_file_holds_them(row_model, tmp_path, output):
+    rows = mixed_rows(3)
+    vectors = [[1.25, 0.5], None, [0.25, 0.5]]
+    halves = [vector and np.array(vector, "float16") for vector in vectors]
+    layouts = {
+        "plain": pa.array(vectors),
+        "half": pa.array(halves),
+        "printed": pa.array([vector and str(np.array(vector)) for vector in vectors]),
+    }
+    for name, embedding in layouts.items():
+        write(tmp_path / f"archive/{name}.parquet", **rows.to_pydict() | {"embedding": embedding})
+    # Older pyarrow cannot write a NULL among fixed-size lists, but it can write the note of them.
+    plain = pq.read_table(tmp_path / "archive/plain.parquet")
+    place = plain.schema.get_field_index("embedding")
+    noted = plain.schema.set(place, pa.field("embedding", pa.list_(pa.float64(), 2)))
+    with pq.ParquetWriter(
+        tmp_path / "archive/fixed.parquet", plain.schema, store_schema=False
+    ) as file:
+        file.write_table(plain)
+        file.add_key_value_metadata({"ARROW:schema": b64encode(noted.serialize())})
+
+    assert set(mx.score_archive(row_model, tmp_path / "archive", output)["status"]) == {"scored"}
+    expected = pq.read_table(output / "plain.parquet")["probability"]
+    for name in ("half", "printed", "fixed"):
+        assert pq.read_table(output / f"{name}.parquet")["probability"] == expected
+    assert pq.read_table(output / "fixed.parquet")["embedding"].to_pylist() == vectors
+
+
+def test_a_null_partition_of_duckdb_1_4(row_model, tmp_path, output):
+    rows = mixed_rows(1)
+    assert rows["amount"].null_count == 1
+    write(tmp_path / "archive/own.parquet", **rows.to_pydict())
+    write(tmp_path / "archive/amount=NULL/a.parquet", **rows.drop_columns("amount").to_pydict())
+    mx.score_archive(row_model, tmp_path / "archive", output, keep="")
+    own, folder = (
+        pq.ParquetFile(output / name) for name in ("own.parquet", "amount=NULL/a.parquet")
+    )
+    assert own.read() == folder.read()
 
 
 def test_a_folder_above_the_archive_counts_and_renaming_it_scores_again(

@@ -31,6 +31,18 @@ def test_failed_files_give_status_3(model, archive, output):
     assert (written.column_names[0], len(written)) == ("predicted_label", 30)
 
 
+def test_a_folder_that_is_gone_gives_status_3_until_it_is_pruned(
+    model, archive, output, scored_before
+):
+    (archive / "year=2025/c.parquet").unlink()
+    result = score(model, archive, "-o", output)
+    assert result.exit_code == 3
+    assert re.search("year=2025 is gone or empty.*--prune", result.stderr)
+    result = score(model, archive, "-o", output, "--prune")
+    assert result.exit_code == 0
+    assert "Files: 2 up to date, 1 removed as stale." in result.stderr
+
+
 def test_a_slip_is_one_sentence(model, tmp_path, output):
     result = score(model, tmp_path / "missing", "-o", output)
     assert result.exit_code == 1

@@ -75,9 +75,9 @@ def test_killed(archive, output, score_with_fault, check_rerun, step, number, fi
 def test_killed_while_replacing_another_models_scores(
     other_model, archive, output, score_with_fault, check_rerun, step, number
 ):
-    write_texts(archive / "year=2023/gone.parquet", 5000, 3)
+    write_texts(archive / "year=2024/gone.parquet", 5000, 3)
     mx.score_archive(other_model, archive, output)
-    (archive / "year=2023/gone.parquet").unlink()
+    (archive / "year=2024/gone.parquet").unlink()
     assert score_with_fault(step, number).returncode == -signal.SIGKILL
     assert {row["id"] for row in scored(output)} >= {0, 699, 1019}
     check_rerun()

@@ -5,7 +5,7 @@ import time
 from uuid import uuid4
 
 import pytest
-from archive.archives import leftovers, outputs, predicted, scored, statuses, write_texts
+from archive.archives import in_full, leftovers, outputs, predicted, scored, statuses, write_texts
 from pyarrow import fs
 from typer.testing import CliRunner
 
@@ -82,7 +82,7 @@ def test_rerun_on_s3(con, model, archive, s3, bucket, score, download):
     upload(s3, archive / "year=2024/b.parquet", f"{bucket}/archive/year=2024/b.parquet")
     (archive / "year=2025/c.parquet").unlink()
     s3.delete_file(f"{bucket}/archive/year=2025/c.parquet")
-    second = score().set_index("file")["scored_at"]
+    second = score(prune=True).set_index("file")["scored_at"]
     assert [second[name] == first[name] for name in second.index] == [True, False]
     copy = download()
     assert scored(copy) == predicted(con, model, archive)
@@ -139,6 +139,31 @@ def test_a_store_that_cannot_move(con, model, archive, output):
     memory.get(target, str(output), recursive=True)
     assert scored(output) == predicted(con, model, archive)
     assert leftovers(output) == set()
+
+
+def test_empty_objects_that_mark_folders(con, model, archive, s3, bucket, score, download):
+    for folder in ("archive", "archive/year=2024", "scored"):
+        s3.open_output_stream(f"{bucket}/{folder}").close()
+    assert list(score()["status"]) == ["scored"] * 3
+    s3.delete_file(f"{bucket}/scored")
+    assert scored(download()) == predicted(con, model, archive)
+
+
+def views_of(folder):
+    dirfs = pytest.importorskip("fsspec.implementations.dirfs")
+    local = pytest.importorskip("fsspec").filesystem("file")
+    return {
+        "subtree": fs.SubTreeFileSystem(str(folder), fs.LocalFileSystem()),
+        "dir": dirfs.DirFileSystem(str(folder), local),
+    }
+
+
+@pytest.mark.parametrize("view", ["subtree", "dir"])
+@pytest.mark.parametrize("root", in_full(["/", "", ".", "*/*.parquet"], ["/"]))
+def test_an_archive_at_the_root_of_a_file_system(con, model, archive, output, view, root):
+    systems = {"filesystem": views_of(archive)[view], "output_filesystem": views_of(output)[view]}
+    mx.score_archive(model, root, "/", **systems)
+    assert scored(output) == predicted(con, model, archive)
 
 
 @pytest.mark.parametrize("table", ["", "archive/", "archive/year=2025/"])

@@ -80,8 +80,8 @@ def test_carried_columns_keep_their_types_and_predictions_replace_their_namesake
     assert written.schema.types[: len(carried)] == pa.table(carried).schema.types
 
 
-def test_multi_label_model(con, save_model, tmp_path, output):
-    model = save_model(tagged_corpus(60))
+def test_multi_label_model(con, tagging_model, tmp_path, output):
+    model = tagging_model
     texts = [text for text, _ in tagged_corpus(20, seed=1)]
     write(tmp_path / "archive/a.parquet", id=range(20), text=texts)
     mx.score_archive(model, tmp_path / "archive", output, min_probability=0.6)
@@ -91,8 +91,8 @@ def test_multi_label_model(con, save_model, tmp_path, output):
     assert any(len(row["predicted_labels"]) > 1 for row in rows)
 
 
-def test_no_label_is_below_the_floor_even_in_an_older_folder(save_model, tmp_path, output):
-    model, archive = save_model(tagged_corpus(60)), tmp_path / "archive"
+def test_no_label_is_below_the_floor_even_in_an_older_folder(tagging_model, tmp_path, output):
+    model, archive = tagging_model, tmp_path / "archive"
     write(archive / "a.parquet", id=[1, 2], text=["a1 a2 a3", "w4"])
     mx.score_archive(model, archive, output)
     assert [len(row["predicted_labels"]) for row in scored(output)] == [1, 1]
@@ -126,6 +126,18 @@ def test_model_of_own_tokens_reads_the_column_it_was_trained_on(save_model, tmp_
     mx.score_archive(model, tmp_path / "archive", output)
     assert [row["predicted_label"] for row in scored(output)] == [7, 8]
     assert "trained on lists of tokens" in manifest(output)["texts.parquet"]["error"]
+
+
+def test_a_model_s_own_text_comes_first(save_model, tmp_path, output):
+    rows = [("", text, team) for text, team in TWO_TEAMS]
+    model = save_model(rows, ", text_column := ['subject', 'body']", "subject, body, label")
+    folder = tmp_path / "archive"
+    write(folder / "both.parquet", id=[1], text=["refund"], subject=[""], body=["crash"])
+    write(folder / "none.parquet", id=[2], text=["refund"])
+    write(folder / "part.parquet", id=[3], text=["refund"], body=["crash"])
+    mx.score_archive(model, folder, output, keep="id")
+    assert [row["predicted_label"] for row in scored(output)] == ["tech", "billing"]
+    assert "no column 'subject'" in manifest(output)["part.parquet"]["error"]
 
 
 def test_text_columns_are_joined_however_they_are_stored(save_model, tmp_path, output):

@@ -1,5 +1,6 @@
 """Each column of a scored file has the type that DuckDB found in the input."""
 
+import pyarrow.parquet as pq
 import pytest
 from archive.archives import leftovers, outputs
 from support import TWO_TEAMS, create, fetch
@@ -59,6 +60,18 @@ def test_the_predicted_label(con, tmp_path, output, label):
     con.execute(f"COPY (FROM maxent_train('{docs}')) TO '{model}'")
     mx.score_archive(model, docs, output, keep="")
     assert described(con, output / docs.name, "#1")[1:] == described(con, docs, "label")[1:]
+
+
+def test_an_interval_that_was_written_as_a_blob_is_mended(con, model, tmp_path, output):
+    docs = tmp_path / "a.parquet"
+    con.execute(f"COPY (SELECT 'w1' AS text, INTERVAL 1 DAY AS wait) TO '{docs}'")
+    mx.score_archive(model, docs, output)
+    written = output / docs.name
+    stamp = pq.read_metadata(written).metadata
+    pq.write_table(pq.read_table(written).replace_schema_metadata(stamp), written)
+    assert described(con, written, "wait")[1] == ["BLOB"]
+    mx.score_archive(model, docs, output)
+    assert described(con, written, "wait") == described(con, docs, "wait")
 
 
 def test_an_empty_file(con, model, tmp_path, output):

@@ -112,6 +112,21 @@ def test_summary(load):
     ]
 
 
+def test_texts_that_duckdb_hashes_alike_are_no_duplicates(load):
+    texts = [f"version{a} module{b}" for a in range(10) for b in range(10)]
+    assert load(table(text=texts)).summary.duplicates == 0
+
+
+def test_a_blank_label_is_no_label(load):
+    docs = load(table(text=list("abc"), label=["x", "", " "]))
+    assert (docs["label"], docs.summary.unlabelled) == (["x", None, None], 2)
+
+
+def test_a_list_of_labels_as_numpy_prints_it(load):
+    docs = table(text=["t"], label=["['a' \"it's\"\n 'b c']"])
+    assert load(docs, label_separator=",")["label"] == [["a", "it's", "b c"]]
+
+
 def test_a_written_list_of_labels(load):
     cells = ["['a', \"it's, so\"]", '["a"]', "[1, 2]", "[]", "[bug], [ui]", "a,\tb\r\n"]
     docs = load(table(text=cells, label=cells), label_separator=",")

@@ -99,6 +99,45 @@ def test_text_and_label_stand_in_for_a_model_s_columns(con, write):
         assert (docs.text_columns, docs.label_column) == (["text"], "label")
 
 
+@pytest.mark.parametrize("header", ["text,label,body,team", "body,team,text,label"])
+def test_a_model_s_own_columns_come_first(con, write, header):
+    source = Source(source=str(write("docs.csv", f"{header}\na,b,c,d\n")))
+    with source.open(con, True, text_columns=["body"], label_column="team") as docs:
+        assert (docs.text_columns, docs.label_column) == (["body"], "team")
+
+
+@pytest.mark.parametrize(
+    ("model", "missing"),
+    [
+        ({"text_columns": ["subject", "body"]}, "subject"),
+        ({"text_columns": ["note"], "feature_columns": ["text"]}, "note"),
+        ({"text_columns": ["body"], "label_column": '["billing", "tech"]'}, "tech"),
+    ],
+)
+def test_nothing_stands_in_for_a_part_of_a_model_s_columns(con, write, model, missing):
+    source = Source(source=str(write("docs.csv", "text,label,body,billing\na,b,c,1\n")))
+    with (
+        pytest.raises(MaxentError, match=f"no column '{missing}'"),
+        source.open(con, True, **model),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "said"),
+    [
+        ("text,label\na,x\nb,\nc, \n", "label", "Rows without a label: 2."),
+        ("text,label\na,\nb,\n", "label", "Rows without a label: 2."),
+        ("text\na\nb\n", None, "Read 2 rows with no labels."),
+    ],
+)
+def test_labels_may_be_optional(con, write, capsys, content, column, said):
+    source = Source(source=str(write("docs.csv", content)))
+    with source.open(con, labelled=True, label="optional") as docs:
+        assert docs.label_column == column
+    assert said in capsys.readouterr().err
+
+
 def test_a_missing_label_matters_only_to_labelled_commands(con, write):
     source = Source(source=str(write("docs.csv", CSV)), text_column=["body"])
     with source.open(con, labelled=False) as docs:

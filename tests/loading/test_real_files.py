@@ -1,6 +1,7 @@
 """Files as they were published. They are not in the repository, so these tests may skip."""
 
 import json
+import os
 from itertools import product
 from pathlib import Path
 
@@ -35,7 +36,10 @@ def test_the_right_options_give_the_known_counts(load, name):
     assert docs.summary.labels == ANSWERS[name]["label_counts"]
 
 
-@pytest.mark.parametrize("name", [name for name in ANSWERS if right_options(ANSWERS[name])])
+TABLES = [name for name in ANSWERS if right_options(ANSWERS[name])]
+
+
+@pytest.mark.parametrize("name", TABLES if os.environ.get("MAXENT_FULL_TESTS") else TABLES[:1])
 def test_wrong_options_never_give_fewer_rows(load, name):
     right = right_options(ANSWERS[name])
     refusals = 0

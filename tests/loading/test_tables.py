@@ -42,7 +42,8 @@ def test_a_hive_folder_of_csv(load, write, tmp_path):
 def test_only_some_folders_look_like_hive(load, parquet, tmp_path):
     parquet("day=1/0.parquet", text=["a"])
     parquet("late/0.parquet", text=["b"])
-    assert load(tmp_path)["text"] == ["a", "b"]
+    parquet("own/0.parquet", text=["c"], day=["3"])
+    assert load(tmp_path).rows == [("a", "1"), ("b", None), ("c", "3")]
 
 
 def test_a_folder_above_the_source_does_not_replace_its_labels(load, write, parquet):
@@ -50,11 +51,42 @@ def test_a_folder_above_the_source_does_not_replace_its_labels(load, write, parq
     assert load(write("label=run/docs.csv", "text,label\na,x\n")).rows == [("a", "x")]
 
 
-def test_folders_that_are_not_read_as_columns_are_named(load, parquet, tmp_path):
+def test_a_file_s_own_column_hides_no_other_folder(load, parquet, tmp_path):
     parquet("label=1/day=2/0.parquet", text=["a"], label=[1])
-    docs = load(tmp_path)
-    assert docs.rows == [("a", 1)]
-    assert "not read as columns (day)" in str(docs.summary)
+    assert load(tmp_path).rows == [("a", 1, "2")]
+
+
+def test_a_nested_field_hides_no_folder(load, parquet, tmp_path):
+    parquet("label=x/0.parquet", text=["a"], more=[{"label": 1}])
+    parquet("label=y/0.parquet", text=["b"], more=[{"label": 1}])
+    assert load(tmp_path)["label"] == ["x", "y"]
+
+
+def test_a_null_partition_of_duckdb_1_4(load, parquet, tmp_path):
+    parquet("label=NULL/0.parquet", text=["a"])
+    assert load(tmp_path).rows == [("a", None)]
+
+
+@pytest.mark.parametrize("pattern", ["", "*/*.parquet"])
+def test_a_volume_that_has_gone_is_not_passed_over(load, parquet, tmp_path, pattern):
+    parquet("eu/0.parquet", text=["a"])
+    (tmp_path / "us").symlink_to(tmp_path / "unmounted")
+    with pytest.raises(mx.MaxentError, match=r"cannot be read .*us"):
+        load(tmp_path / pattern)
+
+
+@pytest.mark.parametrize("pattern", ["*.parquet", "./**/a.parquet", ".", "../b:c/?.parquet"])
+def test_a_relative_source(load, parquet, monkeypatch, pattern):
+    monkeypatch.chdir(parquet("b:c/a.parquet", text=["a"]).parent)
+    assert load(pattern).rows == [("a",)]
+
+
+@pytest.mark.parametrize("pattern", ["", "*.parquet"])
+def test_a_table_format_is_refused(load, write, parquet, tmp_path, pattern):
+    parquet("0.parquet", text=["a"])
+    write("_delta_log/0.json", "{}")
+    with pytest.raises(mx.MaxentError, match="a Delta table"):
+        load(tmp_path / pattern)
 
 
 def test_a_name_that_looks_like_a_glob_is_one_file(load, parquet):

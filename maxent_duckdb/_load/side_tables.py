@@ -1,0 +1,44 @@
+"""A small file that a command takes beside its source, such as thresholds or keywords."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from .._core.errors import MaxentError
+from .._core.quoting import identifier
+from .documents import open_documents
+from .labels import tidied
+from .request import Request
+
+
+def read_side_table(
+    con: DuckDBPyConnection,
+    path: Path,
+    table: str,
+    columns: Sequence[str],
+    numbers: Collection[str] = (),
+    labels: Sequence[str] = (),
+) -> list[str]:
+    """Create the temporary `table` of these `columns`, read as any source is. Returns notes.
+
+    Those not among `numbers` stay text, and a cell that is one of a model's `labels` stays exact.
+    """
+    kinds = tuple("number" if name in numbers else "category" for name in columns)
+    request = Request(("",), tuple(columns), column_kinds=kinds, model_labels=tuple(labels))
+    try:
+        with open_documents(con, path, request, "carried") as docs:
+            values = {name: identifier(name) for name in columns}
+            for name in columns:
+                if name not in numbers and name.lower() in docs.origins:
+                    values[name] = tidied(con.table(docs.table), values[name], request)
+            selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
+            con.execute(
+                f"CREATE TEMP TABLE {identifier(table)} AS SELECT {selected} FROM {docs.table}"
+            )
+    except MaxentError as error:
+        # The options that an error advises belong to the source, not to this file.
+        fix = f"; correct {path}, which must be UTF-8 and have the columns {', '.join(columns)}."
+        raise MaxentError(re.sub(r"; [^;]* --\w.*", lambda _: fix, str(error))) from error
+    return docs.notes

@@ -1,15 +1,17 @@
 """What a model reads of a file's rows, in one layout for every file, so that pieces mix files."""
 
+from collections.abc import Callable
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
 from .._cluster.engine import run_query
-from .._core.errors import MaxentError
+from .._core.errors import MaxentError, user_errors
 from .._core.tables import normalise_types
-from .._load.cells import vector
+from .._load import cells
 from .._load.columns import joined_text
+from .._load.request import Request
 from .reading import InputFile
 
 TEXT = "_maxent_whole_text"
@@ -21,36 +23,56 @@ class Inputs:
 
     def __init__(self, con: duckdb.DuckDBPyConnection, settings: dict[str, Any]) -> None:
         self._con, self._own_tokens = con, settings["own_tokens"]
+        self._kinds = dict(zip(settings["feature_columns"], settings["column_kinds"], strict=True))
         types = {TEXT: pa.list_(pa.string()) if self._own_tokens else pa.string()}
         if settings["vector_column"] is not None:
             types[settings["vector_column"]] = _VECTOR
-        self.schema = pa.schema(types | dict.fromkeys(settings["feature_columns"], pa.string()))
+        self.schema = pa.schema(types | dict.fromkeys(self._kinds, pa.string()))
 
-    def of(self, chunk: pa.Table, file: InputFile) -> pa.Table:
-        fields = list(self.schema)[1:]
-        texts = [_checked(chunk[name], name) for name in file.text_columns]
-        texts = texts or [pa.nulls(len(chunk), self.schema.types[0])]
-        columns = texts + [_checked(file.field(chunk, field.name), field.name) for field in fields]
-        if [column.type for column in columns] == self.schema.types:
+    def reader(self, file: InputFile) -> Callable[[pa.Table], pa.Table]:
+        """What gives the inputs in a chunk of this file."""
+        texts = [f"_maxent_text_{place}" for place in range(len(file.text_columns) or 1)]
+        fields = {name: f"_maxent_{place}" for place, name in enumerate(self.schema.names[1:])}
+        # This also decodes the strings that some Parquet writers do not mark as text.
+        as_text = "_maxent_as_text({})"
+        if self._own_tokens:
+            as_text = "list_transform({}, lambda token: _maxent_as_text(token))::VARCHAR[]"
+        decoded = ", ".join(f"{as_text.format(name)} AS {name}" for name in texts)
+        values = [self._value(file, name, column) for name, column in fields.items()]
+        query = f"""
+            SELECT {", ".join([joined_text(texts, self._own_tokens), *values])}
+            FROM (SELECT * REPLACE ({decoded}) FROM chunk)
+        """
+        needs_reading = any(
+            self._kinds.get(name) != "category" for name in filter(file.has_text_in, fields)
+        )
+
+        def read(chunk: pa.Table) -> pa.Table:
+            columns = [_checked(chunk[name], name) for name in file.text_columns]
+            columns = columns or [pa.nulls(len(chunk), self.schema.types[0])]
+            columns += [_checked(file.field(chunk, name), name) for name in fields]
+            if needs_reading or [column.type for column in columns] != self.schema.types:
+                given = normalise_types(pa.table(columns, names=[*texts, *fields.values()]))
+                columns = run_query(self._con, query, {"chunk": given}).columns
             return pa.table(columns, schema=self.schema)
 
-        names = [f"_maxent_{place}" for place in range(len(columns))]
-        cells = normalise_types(pa.table(columns, names=names))
-        kinds = [self.schema.types[0]] * len(texts) + [field.type for field in fields]
-        stored = self._con.from_arrow(cells.slice(0, 0)).types
-        read = map(_converted, names, map(str, stored), kinds)
-        joined = [joined_text(names[: len(texts)], self._own_tokens), *names[len(texts) :]]
-        query = f"SELECT {', '.join(joined)} FROM (SELECT {', '.join(read)} FROM cells)"
-        return pa.table(run_query(self._con, query, {"cells": cells}).columns, schema=self.schema)
+        return read
 
-
-def _converted(name: str, stored: str, kind: pa.DataType) -> str:
-    if kind == _VECTOR:
-        return f"_maxent_as_vector({vector(name) if stored == 'VARCHAR' else name}) AS {name}"
-    # This also decodes the strings that some Parquet writers do not mark as text.
-    if kind == pa.string():
-        return f"_maxent_as_text({name}) AS {name}"
-    return f"list_transform({name}, lambda token: _maxent_as_text(token))::VARCHAR[] AS {name}"
+    def _value(self, file: InputFile, name: str, column: str) -> str:
+        """SQL for a field. Text cells are read as the loader reads them, a file at a time."""
+        kind, is_text = self._kinds.get(name), file.has_text_in(name)
+        if kind is None:
+            return f"_maxent_as_vector({cells.vector(column) if is_text else column})"
+        if is_text and kind in ("number", "tags"):
+            spellings = pa.table({column: _checked(file.distinct(name), name)})
+            try:
+                with user_errors():
+                    rows = self._con.from_arrow(spellings)
+                    return f"({cells.for_scoring(rows, column, kind, None, Request())})::VARCHAR"
+            except MaxentError as error:
+                cause = str(error).replace(column, name, 1).rpartition(";")[0]
+                raise MaxentError(f"{cause}; store the column as numbers.") from None
+        return f"_maxent_as_text({column})"
 
 
 def _checked(column: Any, name: str) -> Any:

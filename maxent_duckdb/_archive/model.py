@@ -44,6 +44,8 @@ class Scorer:
         self._checked = con.sql(f"FROM {checked}").to_arrow_table()
         with named(con, self._checked) as settings:
             self.settings = settings_in(con, settings)
+            kinds = con.sql(f"SELECT features.column_kinds FROM {settings}").fetchall()
+            self.settings["column_kinds"] = kinds[0][0]
             # The digest is checked, since the fingerprint decides what a rerun leaves alone.
             info = call("_maxent_model_info", _VIEW, settings, True)
             [(self.fingerprint, self.labels)] = con.sql(

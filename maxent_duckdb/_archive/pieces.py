@@ -92,9 +92,9 @@ class Pipeline:
             with self._archive.open(job.name) as file:
                 job.identity, job.needs_rewrite = file.identity, self._scorer.needs_rewrite(file)
                 job.kept_schema = pa.schema([]) if job.needs_rewrite else file.kept_schema
+                inputs = self._scorer.inputs.reader(file)
                 for rows in file.chunks(self._piece_bytes // _CHUNKS_A_PIECE):
-                    inputs = self._scorer.inputs.of(rows, file)
-                    whole = Chunk(job, rows.select(job.kept_schema.names), inputs)
+                    whole = Chunk(job, rows.select(job.kept_schema.names), inputs(rows))
                     share = self._weight(whole) / self._piece_bytes
                     yield from _split(whole, int(share / _LARGEST_SHARE) + 1)
                     if job.error:

@@ -27,6 +27,7 @@ _BATCH_ROWS = 256
 # So that rows of nothing but NULL fill a chunk too.
 _ROW_BYTES = 8
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_STRINGS = [pa.string(), pa.large_string(), pa.string_view()]
 
 
 class WrongColumns(MaxentError):
@@ -100,6 +101,16 @@ class InputFile:
         if name in self._folders:
             return pa.repeat(pa.scalar(self._folders[name], pa.string()), len(chunk))
         return chunk[self._fields[name]]
+
+    def has_text_in(self, field: str) -> bool:
+        kind = self._schema.field(self._fields[field]).type if field in self._fields else None
+        return (kind.value_type if isinstance(kind, pa.DictionaryType) else kind) in _STRINGS
+
+    def distinct(self, field: str) -> pa.Array:
+        batches = self._parquet.iter_batches(columns=[self._fields[field]], use_threads=False)
+        return pa.chunked_array(
+            (b[0].cast(pa.string()).unique() for b in batches), pa.string()
+        ).unique()
 
     def confirm(self, identity: dict[str, Any]) -> None:
         if not self._current_state().items() <= identity.items():

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 from duckdb import DuckDBPyConnection, TransactionException
 
-from .._core.errors import MaxentError, user_errors
+from .._core.errors import user_errors
 from .._core.macros import ensure_installed
 from .._core.quoting import identifier, literal, qualified
 from .columns import unused_name
@@ -56,35 +55,25 @@ def load_corpus(
     Returns a summary of what was read, which is worth printing.
     """
     target = qualified(table)
-    if not isinstance(header, bool):
-        raise MaxentError(f"header must be True or False, not {header!r}.")
-    if not isinstance(label_threshold, Real | None):
-        raise MaxentError(f"label_threshold must be a number, not {label_threshold!r}.")
-    options: dict[str, Any] = {
-        "label_separator": label_separator,
-        "where": where,
-        "source_format": source_format,
-        "encoding": encoding,
-        "delimiter": delimiter,
-        "quote": quote,
-        "sheet": sheet,
-        "source_table": source_table,
-    }
-    for name, value in options.items():
-        if not isinstance(value, str | None):
-            raise MaxentError(f"{name} must be a string, not {value!r}.")
     request = Request(
         text_columns=_names(text_column),
         label_columns=_names(label_column),
+        label_separator=label_separator,
         label_names=_names(label_names),
         label_threshold=label_threshold,
         feature_columns=_names(feature_columns),
         category_columns=_names(category_columns),
         decimal_mark=decimal_mark,
+        where=where,
+        source_format=source_format,
+        encoding=encoding,
+        delimiter=delimiter,
+        quote=quote,
         header=header,
-        **options,
+        sheet=sheet,
+        source_table=source_table,
     )
-    if feature_columns:
+    if request.feature_columns:
         ensure_installed(con)
     with (
         user_errors(),

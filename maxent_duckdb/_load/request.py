@@ -4,13 +4,20 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from numbers import Real
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .._core.errors import MaxentError
 
 _T = TypeVar("_T")
+
+_CHECKED: dict[Any, tuple[Any, str]] = {
+    str | None: (str | None, "a string"),
+    float | None: (Real | None, "a number"),
+    bool: (bool, "True or False"),
+}
 
 # How a model remembers several label columns.
 _SEVERAL_NAMES = r'\[("([^"\\]|\\["\\bfnrt]|\\u00..)*"(, (?=")|\]$)){2,}'
@@ -49,6 +56,10 @@ class Request:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        for option in fields(self):
+            kind, expected = _CHECKED.get(option.type, (object, ""))
+            if not isinstance(value := getattr(self, option.name), kind):
+                raise MaxentError(f"{option.name} must be {expected}, not {value!r}.")
         names = self.label_names
         if len(names) == 1:
             names = tuple(map(str.strip, names[0].split(",")))

@@ -11,7 +11,8 @@ regexp_replace(
 CREATE OR REPLACE MACRO _maxent_bare_number(spelt) AS
 regexp_replace(regexp_replace(regexp_replace(
     _maxent_signed_number(spelt),
-    '[\s\pZ]*([A-Z]{0,2}\p{Sc}|\b(EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|kr)\b|[%円元]$)[\s\pZ]*',
+    '[\s\pZ]*([A-Z]{0,2}\p{Sc}|\b(EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|kr)\b|[%円元]$)'
+    || '[\s\pZ]*',
     ''
 ), '^\+', ''), '[\pZ''’]', ' ', 'g');
 

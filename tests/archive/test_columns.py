@@ -69,6 +69,16 @@ def test_vectors_are_read_however_a_file_holds_them(row_model, tmp_path, output)
     assert pq.read_table(output / "fixed.parquet")["embedding"].to_pylist() == vectors
 
 
+def test_numbers_stored_as_text_are_settled_by_their_file(row_model, tmp_path, output):
+    rows = mixed_rows(2).to_pydict()
+    amounts = {"plain": [1200, 2.5], "typed": ["1.200", "2,5"], "doubtful": ["1,200", "2"]}
+    for name, amount in amounts.items():
+        write(tmp_path / f"archive/{name}.parquet", 1, **rows | {"amount": amount})
+    mx.score_archive(row_model, tmp_path / "archive", output, keep="")
+    assert pq.read_table(output / "typed.parquet") == pq.read_table(output / "plain.parquet")
+    assert "'amount' holds '1,200'" in manifest(output)["doubtful.parquet"]["error"]
+
+
 def test_a_null_partition_of_duckdb_1_4(row_model, tmp_path, output):
     rows = mixed_rows(1)
     assert rows["amount"].null_count == 1

@@ -149,9 +149,9 @@ def test_a_workbook_s_own_number_is_not_taken_for_thousands(read, tmp_path):
 
 
 def test_loading_first_changes_no_type(read, write, tmp_path):
-    source = write("a.csv", "text;x;label\nt;195,25;a\nt;1.200;b\n")
+    source = write("a.csv", "text;é;label\nt;195,25;a\nt;1.200;b\n")
     command("load", source, "-o", tmp_path / "a.parquet")
-    assert read(tmp_path / "a.parquet")[0] == [195.25, 1200]
+    assert read(tmp_path / "a.parquet", "é")[0] == [195.25, 1200]
 
 
 def test_load_corpus_gives_feature_columns_their_types(load, write):

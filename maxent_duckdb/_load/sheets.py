@@ -2,7 +2,7 @@
 
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, time
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import Any
 from xml.etree.ElementTree import iterparse
 from zipfile import BadZipFile, ZipFile
 
+import python_calamine
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from .._core.errors import MaxentError
@@ -42,7 +43,7 @@ def _answer(path: Path, request: Request) -> None:
         ) from error
     rows = list(_rows(sheet, path))
     # A cell merged down a column gives its value to each row that has something.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or _merged_in_ods(path, sheet.name):
+    for (top, left), (bottom, _) in _merged(sheet, path):
         for cells in rows[top + 1 : bottom + 1]:
             if left < len(cells):
                 cells[left] = rows[top][left] if rows[top] else ""
@@ -112,8 +113,15 @@ def _rows(sheet: CalamineSheet, path: Path) -> Iterator[list[str]]:
         ) from error
 
 
+def _merged(sheet: CalamineSheet, path: Path) -> Iterable[Range]:
+    """The library knows Excel's only. For ODS, version 0.11 gives None and later ones raise."""
+    with suppress(getattr(python_calamine, "MergedCellsNotSupported", ())):
+        if (ranges := sheet.merged_cell_ranges) is not None:
+            return ranges
+    return _merged_in_ods(path, sheet.name)
+
+
 def _merged_in_ods(path: Path, sheet: str) -> Iterator[Range]:
-    """The library gives the merged cells of Excel's formats only."""
     with suppress(BadZipFile, KeyError), ZipFile(path) as book, book.open("content.xml") as xml:
         name, row, column = None, 0, 0
         for event, element in iterparse(xml, ("start", "end")):

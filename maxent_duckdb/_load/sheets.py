@@ -115,7 +115,8 @@ def _rows(sheet: CalamineSheet, path: Path) -> Iterator[list[str]]:
 
 def _merged(sheet: CalamineSheet, path: Path) -> Iterable[Range]:
     """The library knows Excel's only. For ODS, version 0.11 gives None and later ones raise."""
-    with suppress(getattr(python_calamine, "MergedCellsNotSupported", ())):
+    unsupported: Any = getattr(python_calamine, "MergedCellsNotSupported", ())
+    with suppress(unsupported):
         if (ranges := sheet.merged_cell_ranges) is not None:
             return ranges
     return _merged_in_ods(path, sheet.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from .._core.errors import MaxentError
-from .._core.quoting import identifier
+from .._core.quoting import identifier, literal
 from .documents import open_documents
 from .labels import tidied
 from .request import Request
@@ -32,7 +32,8 @@ def read_side_table(
             values = {name: identifier(name) for name in columns}
             for name in columns:
                 if name not in numbers and name.lower() in docs.origins:
-                    values[name] = tidied(con.table(docs.table), values[name], request)
+                    cell = tidied(con.table(docs.table), f"{values[name]}::VARCHAR", request)
+                    values[name] = _as_known(cell, labels) if name == "label" else cell
             selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
             con.execute(
                 f"CREATE TEMP TABLE {identifier(table)} AS SELECT {selected} FROM {docs.table}"
@@ -42,3 +43,9 @@ def read_side_table(
         fix = f"; correct {path}, which must be UTF-8 and have the columns {', '.join(columns)}."
         raise MaxentError(re.sub(r"; [^;]* --\w.*", lambda _: fix, str(error))) from error
     return docs.notes
+
+
+def _as_known(cell: str, labels: Sequence[str]) -> str:
+    """A spreadsheet, and our reader of JSON, make 1 of the label 1.0."""
+    shortened = {label.removesuffix(".0") for label in labels}.difference(labels)
+    return f"{cell} || if(list_contains({literal(shortened)}::VARCHAR[], {cell}), '.0', '')"

@@ -39,6 +39,11 @@ def test_a_label_that_the_model_has_is_not_trimmed(read, write):
     assert [label for label, _ in rows] == ["a ", "b"]
 
 
+def test_a_label_that_is_a_float_keeps_the_model_s_spelling(read, write):
+    path = write("cuts.json", '[{"label": 1.0, "threshold": 1}, {"label": null, "threshold": 1}]')
+    assert read(path, labels=["0.0", "1.0"]) == [("1.0", 1), (None, 1)]
+
+
 def test_keywords_stay_text(read, write):
     path = write("words.csv", "keyword,label\n1.50,007\n")
     assert read(path, ["label", "keyword"]) == [("007", "1.50")]

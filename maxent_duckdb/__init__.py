@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ._core.errors import MaxentError
     from ._core.macros import install
     from ._load import load_corpus
+    from ._score.deploying import deploy
     from ._score.predicting import predict
     from ._train.compacting import compact
     from ._train.cross_validation import cross_validate
@@ -19,6 +20,7 @@ __all__ = [
     "MaxentError",
     "compact",
     "cross_validate",
+    "deploy",
     "install",
     "load_corpus",
     "predict",
@@ -32,6 +34,7 @@ _MODULES = {
     "MaxentError": "_core.errors",
     "compact": "_train.compacting",
     "cross_validate": "_train.cross_validation",
+    "deploy": "_score.deploying",
     "install": "_core.macros",
     "load_corpus": "_load",
     "predict": "_score.predicting",

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from duckdb import DuckDBPyConnection
 
 from ._core.connection import connect
 from ._core.errors import MaxentError, user_errors
+from ._core.tables import normalise_types
 from ._load.columns import find, unused_name
-from ._score.resident import Resident, resident
+from ._score.resident import resident
 from ._train.options import EstimatorOptions, as_given
-from ._train.training import model_query, warn_of_columns
+from ._train.training import trained, warn_as_model_does
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -25,8 +24,6 @@ except ImportError:
     BaseEstimator = type("BaseEstimator", (), {})
     ClassifierMixin = type("ClassifierMixin", (), {})
     NotFittedError = ValueError
-
-_ID = "_maxent_place"
 
 
 class _NotFittedError(MaxentError, NotFittedError):
@@ -68,17 +65,20 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
     _columns = _Columns()
 
     @_value_errors()
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Train on n texts or rows, with n labels or an (n, labels) matrix of 0 and 1.
 
-        Texts with the same value in `groups` are held out together while tuning.
+        Texts with the same value in `groups` are held out together while tuning. With
+        `self_training` or `keywords`, a label of -1 or None stands for no label.
         """
-        classes, labels = _classes_and_labels(y)
         options = as_given(self)
+        labels = _labels(y, bool(self.self_training) or self.keywords is not None)
         columns = _named_columns(options)
         docs = _inputs(X, columns)
         options["text_column"] = texts = columns.texts
         options["label_column"] = unused_name("label", docs)
+        if y is None and self.keywords is not None:
+            labels = pa.nulls(len(next(iter(docs.values()))))
         docs[options["label_column"]] = labels
         if groups is not None:
             options["group_column"] = unused_name("groups", docs)
@@ -87,44 +87,27 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
             sizes = ", ".join(f"{len(column)} ({name})" for name, column in docs.items())
             raise MaxentError(f"The arguments of fit must be of one length, not {sizes}.")
         with connect() as con:
-            con.register("docs", pa.table(docs))
-            with model_query(con, "docs", options) as query:
+            with trained(con, pa.table(docs), options) as query:
                 self.model_ = con.sql(query).to_arrow_table()
             con.register("model", self.model_)
             # One call further up is the decorator's.
-            warn_of_columns(con, "model", depth=2)
-        self.classes_, self._columns = classes, columns
-        self._multi_label = pa.types.is_list(labels.type)
+            warn_as_model_does(con, "model", depth=2)
+        self._columns, self._multi_label = columns, pa.types.is_list(labels.type)
+        known = self.model_.filter(pc.field("kind") == "label")["label"].to_pylist()
+        self.classes_ = np.arange(np.shape(y)[1]) if self._multi_label else np.unique(known)
         self._text_type = docs[texts[0]].type if texts else None
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """n labels, or an (n, labels) matrix of 0 and 1 if `fit` was given one."""
-        with self._scoring(X) as (con, model, rows):
-            scored = partial(model.scored, docs="docs", text_column=self._columns.texts)
-            if rows == 1:
-                chosen = "rank = 1" + " OR probability >= 0.5" * self._multi_label
-                query = f"SELECT 0, candidate_label FROM {model.one_scored('docs')} WHERE {chosen}"
-            elif self._multi_label:
-                query = (
-                    f"SELECT {_ID}, unnest(predicted_labels) FROM {scored('maxent_predict_labels')}"
-                )
-            else:
-                query = f"SELECT {_ID}, predicted_label FROM {scored('maxent_predict')}"
-            if self._multi_label:
-                return self._matrix(con, rows, f"SELECT *, 1 FROM ({query})").astype(int)
-            _, labels = con.sql(f"{query} ORDER BY 1").to_arrow_table().columns
-            return self.classes_[self._places(labels)]
+        if getattr(self, "_multi_label", False):
+            return (self._answers(X, every_label=False) >= 0).astype(int)
+        best = self._answers(X, every_label=False).argmax(axis=1)
+        return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """An (n, labels) matrix, with columns in the order of `classes_`."""
-        with self._scoring(X) as (con, model, rows):
-            if rows == 1:
-                query = f"SELECT 0, candidate_label, probability FROM {model.one_scored('docs')}"
-            else:
-                scored = model.scored("maxent_probabilities", "docs", self._columns.texts)
-                query = f"SELECT {_ID}, candidate_label, probability FROM {scored}"
-            return self._matrix(con, rows, query)
+        return self._answers(X, every_label=True).clip(0)
 
     @property
     def decision_function(self) -> Callable[[Any], np.ndarray]:
@@ -148,26 +131,20 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    @contextmanager
-    def _scoring(self, X: Any) -> Iterator[tuple[DuckDBPyConnection, Resident, int]]:
-        """A connection with the table `docs`, the model in it, and the number of rows."""
+    def _answers(self, X: Any, every_label: bool) -> np.ndarray:
+        """The (n, labels) probabilities of every label or of the chosen ones, and -1 for the rest."""
         if not hasattr(self, "model_"):
             raise _NotFittedError("This MaxentClassifier is not fitted; call fit first.")
-        with _value_errors(), resident(self.model_) as (con, model):
-            docs = pa.table(_inputs(X, self._columns, self._text_type))
-            con.register("docs", docs.append_column(_ID, pa.array(np.arange(len(docs)))))
-            yield con, model, len(docs)
-
-    def _matrix(self, con: DuckDBPyConnection, rows: int, query: str) -> np.ndarray:
-        """The query's (row, label, number) triples as a matrix."""
-        ids, labels, numbers = con.sql(query).to_arrow_table().columns
-        matrix = np.zeros((rows, len(self.classes_)))
-        matrix[ids.to_numpy(), self._places(labels)] = numbers.to_numpy()
+        with _value_errors(), resident(self.model_) as (con, scorer):
+            docs = normalise_types(pa.table(_inputs(X, self._columns, self._text_type)), ())
+            con.register("docs", docs)
+            query = scorer.labels_query("docs", docs, self._columns.texts, every_label)
+            rows, label_ids, probabilities = con.execute(query).fetchnumpy().values()
+        labels = scorer.label_values
+        matrix = np.full((len(docs), len(self.classes_)), -1.0)
+        places = pc.index_in(labels, pa.array(self.classes_.tolist()).cast(labels.type))
+        matrix[rows - 1, places.to_numpy()[label_ids - 1]] = probabilities
         return matrix
-
-    def _places(self, labels: pa.ChunkedArray) -> np.ndarray:
-        known = pa.array(self.classes_.tolist()).cast(labels.type)
-        return pc.index_in(labels, known).to_numpy()
 
 
 def _named_columns(options: dict[str, Any]) -> _Columns:
@@ -208,6 +185,10 @@ def _inputs(X: Any, columns: _Columns, text_type: pa.DataType | None = None) -> 
         cells, shown_as = X[own[found]], f"The column {name!r}"
         is_text = name in columns.texts
         inputs[name] = _texts(cells, text_type, shown_as) if is_text else _column(cells, shown_as)
+        if "categor" in str(getattr(cells, "dtype", "")) or "dictionary" in str(
+            getattr(cells, "type", "")
+        ):
+            inputs[name] = inputs[name].dictionary_encode() if not is_text else inputs[name]
     return inputs
 
 
@@ -239,20 +220,25 @@ def _texts(X: Any, if_unknown: pa.DataType | None, name: str = "X") -> pa.Array:
     )
 
 
-def _classes_and_labels(y: Any) -> tuple[np.ndarray, pa.Array]:
-    """The sorted classes, and each row's label, or the column numbers of its labels."""
+def _labels(y: Any, may_lack: bool) -> pa.Array:
+    """Each row's label, or the column numbers of its labels."""
     y = y.toarray() if hasattr(y, "toarray") else y
-    cells = np.asarray(y, dtype=object)
+    cells = np.asarray([] if y is None and may_lack else y, dtype=object)
     if cells.ndim == 2 and cells.shape[1] > 1 and np.isin(cells, (0, 1)).all():
-        return np.arange(cells.shape[1]), pa.array([np.flatnonzero(row) for row in cells])
-    labels = _column(cells if cells.ndim == 2 and cells.shape[1] == 1 else y, "y")
+        return pa.array([np.flatnonzero(row) for row in cells], pa.list_(pa.int64()))
+    if may_lack and cells.size == len(cells):
+        # NumPy makes a text of the -1 in a list of texts.
+        y = [None if str(cell) in ("-1", "-1.0", "<NA>") else cell for cell in cells.ravel()]
+    labels = _column(cells if cells.shape[1:] == (1,) and not may_lack else y, "y")
     if pa.types.is_nested(labels.type):
         raise MaxentError("Give several labels as a matrix of 0 and 1; see MultiLabelBinarizer.")
-    if labels.null_count:
-        raise MaxentError(f"y lacks {labels.null_count} of its labels; leave those rows out.")
-    classes = np.unique(labels.unique().to_pylist())
-    if classes.dtype.kind == "f" and not all(map(float.is_integer, classes.tolist())):
+    if labels.null_count and not may_lack:
+        raise MaxentError(
+            f"y lacks {labels.null_count} of its labels; leave those rows out, or set self_training."
+        )
+    is_float = pa.types.is_floating(labels.type)
+    if is_float and not all(map(float.is_integer, labels.drop_null().unique().to_pylist())):
         raise MaxentError(
             "Unknown label type: y is continuous; give classes, as texts or whole numbers."
         )
-    return classes, labels
+    return labels

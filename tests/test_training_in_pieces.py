@@ -11,7 +11,7 @@ from support import TWO_TEAMS, column, corpus, create, fetch, tagged_corpus
 import maxent_duckdb as mx
 from maxent_duckdb._core.quoting import call
 from maxent_duckdb._core.tables import Scratch
-from maxent_duckdb._train import parts
+from maxent_duckdb._train import stages
 
 
 def table(rows):
@@ -31,7 +31,7 @@ CASES = {
 
 @pytest.fixture(autouse=True)
 def scratch(small_pieces, monkeypatch, tmp_path):
-    monkeypatch.setattr(parts, "_LARGEST_PART", 1000)
+    monkeypatch.setattr(stages, "_LARGEST_PART", 1000)
     folder = tmp_path / "it's [scratch] a=b"
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from .._cluster.engine import Answer, Engine, PieceTooLarge, QueryFailed, pipelined
-from .model import Scorer
+from .model import PieceScorer
 from .reading import FILE_ERRORS, Archive
 
 _CHUNKS_A_PIECE = 16
@@ -59,7 +59,9 @@ Write = Callable[[Job, list[Chunk], bool], None]
 
 
 class Pipeline:
-    def __init__(self, archive: Archive, scorer: Scorer, engine: Engine, piece_bytes: int) -> None:
+    def __init__(
+        self, archive: Archive, scorer: PieceScorer, engine: Engine, piece_bytes: int
+    ) -> None:
         self._archive, self._scorer, self._engine = archive, scorer, engine
         self._piece_bytes = piece_bytes
 
@@ -104,7 +106,9 @@ class Pipeline:
 
     def _weight(self, chunk: Chunk) -> float:
         """Memory, in bytes of text: carried columns only wait, so they count half."""
-        each_row = _CELL_BYTES * chunk.inputs.num_columns + _LABEL_BYTES * self._scorer.labels
+        each_row = _CELL_BYTES * chunk.inputs.num_columns + _LABEL_BYTES * len(
+            self._scorer.model.labels
+        )
         return max(chunk.inputs.nbytes, chunk.kept.nbytes / 2) + each_row * len(chunk.inputs)
 
     def _start(self, chunks: list[Chunk]) -> Answer | None:

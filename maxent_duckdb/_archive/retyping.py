@@ -51,7 +51,7 @@ def rewrite(
         predictions.copy_to(locate(scores))
         names = con.sql(f"FROM {_scan(given)}").columns
         columns = [f"_maxent_given.{identifier(names[place])}" for place in file.kept_places]
-        columns.append(f"_maxent_scores.* REPLACE (_maxent_scores.{labels})")
+        columns.append(f"_maxent_scores.* REPLACE ({labels})")
         pairs = ", ".join(f"{key}: encode({literal(value)})" for key, value in metadata.items())
         group_rows = min(max(_GROUP_BYTES * file.rows // max(file.bytes, 1), 1), _GROUP_ROWS)
         con.execute(f"""

@@ -18,7 +18,7 @@ from .._core.storage import locate
 from .._load.request import Request
 from .folder import ScoredFolder
 from .locking import locked
-from .model import Scorer
+from .model import PieceScorer
 from .pieces import Pipeline
 from .planning import plan
 from .reading import Archive
@@ -47,7 +47,7 @@ def score_archive(
 ) -> pd.DataFrame:
     """Score what is new, changed or failed in `archive`, and return the manifest.
 
-    `model` is a Parquet file, a DataFrame, an Arrow table or a relation. `archive` is a folder,
+    `model` is a Parquet file, a folder of published models, a DataFrame, an Arrow table or a relation. `archive` is a folder,
     glob or file, and `output` the folder that mirrors it. They are paths or URLs, or paths on a
     pyarrow or fsspec `filesystem`; `output_filesystem` defaults to that one.
 
@@ -70,11 +70,11 @@ def score_archive(
         progress("Reading the model", None)
         con = stack.enter_context(connect(memory_limit, threads))
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="maxent-")))
-        scorer = Scorer(con, model, min_probability, scratch)
-        settings = scorer.settings
+        scorer = PieceScorer(con, model, min_probability, scratch)
+        settings = scorer.model.options
         request = Request(
             text_columns=tuple(_listed(text_column, "text_column") or ()),
-            model_text_columns=None if (own := settings["text_columns"]) is None else tuple(own),
+            model_text_columns=None if (own := scorer.model.text_columns) is None else tuple(own),
             feature_columns=tuple(settings["feature_columns"]),
             vector_column=settings["vector_column"],
         )
@@ -86,19 +86,17 @@ def score_archive(
             "keep": kept,
             "min_probability": None if min_probability is None else float(min_probability),
         }
-        if settings["multi_label"] and min_probability:
+        if scorer.model.multi_label and min_probability is not None:
             options["min_labels"] = 0
         progress("Looking for changes", None)
         inputs = survey(source, listing, scorer, target)
 
         target.make_folder()
         folder = ScoredFolder(target, stack.enter_context(locked(target)))
-        work = plan(root, inputs, folder, scorer.fingerprint, options, prune)
+        work = plan(root, inputs, folder, scorer.model.fingerprint, options, prune)
         engine: Engine = LocalEngine(con)
-        if work.to_score:
-            scorer.arrange()
-            if dask is not None:
-                engine = stack.enter_context(cluster(dask, con))
+        if work.to_score and dask is not None:
+            engine = stack.enter_context(cluster(dask, con))
             scorer.share_with(engine)
 
         folder.clear_partial_files()

@@ -12,7 +12,7 @@ from pyarrow.fs import FileType
 from .._core.errors import MaxentError
 from .._core.listing import Listing, list_files
 from .._core.storage import BAD_NAME, StoragePath
-from .model import Scorer
+from .model import PieceScorer
 from .reading import FILE_ERRORS, Archive, WrongColumns, reaching
 from .records import is_hidden, read_manifest
 
@@ -57,7 +57,9 @@ def list_archive(archive: StoragePath, output: StoragePath) -> tuple[StoragePath
     return root, listing
 
 
-def survey(archive: Archive, listing: Listing, scorer: Scorer, output: StoragePath) -> list[Input]:
+def survey(
+    archive: Archive, listing: Listing, scorer: PieceScorer, output: StoragePath
+) -> list[Input]:
     """Read every footer. Options that fit no file are the user's slip, and must change nothing."""
 
     def inspect(name: str) -> Input:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from .._core.progress import Progress
 from .folder import OutputFile, ScoredFolder
-from .model import Scorer
+from .model import PieceScorer
 from .pieces import Chunk, Job
 from .planning import Plan
 from .reading import FILE_ERRORS, Archive, Unreachable, one_line
@@ -25,7 +25,7 @@ class Writer:
         archive: Archive,
         folder: ScoredFolder,
         plan: Plan,
-        scorer: Scorer,
+        scorer: PieceScorer,
         options: dict[str, Any],
         progress: Progress,
     ) -> None:
@@ -73,7 +73,7 @@ class Writer:
     def _extend(self, job: Job, chunks: list[Chunk], is_last: bool) -> None:
         if self._output is None:
             now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-            stamp = Stamp(self._scorer.fingerprint, self._options, job.identity, now)
+            stamp = Stamp(self._scorer.model.fingerprint, self._options, job.identity, now)
             schema = pa.schema([*(job.kept_schema or ()), *self._scorer.schema])
             self._output = OutputFile(self._folder, schema, stamp)
         output, stamp = self._output, self._output.stamp

@@ -19,6 +19,7 @@ from . import (
     compare,
     cross_validate,
     demo,
+    deploy,
     drift,
     install,
     load,
@@ -26,6 +27,7 @@ from . import (
     report,
     route,
     score,
+    suggest,
     train,
 )
 from .output import say
@@ -70,6 +72,8 @@ for _command in (
     drift.drift,
     score.score,
     publish.publish,
+    deploy.deploy,
+    suggest.suggest,
     compare.compare,
     report.report,
 ):

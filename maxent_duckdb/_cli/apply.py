@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._core.connection import connect
-from .model_file import MODEL_VIEW, ModelArgument, model_and_documents, warn_if_too_good
+from .model_file import ModelArgument, model_and_documents, warn_of_training_rows
 from .output import Format, FormatOption, OutputOption, emit
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
     from .._load.documents import Documents
+    from .._score.model import Model
 
 
 @takes_source
@@ -31,18 +30,23 @@ def predict(
 ) -> None:
     """Label each row, with a probability.
 
-    Rows keep their order. A multi-label model gives lists of labels and probabilities.
+    Rows keep their order. A model of several labels gives lists of labels and probabilities, and one
+    that carries thresholds gives routed_label and reason too.
 
     Example: maxent-duckdb predict model.parquet inbox.csv -o routed.csv
     """
-    from .._score.predicting import prediction_macro
+    from .._core.quoting import literal
+    from .._score.scorer import Scorer
 
     with (
         connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source) as (settings, docs),
+        model_and_documents(con, model, source) as (opened, docs),
     ):
-        macro, options = prediction_macro(settings["multi_label"], min_probability)
-        _emit_in_order(con, macro, docs, format, output, **options)
+        scorer = Scorer(opened)
+        query = scorer.query(
+            literal(docs.table), scorer.usual_columns, docs.text_columns, min_probability
+        )
+        emit_scored(opened, docs, query, format, output)
 
 
 @takes_source
@@ -63,14 +67,20 @@ def explain(
 
     Example: maxent-duckdb explain model.parquet inbox.csv --top 3
     """
-    from .._core.quoting import NULL
+    from .._core.quoting import NULL, call
 
     with (
         connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source) as (_, docs),
+        model_and_documents(con, model, source) as (opened, docs),
     ):
-        within_row = ", predicted_label, abs(contribution) DESC, feature"
-        _emit_in_order(con, "maxent_explain", docs, format, output, within_row, top=top or NULL)
+        options = {"top": top or NULL, "text_column": docs.text_columns}
+        query = f"""
+            WITH _maxent_placed AS (SELECT *, row_number() OVER () AS _maxent_place FROM {docs.table})
+            SELECT * EXCLUDE (_maxent_place)
+            FROM {call("maxent_explain", opened.rows, "_maxent_placed", **options)}
+            ORDER BY _maxent_place ASC, predicted_label ASC, abs(contribution) DESC, feature ASC
+        """
+        emit_scored(opened, docs, query, format, output)
 
 
 @takes_source
@@ -90,31 +100,22 @@ def evaluate(
 
     with (
         connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source, labelled=True) as (_, docs),
+        model_and_documents(con, model, source, labelled=True) as (opened, docs),
     ):
         columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         with working("Scoring"):
-            metrics = call("maxent_evaluate", MODEL_VIEW, docs.table, **columns)
+            metrics = call("maxent_evaluate", opened.rows, docs.table, **columns)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
-        warn_if_too_good(con, "_maxent_result")
+        [figures] = con.sql("SELECT accuracy, documents FROM _maxent_result").fetchall()
+        warn_of_training_rows(opened, docs, *figures)
         emit(con.sql("FROM _maxent_result"), format, output)
 
 
-def _emit_in_order(
-    con: "DuckDBPyConnection",
-    macro: str,
-    docs: "Documents",
-    format: Format | None,
-    output: Path | None,
-    within_row: str = "",
-    **options: object,
+def emit_scored(
+    model: "Model", docs: "Documents", query: str, format: Format | None, output: Path | None
 ) -> None:
-    """Run a scoring macro, and emit its rows in the source's order."""
-    from .._score.predicting import in_order
-
-    text = docs.text_columns
-    scored = in_order(macro, MODEL_VIEW, docs.table, within_row, text_column=text, **options)
-    result = f"SELECT * {docs.without_helpers} FROM ({scored})"
+    """Store the query's rows as `_maxent_result`, and emit them."""
     with working("Scoring"):
-        con.execute(f"CREATE TEMP TABLE _maxent_result AS {result}")
-    emit(con.sql("FROM _maxent_result"), format, output)
+        kept = f"SELECT * {docs.without_helpers} FROM ({query})"
+        model.con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
+    emit(model.con.sql("FROM _maxent_result"), format, output)

@@ -1,8 +1,7 @@
 """maxent-duckdb cross-validate"""
 
-import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,14 +10,12 @@ from .._core.errors import MaxentError
 from .._train.options import Options, as_given
 from .options import option, spreading
 from .output import FormatOption, emit, say
-from .route import ROW_FILES
 from .session import MemoryLimit, Threads, working
 from .source import Source, refuse_to_write_over_input, takes_source
+from .training_input import GroupColumn, Keywords, MoreSources, TimeColumn, training_input
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-    from .._load.documents import Documents
 
 _HELD_OUT = "_maxent_held_out"
 
@@ -28,10 +25,11 @@ _HELD_OUT = "_maxent_held_out"
 def cross_validate(
     source: Source,
     options: Options,
+    more: MoreSources = None,
     folds: Annotated[int, option("N", "Parts to hold out in turn.", min=2, max=1000)] = 5,
-    group_column: Annotated[
-        str | None, option("NAME", "Rows that share it are held out together.")
-    ] = None,
+    group_column: GroupColumn = None,
+    time_column: TimeColumn = None,
+    keywords: Keywords = None,
     min_precision: Annotated[
         float | None,
         option("P", "Print the threshold that reaches this precision.", min=0, max=1),
@@ -56,21 +54,21 @@ def cross_validate(
     Example: maxent-duckdb cross-validate tickets.csv --min-precision 0.95 --thresholds cuts.parquet
     """
     from .._core.quoting import call
+    from .._train import cross_validation
 
     if min_precision is None and (per_label or thresholds):
         raise MaxentError("A threshold needs a goal; add one such as --min-precision 0.95.")
     _check_files(source, output, thresholds)
-    given = as_given(options) | {"folds": folds, "group_column": group_column}
+    chosen = as_given(options) | {"group_column": group_column, "keywords": keywords}
     with (
         connect(memory_limit, threads) as con,
-        source.open(
-            con,
-            labelled=True,
-            feature_columns=options.feature_columns,
-            vector_column=options.vector_column,
-        ) as docs,
+        training_input(con, source, more, chosen, output) as (docs, given),
     ):
-        _hold_out(con, docs, given)
+        with working("Training") as progress:
+            held_out = cross_validation.cross_validate(
+                con, docs.table, folds, time_column=time_column, progress=progress, **given
+            )
+        con.register(_HELD_OUT, held_out)
         label = {"label_column": docs.label_column}
         if min_precision is None:
             summary = call("maxent_label_metrics", _HELD_OUT, **label)
@@ -91,7 +89,7 @@ def cross_validate(
 def _check_files(source: Source, output: Path | None, thresholds: Path | None) -> None:
     """Before the training, which may be long."""
     for path in filter(None, (output, thresholds)):
-        if path.suffix.lower() not in ROW_FILES:
+        if path.suffix.lower() not in (".parquet", ".csv", ".json"):
             raise MaxentError(f"End {path} in .parquet, .csv or .json.")
     if output and thresholds and output.resolve() == thresholds.resolve():
         raise MaxentError(f"-o and --thresholds both name {output}; give each its own file.")
@@ -101,19 +99,6 @@ def _check_files(source: Source, output: Path | None, thresholds: Path | None) -
         raise MaxentError(
             f"{thresholds} is part of this command's input; give --thresholds another path."
         ) from None
-
-
-def _hold_out(con: "DuckDBPyConnection", docs: "Documents", given: dict[str, Any]) -> None:
-    from .._train import cross_validation
-
-    columns: dict[str, Any] = {"text_column": docs.text_columns, "label_column": docs.label_column}
-    with working("Training") as progress, warnings.catch_warnings(record=True) as doubts:
-        rows = cross_validation.cross_validate(
-            con, docs.table, progress=progress, **given | columns
-        )
-    con.register(_HELD_OUT, rows)
-    for doubt in doubts:
-        say(f"Warning: {doubt.message}")
 
 
 def _warn_if_out_of_reach(con: "DuckDBPyConnection", min_precision: float) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
+from .model_file import ModelArgument, model_and_documents
 from .options import option
 from .output import FormatOption, OutputOption, emit, say
 from .session import MemoryLimit, Threads, working
@@ -53,14 +53,14 @@ def drift(
 
     with (
         connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source) as (_, docs),
+        model_and_documents(con, model, source) as (opened, docs),
     ):
         table, column = docs.table, period_column
         if every:
             table, column = _with_spans(con, table, column, every), "_maxent_span"
         options = {"reference": reference, "text_column": docs.text_columns}
         with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
-            periods = call("maxent_drift", MODEL_VIEW, table, column, **options)
+            periods = call("maxent_drift", opened.rows, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
         verdict = _verdict(con, reference)
         emit(con.sql("FROM _maxent_result"), format, output)

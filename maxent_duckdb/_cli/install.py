@@ -28,7 +28,6 @@ def install(
     """Store or upgrade the macros in a database file, for BI tools and other drivers."""
     from .._core import macros
     from .._publish.database_file import (
-        OLDEST_READER,
         changing,
         drop_retired_macros,
         oldest_reader,
@@ -48,10 +47,16 @@ def install(
     say(f"Installed the macros of maxent-duckdb {version} in {database}.")
     if statement:
         say(f"The view {name} follows the model published in {models}.")
+    warn_of_storage_format(needed)
+
+
+def warn_of_storage_format(needed: tuple[int, ...]) -> None:
+    from .._publish.database_file import OLDEST_READER
+
     if needed > OLDEST_READER:
         say(
             f"Warning: only DuckDB {needed[0]}.{needed[1]} or later opens this file. For an older "
-            "driver, install into a new file and copy your tables to it."
+            "driver, start a new file and copy your tables to it."
         )
 
 

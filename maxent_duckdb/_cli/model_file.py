@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,24 +15,23 @@ from .source import Source
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+    from .._load.documents import Documents
+    from .._score.model import Model
+
 ModelArgument = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A Parquet file written by train.")
+    Path,
+    typer.Argument(
+        metavar="MODEL", help="A file written by train, or a folder of published models."
+    ),
 ]
 ModelOutput = Annotated[Path, option("MODEL", "The Parquet file to write.", "--output", "-o")]
-
-MODEL_VIEW = "_maxent_model_file"
-
-
-def rows_of(file: Path) -> str:
-    from .._core.quoting import exact_path
-
-    return f"read_parquet({exact_path(file)}, hive_partitioning = false)"
 
 
 @contextmanager
 def new_model_file(con: "DuckDBPyConnection", output: Path) -> Iterator[Path]:
     """A scratch path that becomes `output` once it is whole. Only a model may be replaced."""
     from .._core.files import replacing
+    from .._score.model import rows_of
     from .._train.training import refuse_to_replace_data
 
     if output.suffix.lower() != ".parquet":
@@ -51,54 +50,37 @@ def write_model(con: "DuckDBPyConnection", query: str, path: Path) -> None:
     con.execute(f"COPY ({query}) TO {literal(path)} ({MODEL_PARQUET}, PRESERVE_ORDER false)")
 
 
-def open_model(con: "DuckDBPyConnection", path: Path) -> dict[str, Any]:
-    """Show the file as the view MODEL_VIEW, check that it is a model, and return its settings."""
-    import duckdb
-
-    from .._score.predicting import model_settings
-
-    if not path.is_file():
-        raise MaxentError(f"There is no model file {path}; make one with maxent-duckdb train.")
-    no_model = MaxentError(
-        f"{path} is not a model, or is cut short; name a file written by train first."
-    )
-    try:
-        con.execute(f"CREATE TEMP VIEW {MODEL_VIEW} AS FROM {rows_of(path)}")
-    except duckdb.Error as error:
-        raise no_model from error
-    if "format_version" not in con.sql(f"FROM {MODEL_VIEW}").columns:
-        raise no_model
-    return model_settings(con, MODEL_VIEW, shown_as=str(path))
-
-
 @contextmanager
 def model_and_documents(
     con: "DuckDBPyConnection", path: Path, source: Source, labelled: bool = False
-) -> Iterator[tuple[dict[str, Any], Any]]:
-    """The model's settings and the source, whose columns default to those it was trained on."""
-    settings = open_model(con, path)
-    labels = con.sql(f"SELECT label::VARCHAR FROM {MODEL_VIEW} WHERE kind = 'label'").fetchall()
+) -> Iterator[tuple["Model", "Documents"]]:
+    """The model and the source, whose columns default to those that it was trained on."""
+    from .._score.model import open_model
+
+    model = open_model(con, path)
     with source.open(
         con,
         labelled=labelled,
-        text_columns=settings["text_columns"],
-        label_column=settings["label_column"],
-        labels=[label for (label,) in labels],
-        feature_columns=settings["feature_columns"],
-        vector_column=settings["vector_column"],
+        text_columns=model.text_columns,
+        label_column=model.stored.get("label_column"),
+        labels=model.labels,
+        feature_columns=model.options["feature_columns"],
+        vector_column=model.options["vector_column"],
+        column_kinds=model.options["column_kinds"],
     ) as docs:
         if labelled and docs.label_column is not None:
-            _warn_of_unknown_labels(con, docs.table, docs.label_column)
-        yield settings, docs
+            _warn_of_unknown_labels(model, docs.table, docs.label_column)
+        yield model, docs
 
 
-def _warn_of_unknown_labels(con: "DuckDBPyConnection", table: str, column: str) -> None:
-    from .._core.quoting import identifier
+def _warn_of_unknown_labels(model: "Model", table: str, column: str) -> None:
+    from .._core.quoting import identifier, literal
 
-    [(unknown, example)] = con.sql(f"""
+    keys = f"_maxent_plain_keys(_maxent_label_keys({identifier(column)}))"
+    [(unknown, example)] = model.con.sql(f"""
         SELECT count(DISTINCT label_key), min(label_key)
-        FROM (SELECT unnest(_maxent_label_keys({identifier(column)})) AS label_key FROM {table})
-        WHERE label_key NOT IN (SELECT label::VARCHAR FROM {MODEL_VIEW} WHERE kind = 'label')
+        FROM (SELECT unnest({keys}) AS label_key FROM {table})
+        WHERE label_key NOT IN (SELECT unnest(_maxent_plain_keys({literal(model.labels)})))
     """).fetchall()
     if unknown:
         say(
@@ -109,17 +91,30 @@ def _warn_of_unknown_labels(con: "DuckDBPyConnection", table: str, column: str) 
         )
 
 
-def warn_if_too_good(con: "DuckDBPyConnection", metrics: str) -> None:
-    """Training rows show as surely less than half the mistakes that held-out rows had."""
-    query = f"""
-        SELECT accuracy, held_out
-        FROM {metrics}
-        CROSS JOIN (
-            SELECT _maxent_setting_of('{MODEL_VIEW}', 'held_out_accuracy')::DOUBLE AS held_out
+def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, judged: int) -> None:
+    """Say so if the rows that were judged are, or look like, those that the model was trained on."""
+    from .._core.quoting import call
+
+    held_out = float(model.stored.get("held_out_accuracy", "nan"))
+    [(seen, is_too_good)] = model.con.execute(f"""
+        WITH
+            _maxent_settings AS MATERIALIZED (
+                FROM {call("_maxent_settings_for", model.rows, docs.table, docs.text_columns)}
+            ),
+            _maxent_input AS (FROM {call("_maxent_keyed", docs.table, "_maxent_settings")})
+        SELECT count(*), {call("_maxent_is_too_good", accuracy * judged, judged, held_out)}
+        FROM {call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_settings")}
+    """).fetchall()
+    if 4 * seen > judged:
+        say(
+            f"Warning: the model was trained on {seen:,} of these rows, so the figures are too good; "
+            "judge it on others."
         )
-        WHERE 1 - _maxent_wilson(accuracy * documents, documents, -1.96e0) < (1 - held_out) / 2
-    """
-    for accuracy, held_out in con.sql(query).fetchall():
+    elif (
+        is_too_good
+        and "held_out_accuracy" in model.stored
+        and "document_checksum" not in model.stored
+    ):
         say(
             f"Warning: {accuracy:.1%} is far above the {held_out:.1%} of rows held out in "
             "training. If the model was trained on these rows, judge it on others."

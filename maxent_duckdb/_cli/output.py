@@ -41,6 +41,7 @@ def emit(
     format: Format | None = None,
     output: Path | None = None,
     title: str | None = None,
+    for_spreadsheet: bool = False,
 ) -> None:
     """Print the rows, or write them to `output`, which appears only once it is whole."""
     from .._core.files import replacing
@@ -56,7 +57,9 @@ def emit(
             rows = with_every_digit(rows)
             rows.write_parquet(str(scratch), compression="zstd", row_group_size=_ROWS_AT_ONCE)
         else:
-            with scratch.open("w", encoding="utf-8", newline="") as stream:
+            # Without a byte order mark, Excel takes a CSV file for the local code page.
+            encoding = "utf-8-sig" if for_spreadsheet and ending == "csv" else "utf-8"
+            with scratch.open("w", encoding=encoding, newline="") as stream:
                 _write(rows, format or Format(ending), stream, title)
 
 

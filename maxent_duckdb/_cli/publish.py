@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._core.errors import MaxentError
-from .model_file import ModelArgument, model_and_documents, open_model
+from .._core.errors import MaxentError, user_errors
+from .model_file import ModelArgument, model_and_documents
 from .options import option, spreading
 from .output import say
 from .session import working
 from .source import Source
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
     from .._load.documents import Documents
+    from .._score.model import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,24 +56,26 @@ def publish(
     from .._core.connection import connect
     from .._publish import versions
     from .._publish.changes import changes
+    from .._publish.layout import version_name
+    from .._score.model import open_model
 
     if check.source is None and check != _Check():
         raise MaxentError("The options that read rows need some; add --check SOURCE.")
     with connect() as con, ExitStack() as stack:
         docs = None
         if check.source is None:
-            open_model(con, model)
+            new = open_model(con, model)
         else:
-            _, docs = stack.enter_context(model_and_documents(con, model, check, labelled=True))
+            new, docs = stack.enter_context(model_and_documents(con, model, check, labelled=True))
 
-        def review(new: str, live: str) -> None:
+        def review(live: "Model") -> None:
             if docs:
-                _challenge(con, new, live, docs, is_text_named=bool(check.text_column))
-            for change in changes(con, new, live):
+                _challenge(new, live, docs, is_text_named=bool(check.text_column))
+            for change in changes(new, live):
                 say(f"Warning: {change}")
 
-        number = versions.publish(con, model, folder, keep, review)
-    say(f"Published {model} as {versions.version_path(folder, number)}; it is live.")
+        number = versions.publish(new, folder, keep, review)
+    say(f"Published {model} as {folder / version_name(number)}; it is live.")
     if number == 1:
         if docs:
             say("There was no live model to check it against.")
@@ -82,20 +83,24 @@ def publish(
         say(f"To give a database a view of it, run once: maxent-duckdb install DATABASE {models}")
 
 
-def _challenge(
-    con: "DuckDBPyConnection", new: str, live: str, docs: "Documents", is_text_named: bool
-) -> None:
+def _challenge(new: "Model", live: "Model", docs: "Documents", is_text_named: bool) -> None:
     """Report how the models compare, or refuse if even the highest likely gain is a loss."""
     from .._core.quoting import call
-    from .._score.predicting import model_settings
 
     # Models that were trained on different columns each read their own.
-    ours, theirs = (model_settings(con, model)["text_columns"] for model in (new, live))
-    text = docs.text_columns if is_text_named or ours == theirs else None
-    columns = {"text_column": text, "label_column": docs.label_column}
-    with working("Checking"):
-        query = f"FROM {call('maxent_challenge', live, new, docs.table, **columns)}"
-        [(rows, live_accuracy, accuracy, low, high)] = con.execute(query).fetchall()
+    text = docs.text_columns if is_text_named or new.text_columns == live.text_columns else None
+    compared = call(
+        "_maxent_challenge", live.rows, new.rows, docs.table, text, docs.label_column, True
+    )
+    try:
+        with working("Checking"), user_errors():
+            [(rows, live_accuracy, accuracy, low, high, left_out)] = new.con.execute(
+                f"FROM {compared}"
+            ).fetchall()
+    except MaxentError as error:
+        raise MaxentError(f"Not published: {error}") from error
+    if left_out:
+        say(f"Left out {left_out:,} rows that this model was trained on.")
     verdict = (
         f"on {rows:,} rows this model is {accuracy:.1%} right and the live one {live_accuracy:.1%}"
         f" (a gain of {100 * low:+.1f} to {100 * high:+.1f} points)"

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from .._core.connection import connect
-from .model_file import MODEL_VIEW, ModelArgument, model_and_documents, warn_if_too_good
+from .model_file import ModelArgument, model_and_documents, warn_of_training_rows
 from .output import Format, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
@@ -55,21 +55,22 @@ def report(
     with (
         ExitStack() as unfinished,
         connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source, labelled=True) as (settings, docs),
+        model_and_documents(con, model, source, labelled=True) as (opened, docs),
     ):
         page = unfinished.enter_context(page_file(output))
         with working("Scoring") as progress:
-            judge(con, MODEL_VIEW, docs, settings)
+            judge(con, opened.rows, docs, opened.options | {"multi_label": opened.multi_label})
             if page:
                 progress("Drawing", None)
                 from .._pages.report_data import gather
                 from .._pages.report_page import draw_report
 
-                found, command = gather(con, MODEL_VIEW), _predict_command(model, source)
+                found, command = gather(con, opened.rows), _predict_command(model, source)
                 draw_report(found, page, model.name, page_title(source), command)
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()
-        warn_if_too_good(con, "_maxent_headline")
+        [figures] = con.sql("SELECT accuracy, documents FROM _maxent_headline").fetchall()
+        warn_of_training_rows(opened, docs, *figures)
         if format is Format.table:
             emit(con.sql("FROM _maxent_headline"), format)
         emit(con.sql("FROM _maxent_label_results"), format)

@@ -5,25 +5,29 @@ from typing import TYPE_CHECKING, Annotated
 
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .model_file import MODEL_VIEW, ModelArgument, model_and_documents
+from .apply import emit_scored
+from .model_file import ModelArgument, model_and_documents
 from .options import option
-from .output import FormatOption, OutputOption, emit, say
-from .session import MemoryLimit, Threads, working
+from .output import FormatOption, OutputOption, say
+from .session import MemoryLimit, Threads
 from .source import Source, takes_source
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+    from .._score.model import Model
 
-# The endings under which cross-validate writes thresholds.
-ROW_FILES = (".parquet", ".csv", ".json")
+_THRESHOLDS = "_maxent_thresholds"
 
 
 @takes_source
 def route(
     model: ModelArgument,
     source: Source,
-    thresholds: Annotated[Path, option("FILE", "As cross-validate --thresholds writes it.")],
+    thresholds: Annotated[
+        Path | None,
+        option("FILE", "As cross-validate --thresholds writes it [default: the model's own]."),
+    ] = None,
     min_known_share: Annotated[
         float | None,
         option(
@@ -39,27 +43,29 @@ def route(
 ) -> None:
     """Label the rows that are safe to route, and say why the rest need a person.
 
-    Example: maxent-duckdb route model.parquet inbox.csv --thresholds cuts.parquet -o routed.csv
+    Example: maxent-duckdb route model.parquet inbox.csv -o routed.csv
     """
-    from .._score.predicting import in_order
+    from .._core.quoting import literal
+    from .._score.scorer import ROUTING, Scorer
 
     with (
         connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source) as (_, docs),
+        model_and_documents(con, model, source) as (opened, docs),
     ):
-        _open_thresholds(con, thresholds, output)
-        options = {"text_column": docs.text_columns, "min_known_share": min_known_share}
-        routed = in_order(
-            "maxent_route", MODEL_VIEW, docs.table, "", thresholds="_maxent_thresholds", **options
-        )
-        with working("Scoring"), known_as("_maxent_thresholds", str(thresholds)):
-            kept = f"SELECT * {docs.without_helpers} FROM ({routed})"
-            con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
-        emit(con.sql("FROM _maxent_result"), format, output)
+        if thresholds is None and not opened.has_thresholds:
+            raise MaxentError(
+                f"{model} carries no thresholds; train it with --min-precision, or give --thresholds."
+            )
+        table = thresholds and _read_thresholds(opened, thresholds, output)
+        scorer = Scorer(opened)
+        with known_as(_THRESHOLDS, str(thresholds)):
+            routing = scorer.routing(table, min_known_share)
+        query = scorer.query(literal(docs.table), ROUTING, docs.text_columns, routing=routing)
+        emit_scored(opened, docs, query, format, output)
         say(_summary(con))
 
 
-def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None) -> None:
+def _read_thresholds(model: "Model", path: Path, output: Path | None) -> str:
     from .._load.side_tables import read_side_table
 
     if not path.is_file():
@@ -68,10 +74,10 @@ def _open_thresholds(con: "DuckDBPyConnection", path: Path, output: Path | None)
         )
     if output and output.exists() and output.samefile(path):
         raise MaxentError(f"{output} is part of this command's input; give -o another path.")
-    known = con.sql(f"SELECT label::VARCHAR FROM {MODEL_VIEW} WHERE kind = 'label'").fetchall()
-    columns, labels = ["label", "threshold"], [label for (label,) in known]
-    for note in read_side_table(con, path, "_maxent_thresholds", columns, ["threshold"], labels):
+    columns = ["label", "threshold"]
+    for note in read_side_table(model.con, path, _THRESHOLDS, columns, columns[1:], model.labels):
         say(note)
+    return _THRESHOLDS
 
 
 def _summary(con: "DuckDBPyConnection") -> str:

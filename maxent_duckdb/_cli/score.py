@@ -21,7 +21,10 @@ _FAILURES_SHOWN = 10
 
 def score(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A Parquet file written by train, or its URL.")
+        str,
+        typer.Argument(
+            metavar="MODEL", help="A file written by train or a published folder; also s3://…"
+        ),
     ],
     archive: Annotated[
         str,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from .errors import MaxentError, user_errors
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
+@cache
 def script(temporary: bool = False) -> str:
     """Every macro as one SQL script, in reading order."""
     text = "\n".join(path.read_text("utf-8") for path in sorted(SQL_FOLDER.rglob("*.sql")))
@@ -27,9 +29,9 @@ def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:
     """
     with user_errors():
         end_open_result(con)
-        if not temporary and _is_read_only(con):
+        if not temporary and is_read_only(con):
             raise MaxentError("The database is read-only; use install(con, temporary=True).")
-        with _transaction(con):
+        with transaction(con):
             con.execute(script(temporary))
 
 
@@ -50,13 +52,13 @@ def end_open_result(con: "DuckDBPyConnection") -> None:
     con.execute("SELECT 1").fetchall()
 
 
-def _is_read_only(con: "DuckDBPyConnection") -> bool:
+def is_read_only(con: "DuckDBPyConnection") -> bool:
     query = "FROM duckdb_databases() WHERE database_name = current_database() AND readonly"
     return bool(con.sql(query).fetchall())
 
 
 @contextmanager
-def _transaction(con: "DuckDBPyConnection") -> Iterator[None]:
+def transaction(con: "DuckDBPyConnection") -> Iterator[None]:
     """A transaction of our own, unless the caller has one open: then theirs decides."""
     first, second = (con.sql("SELECT txid_current()").fetchall() for _ in range(2))
     if first == second:

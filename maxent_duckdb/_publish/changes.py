@@ -1,57 +1,61 @@
 """How a new model differs from the live one, in ways that its readers will notice."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from duckdb import DuckDBPyConnection
-
-from .._core.quoting import call
+from .._core.errors import MaxentError
+from .._score.model import Model
 
 _NAMES_SHOWN = 5
 
 
-@dataclass(frozen=True)
-class _Outline:
-    format: int
-    labels: set[str]
-    columns: set[str]
-
-
-def changes(con: DuckDBPyConnection, new_model: str, live_model: str) -> Iterator[str]:
-    """A warning for each. The arguments name views of whole models."""
-    new, live = _outline(con, new_model), _outline(con, live_model)
-    if new.format > live.format:
-        yield (
-            f"this model has format {new.format}, and the live one has {live.format}. Macros of an "
-            "older release will refuse it; run maxent-duckdb install on each database that reads "
-            "this folder, or roll back."
+def refuse_to_break_readers(new: Model, live: Model, folder: object) -> None:
+    """Queries written for one kind of model fail, or mislead, on another."""
+    if _kind(new) != _kind(live):
+        raise MaxentError(
+            f"This model gives {_kind(new)}, but queries on {folder} expect {_kind(live)}; "
+            "publish it to a new folder."
         )
-    if new.labels != live.labels:
-        sides = {"adds": new.labels - live.labels, "drops": live.labels - new.labels}
+    if live.has_thresholds and not new.has_thresholds:
+        raise MaxentError(
+            f"The live model in {folder} carries thresholds and this one does not, so nothing could "
+            "be routed; train it with --min-precision, or publish it to a new folder."
+        )
+
+
+def changes(new: Model, live: Model) -> Iterator[str]:
+    """A warning for each."""
+    if new.format_version > live.format_version:
+        yield (
+            f"this model has format {new.format_version}, and the live one has {live.format_version}. "
+            "Macros of an older release will refuse it; run maxent-duckdb install on each database "
+            "that reads this folder, or roll back."
+        )
+    ours, theirs = set(new.labels), set(live.labels)
+    if ours != theirs:
+        sides = {"adds": ours - theirs, "drops": theirs - ours}
         what = " and ".join(f"{verb} {_listed(names)}" for verb, names in sides.items() if names)
         yield (
             f"the labels change: this model {what}. "
             "Renew any thresholds, shares and queries that name labels."
         )
-    if added := new.columns - live.columns:
+    if added := _columns(new) - _columns(live):
         yield (
             f"this model reads columns that the live one does not: {_listed(added)}. "
             "Queries must give it rows that have them."
         )
 
 
-def _outline(con: DuckDBPyConnection, model: str) -> _Outline:
-    [(number, labels, columns)] = con.execute(f"""
-        SELECT
-            format_version,
-            (SELECT list(_maxent_key(label)) FROM {model} WHERE kind = 'label'),
-            _maxent_lowered(list_concat(
-                stored['text_columns']::VARCHAR[],
-                features.feature_columns, [features.vector_column]
-            ))
-        FROM {call("_maxent_model_settings", model, model)}
-    """).fetchall()
-    return _Outline(number, set(labels), set(columns) - {None})
+def _kind(model: Model) -> str:
+    answer = (
+        f"several {model.label_type} labels"
+        if model.multi_label
+        else f"one {model.label_type} label"
+    )
+    return f"{answer} for {'a list of tokens' if model.options['own_tokens'] else 'a text'}"
+
+
+def _columns(model: Model) -> set[str]:
+    return {name.lower() for name in [*(model.text_columns or ()), *model.fields]}
 
 
 def _listed(names: set[str]) -> str:

@@ -1,1 +1,1 @@
-"""Scoring: rows from Python, and archives of Parquet files."""
+"""Scoring from Python: opening a model, generating its SQL, and deploying that."""

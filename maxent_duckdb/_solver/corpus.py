@@ -18,6 +18,7 @@ class Corpus:
     targets: Array  # (K, n) of bool
     multi_label: bool
     folds: Array  # (n,) from 0 to FOLDS - 1
+    left_out: Array  # (FOLDS, n) of bool: a fold's own rows, their groups and their copies
     copies: Array  # (F,) how many features each row stands for
 
     @property
@@ -42,6 +43,7 @@ class Corpus:
             lengths=self.lengths[chosen],
             targets=self.targets[:, chosen],
             folds=self.folds[chosen],
+            left_out=self.left_out[:, chosen],
         )
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._core.connection import resources
@@ -9,6 +10,7 @@ from .._core.errors import MaxentError
 from .._core.progress import Progress
 from .._core.tables import Scratch
 from .._train.counting import first_stage
+from .calibration import calibrate
 from .limits import MemoryBudget
 from .model_table import model_query
 from .options import Options, checked_options
@@ -29,7 +31,8 @@ def fitted(scratch: Scratch, docs: str, given: dict[str, Any], progress: Progres
     rows = read_rows(scratch, settings, row_table, labels, options.values, budget)
     options = replace(options, min_count=rows.min_count)
     workers = budget.workers_for(rows.corpus, options, workers)
-    model = train(rows.corpus, _with_room(options, rows), workers)
+    calibrated = partial(calibrate, scratch, rows, settings)
+    model = train(rows.corpus, _with_room(options, rows), workers, calibrated)
     if not model.converged:
         warnings.warn(
             f"The fit had not converged after {model.steps} iterations; the model is usable, "

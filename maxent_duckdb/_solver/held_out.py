@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from .arrays import Array, Sparse
-from .calibration import Calibration, calibrate
+from .calibration import HeldOutScores
 from .contributions import leads
 from .corpus import FOLDS, Corpus
 from .evidence import Kind
+from .mixture import Mixture, mix
 from .options import Options, Setting
 from .sample import Sample
 from .values import feature_values
@@ -35,7 +36,7 @@ class Trial:
     setting: Setting
     solutions: list[list[Solution]]  # by fold and block
     scores: Array  # (K, rows held out)
-    calibration: Calibration
+    mixture: Mixture
 
 
 class HeldOut:
@@ -49,7 +50,7 @@ class HeldOut:
         for number in range(FOLDS):
             if len(self.folds) == most_folds or self.rows >= _ENOUGH_ROWS:
                 break
-            held, kept = corpus.part(corpus.folds == number), corpus.part(corpus.folds != number)
+            held, kept = corpus.part(corpus.folds == number), corpus.part(~corpus.left_out[number])
             if held.counts.nnz and kept.counts.nnz:
                 sample = Sample(kept, options, np.float32)
                 values = feature_values(held, options.values, sample.scales, np.float32)
@@ -80,7 +81,7 @@ class HeldOut:
     def trials(
         self, settings: list[Setting], start: Trial | None, stage: str, workers: Workers
     ) -> list[Trial]:
-        """Fit each setting on each fold, from `start`'s weights, and calibrate it."""
+        """Fit each setting on each fold, from `start`'s weights, and mix it."""
         tasks = [
             task
             for setting in settings
@@ -101,7 +102,7 @@ class HeldOut:
                     for block in zip(*solutions, strict=True)
                 ]
             )
-            return Trial(setting, solutions, scores, self.calibration(scores, setting))
+            return Trial(setting, solutions, scores, self.mixture(scores, setting))
 
         judgements = [
             partial(judge, setting, [[next(solved) for _ in f.sample.blocks] for f in self.folds])
@@ -109,30 +110,29 @@ class HeldOut:
         ]
         return Workers(workers.threads).run(stage, judgements)
 
-    def calibration(self, scores: Array, mixed_as: Setting | None = None) -> Calibration:
+    def mixture(self, scores: Array, mixed_as: Setting | None = None) -> Mixture:
         """Of the scores alone, or mixed with the closed forms of the kinds that a setting has."""
         parts = np.stack([scores, *self.closed_scores] if mixed_as else [scores])
         if mixed_as:
             parts[1:][[not mixed_as.emphasis(kind) for kind, _, _ in self.forms]] = 0
         parts, targets = (array.compress(self.is_evidence, -1) for array in (parts, self.targets))
-        return calibrate(parts, targets, self.multi_label)
+        return mix(parts, targets, self.multi_label)
 
-    def accuracy(self, scores: Array, calibration: Calibration) -> float:
-        """The share of rows whose label, or whole set of labels, is right."""
-        scores = calibration.slope * scores + calibration.biases[:, None]
-        for share, closed in zip(calibration.shares, self.closed_scores, strict=False):
-            scores += share * closed
-        shares = self.folds[0].sample.targets.mean(axis=1)
-        scores[:, ~self.is_known] = shares[:, None] - 0.5
-        predicted = (scores >= 0) & self.multi_label
-        predicted[scores.argmax(axis=0), np.arange(self.rows)] = True
-        return float((predicted == self.targets).all(axis=0).mean())
+    def mixed_scores(self, trial: Trial, mixture: Mixture) -> HeldOutScores:
+        scores = trial.scores.copy()
+        for share, closed in zip(mixture.shares, self.closed_scores, strict=False):
+            scores += share / mixture.slope * closed
+        is_learnt = [
+            np.broadcast_to(fold.sample.targets.any(axis=1)[:, None], fold.targets.shape)
+            for fold in self.folds
+        ]
+        return HeldOutScores(scores, self.targets > 0, self.is_known, np.hstack(is_learnt))
 
-    def leads(self, trial: Trial, calibration: Calibration) -> Array:
+    def leads(self, trial: Trial, mixture: Mixture) -> Array:
         """(F,) summed over the folds."""
         summed = np.zeros(len(self.folds[0].sample.scales))
         for fold, solutions in zip(self.folds, trial.solutions, strict=True):
-            terms = fold.sample.terms(solutions, calibration.shares / calibration.slope)
+            terms = fold.sample.terms(solutions, mixture.shares / mixture.slope)
             summed += leads(terms.table(fold.sample.text), fold.values, fold.targets)
         return summed
 

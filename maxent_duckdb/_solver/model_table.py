@@ -33,9 +33,10 @@ def model_query(
     if rows.centring:
         tables.append(_vector_rows(rows, model, rows.centring).cast(tables[0].schema))
     terms, weights = map(scratch.arrow, (_label_rows(rows, model), pa.concat_tables(tables)))
-    return (
-        f"FROM {call('_maxent_model_table', settings, rows.label_table, results, terms, weights)}"
-    )
+    body = scratch.table(f"FROM {call('_maxent_body_rows', weights)}")
+    documents = scratch.table(f"FROM {call('_maxent_document_rows', rows.row_table)}")
+    head = settings, rows.label_table, results, terms
+    return f"FROM {call('_maxent_with_head', *head, body, documents)}"
 
 
 def _results(model: Model, method: str, options: Options) -> dict[str, object]:
@@ -46,7 +47,8 @@ def _results(model: Model, method: str, options: Options) -> dict[str, object]:
         "l2": model.setting.l2,
         "guided": model.guided,
         "guidance": model.setting.guidance,
-        "held_out_accuracy": model.held_out_accuracy,
+        "held_out_accuracy": model.calibration.held_out_accuracy,
+        "cut": model.calibration.cut,
         "converged": model.converged,
         "iterations": model.steps,
     }
@@ -75,8 +77,10 @@ def _label_rows(rows: TrainingRows, model: Model) -> pa.Table:
             "label_id": rows.label_ids,
             "constant": model.constants.astype(np.float64),
             "unseen": model.unseen,
-            "slope": np.full(label_count, model.slope),
-            "bias": model.biases,
+            "slope": np.full(label_count, model.calibration.slope),
+            "bias": model.calibration.biases,
+            "mass": pa.array(model.calibration.examples, pa.int64()),
+            "scale": pa.nulls(label_count, pa.float64()),
         }
     )
 

@@ -33,6 +33,7 @@ class TrainingRows:
     corpus: Corpus
     features: pa.Array  # the key of each row of the counts
     label_ids: Array  # of each row of the targets
+    row_table: str
     label_table: str
     found_table: str  # what _maxent_solver_settings gives
     min_count: int
@@ -70,7 +71,8 @@ def read_rows(
         amounts = counts[sources]
         amounts = with_data(amounts, frequencies(amounts.data, values).astype(np.float32))
         parts.append(_derived(scratch, amounts, keys.take(sources), found, budget))
-    known = [(kind, *_known(*part, kind, min_count)) for kind in _EVIDENCE for part in parts]
+    parts = [_with_weights(scratch, *part, settings) for part in parts]
+    known = [(kind, *_of_kind(*part, kind)) for kind in _EVIDENCE for part in parts]
     centring = None
     if vector_size:
         budget.require(BYTES_A_COUNT * vector_size * len(documents), "these vectors")
@@ -90,36 +92,37 @@ def read_rows(
         targets=targets,
         multi_label=multi_label,
         folds=documents["fold"].to_numpy() - 1,
+        left_out=np.array([documents[f"out_{fold + 1}"].to_numpy() for fold in range(FOLDS)]),
         copies=np.ones(sum(sizes), np.int64),
     )
     return TrainingRows(
-        corpus, pa.concat_arrays(features), label_ids, labels, found, min_count, centring
+        corpus, pa.concat_arrays(features), label_ids, used, labels, found, min_count, centring
     )
 
 
 def _documents(
     scratch: Scratch, rows: str, labels: str, budget: MemoryBudget
 ) -> tuple[pa.Table, Array, Array]:
-    """The documents' `id` and `fold`, the labels' ids, and the (K, n) targets."""
+    """The documents' `id`, `fold` and the folds that leave them out, the labels' ids, and the (K, n) targets."""
     con = scratch.con
-    units = scratch.view(f"FROM _maxent_with_units('{rows}')")
-    # The text's hash covers only the start of a vector.
+    dealt = scratch.table(f"FROM _maxent_solver_folds('{rows}', {FOLDS})")
+    # A row's key covers only the start of its vector, and only the order needs more.
     labelled = scratch.table(f"""
-        SELECT id, fold, text_hash, unit, label_ids, hash(vector) AS vector_hash
-        FROM _maxent_with_label_ids('{units}', '{labels}')
-        INNER JOIN _maxent_deal_folds('{units}', {FOLDS}) USING (unit)
+        SELECT {dealt}.*, label_ids, hash(vector) AS vector_hash
+        FROM _maxent_with_label_ids('{rows}', '{labels}') INNER JOIN {dealt} USING (id)
     """)
     [(in_order,)] = con.sql(f"""
         SELECT list(label_id ORDER BY signature ASC) FROM (
-            SELECT label_id, (sum(text_hash), sum(unit), sum(vector_hash)) AS signature
+            SELECT label_id, (sum(row_key), sum(unit), sum(vector_hash)) AS signature
             FROM (SELECT *, unnest(label_ids) AS label_id FROM {labelled})
             GROUP BY label_id
         )
     """).fetchall()
     places = f"list_transform(label_ids, lambda one: list_position({in_order}, one))"
+    left_out = (f"list_contains(left_out_of, {one + 1}) AS out_{one + 1}" for one in range(FOLDS))
     documents = con.sql(f"""
-        SELECT id, fold, list_sort({places}, 'ASC') AS places FROM {labelled}
-        ORDER BY text_hash ASC, unit ASC, vector_hash ASC, places ASC
+        SELECT id, fold, {", ".join(left_out)}, list_sort({places}, 'ASC') AS places FROM {labelled}
+        ORDER BY row_key ASC, unit ASC, vector_hash ASC, places ASC
     """).to_arrow_table()
     budget.require(len(in_order) * len(documents), f"{len(in_order):,} labels")
     targets = np.zeros((len(in_order), len(documents)), bool)
@@ -140,7 +143,20 @@ def _derived(
     return (origins @ amounts).sorted_indices(), derived_keys
 
 
-def _known(counts: Sparse, keys: pa.Array, kind: Kind, min_count: int) -> tuple[Sparse, pa.Array]:
-    """The features of one kind that reach min_count."""
-    is_known = is_among(evidence_of(keys), *_EVIDENCE[kind]) & (np.diff(counts.indptr) >= min_count)
-    return counts[np.flatnonzero(is_known)], keys.filter(is_known)
+def _with_weights(
+    scratch: Scratch, counts: Sparse, keys: pa.Array, settings: str
+) -> tuple[Sparse, pa.Array]:
+    """The features that may have a weight, by the rule that the closed form has."""
+    found = pa.table({"feature": keys, "documents": np.diff(counts.indptr)})
+    query = f"""
+        SELECT _maxent_may_have_weight(feature, documents, min_count, hides_codes)
+        FROM {scratch.arrow(found.append_column("place", pa.array(np.arange(len(keys)))))}
+        CROSS JOIN {call("_maxent_selection_rule", settings)} ORDER BY place ASC
+    """
+    is_kept = scratch.con.sql(query).to_arrow_table()[0].to_numpy()
+    return counts[np.flatnonzero(is_kept)], keys.filter(is_kept)
+
+
+def _of_kind(counts: Sparse, keys: pa.Array, kind: Kind) -> tuple[Sparse, pa.Array]:
+    is_kept = is_among(evidence_of(keys), *_EVIDENCE[kind])
+    return counts[np.flatnonzero(is_kept)], keys.filter(is_kept)

@@ -1,19 +1,19 @@
-"""Choose the settings that were left out, by calibrated log loss on held-out rows.
+"""Choose the settings that were left out, by log loss on held-out rows.
 
-Each setting has a ladder. One setting at a time, try the rungs above and below, each warm-started
+Each setting has a grid of values. One setting at a time, try the values above and below, each warm-started
 from the best fit so far, and go on for as long as the loss clearly falls.
 """
 
 from dataclasses import replace
 
-from .calibration import Calibration
 from .evidence import Kind
 from .held_out import HeldOut, Trial
+from .mixture import Mixture
 from .options import Options, Setting
 from .sample import Sample
 from .workers import Workers
 
-# For documents of length 1. The search starts from the usual rung.
+# For documents of length 1. The search starts from the usual value.
 _L2, _USUAL_L2 = (0.0003, 0.003, 0.03, 0.3, 3.0), 0.03
 _WIDTH, _USUAL_WIDTH = (0.0004, 0.002, 0.01, 0.05, 0.25, 1.25), 0.01
 _GUIDANCE, _USUAL_GUIDANCE = (0.0, 0.5, 1.0), 0.5
@@ -31,7 +31,7 @@ _HANDFUL = 30
 FIRST_STAGE = "Fitting to a part of the rows"
 
 
-class Ladders:
+class Grid:
     def __init__(self, options: Options, sample: Sample) -> None:
         first, *others = sample.rows
         length = sample.length(first)
@@ -41,71 +41,69 @@ class Ladders:
             min(width_unit, sample.strongest_pull(first) / (4 * _USUAL_WIDTH)) or width_unit
         )
         l2_unit = length**2 * max(1, _HANDFUL / sample.values.shape[1])
-        self.rungs = {
-            "l2": _ladder(options.l2, _L2, l2_unit),
+        self.values = {
+            "l2": _scaled(options.l2, _L2, l2_unit),
             "guidance": {None: _GUIDANCE, True: _GUIDANCE[1:], False: (0.0,)}[options.guided],
-            "width": _ladder(options.width, _WIDTH, width_unit),
+            "width": _scaled(options.width, _WIDTH, width_unit),
         }
         self.usual = Setting(
-            _ladder(options.width, (_USUAL_WIDTH,), width_unit)[0],
-            _ladder(options.l2, (_USUAL_L2,), l2_unit)[0],
+            _scaled(options.width, (_USUAL_WIDTH,), width_unit)[0],
+            _scaled(options.l2, (_USUAL_L2,), l2_unit)[0],
             0.0 if options.guided is False else _USUAL_GUIDANCE,
         )
         # A model that is wholly given takes the values as they are.
         for kind in others if self.have_choices else ():
-            (rungs, usual), unit = _EMPHASES[kind], length / sample.length(kind)
+            (values, usual), unit = _EMPHASES[kind], length / sample.length(kind)
             if kind == Kind.SUBWORDS:
                 unit = 1.0
             name = kind.name.lower()
-            self.rungs = {name: _ladder(None, rungs, unit)} | self.rungs
-            self.usual = replace(self.usual, **{name: _ladder(None, (usual,), unit)[0]})
+            self.values = {name: _scaled(None, values, unit)} | self.values
+            self.usual = replace(self.usual, **{name: _scaled(None, (usual,), unit)[0]})
         self.doubts_subwords = options.subwords is None and Kind.SUBWORDS in others
 
     @property
     def have_choices(self) -> bool:
-        return any(len(rungs) > 1 for rungs in self.rungs.values())
+        return any(len(values) > 1 for values in self.values.values())
 
     def beside(self, setting: Setting, name: str) -> list[Setting]:
-        rungs = self.rungs[name]
+        values = self.values[name]
         if name == "subwords" and not setting.subwords:
             return []
-        place = rungs.index(getattr(setting, name))
-        nearest = [rung for other, rung in enumerate(rungs) if abs(other - place) == 1]
-        return [replace(setting, **{name: rung}) for rung in nearest]
+        place = values.index(getattr(setting, name))
+        nearest = [value for other, value in enumerate(values) if abs(other - place) == 1]
+        return [replace(setting, **{name: value}) for value in nearest]
 
 
-def _ladder(given: float | None, rungs: tuple[float, ...], unit: float) -> tuple[float, ...]:
+def _scaled(given: float | None, values: tuple[float, ...], unit: float) -> tuple[float, ...]:
     if given is not None:
         return (given,)
-    return tuple(float(f"{rung * unit:.2g}") for rung in rungs)
+    return tuple(float(f"{value * unit:.2g}") for value in values)
 
 
-def first_trial(held_out: HeldOut, ladders: Ladders, workers: Workers) -> Trial:
+def first_trial(held_out: HeldOut, grid: Grid, workers: Workers) -> Trial:
     """Of the usual setting, with subwords only if they were asked for or lower the loss."""
-    (usual,) = held_out.trials([ladders.usual], None, FIRST_STAGE, workers)
-    if not ladders.doubts_subwords:
+    (usual,) = held_out.trials([grid.usual], None, FIRST_STAGE, workers)
+    if not grid.doubts_subwords:
         return usual
     setting = replace(usual.setting, subwords=0.0)
     (without,) = held_out.trials([setting], usual, "Trying without subwords", workers)
-    return min(without, usual, key=lambda trial: trial.calibration.loss)
+    return min(without, usual, key=lambda trial: trial.mixture.loss)
 
 
-def tune(held_out: HeldOut, ladders: Ladders, best: Trial, workers: Workers) -> Trial:
+def tune(held_out: HeldOut, grid: Grid, best: Trial, workers: Workers) -> Trial:
     tried = {best.setting}
-    for name in ladders.rungs:
-        while settings := [
-            near for near in ladders.beside(best.setting, name) if near not in tried
-        ]:
+    for name in grid.values:
+        while settings := [near for near in grid.beside(best.setting, name) if near not in tried]:
             tried.update(settings)
             rival = min(
                 held_out.trials(settings, best, f"Choosing the {name}", workers),
-                key=lambda trial: trial.calibration.loss,
+                key=lambda trial: trial.mixture.loss,
             )
-            if is_clearly_better(rival.calibration, best.calibration, 0.002):
+            if is_clearly_better(rival.mixture, best.mixture, 0.002):
                 best = rival
     return best
 
 
-def is_clearly_better(rival: Calibration, best: Calibration, margin: float) -> bool:
+def is_clearly_better(rival: Mixture, best: Mixture, margin: float) -> bool:
     """By a share of the loss, and by more than one row's luck."""
     return rival.loss < best.loss * (1 - margin) - 1

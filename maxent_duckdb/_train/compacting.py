@@ -8,7 +8,7 @@ import duckdb
 from .._core.errors import MaxentError, user_errors
 from .._core.macros import ensure_installed
 from .._core.quoting import call
-from .._core.tables import named
+from .._score.model import open_model
 from .training import model_table, store
 
 
@@ -19,7 +19,8 @@ def compact(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> duckdb.Duc
     The result cannot be updated, so it never replaces a model that can.
     """
     ensure_installed(con)
-    with user_errors(), named(con, model) as full:
+    with user_errors():
+        full = open_model(con, model).rows
         target = model_table(con, name)
         refuse_to_lose_counts(con, target, name)
         store(con, target, f"FROM {call('maxent_compact', full)}")
@@ -28,7 +29,9 @@ def compact(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> duckdb.Duc
 
 def refuse_to_lose_counts(con: duckdb.DuckDBPyConnection, target: str, shown_as: str) -> None:
     with suppress(duckdb.CatalogException):
-        if con.sql(f"SELECT 1 FROM {target} WHERE mass IS NOT NULL LIMIT 1").fetchall():
+        if con.sql(
+            f"SELECT 1 FROM {target} WHERE kind != 'label' AND mass IS NOT NULL LIMIT 1"
+        ).fetchall():
             raise MaxentError(
                 f"The counts of {shown_as} would be lost; choose another name, or remove it."
             )

@@ -24,7 +24,7 @@ def first_stage(scratch: Scratch, docs: str, options: dict[str, Any]) -> tuple[s
     settings = scratch.table(
         f"FROM {call('_maxent_training_settings', docs, options, is_iterative=is_iterative)}"
     )
-    rows = scratch.table(f"FROM {call('_maxent_training_rows', docs, options, settings)}")
+    rows = scratch.table(f"FROM {call('_maxent_docs_to_count', docs, options, settings)}")
     return settings, rows, scratch.table(f"FROM {call('_maxent_label_dictionary', rows)}")
 
 
@@ -35,12 +35,12 @@ def cut_into_pieces(scratch: Scratch, engine: Engine, rows: str) -> list[str]:
     neighbours, so they are picked from a stretch that stays in memory.
     """
     con = scratch.con
-    sized = f"SELECT id, label_keys, {_BYTES} AS bytes FROM {rows}"
+    sized = f"SELECT id, label_keys, {_BYTES} AS bytes FROM {rows} WHERE label_keys IS NOT null"
     [(total,)] = con.sql(f"SELECT sum(bytes) FROM ({sized})").fetchall()
     # A piece's counts come back in one table, some ten times the size of its text.
     size = max(piece_bytes(engine, 2 * total) // 2, 1)
     if total <= size:
-        return [f"FROM {rows}"]
+        return [f"FROM {rows} WHERE label_keys IS NOT null"]
     stretch = size * _PIECES_IN_A_STRETCH
     pieces = scratch.table(f"""
         WITH stretches AS (

@@ -55,6 +55,7 @@ class Options(FeatureOptions):
     vector_column: str | None = _option("NAME", "A column of embeddings to learn from.")
     calibrate: bool = _option("", "Fit the probabilities on held-out rows.", True)
     subwords: bool | None = _option("", "Count pieces of words too [default: tuned].")
+    self_training: bool | None = _closed("", "Learn from the rows without a label too.")
     form: str | None = _closed("NAME", "multinomial: blend, own, ratio or complement.")
     alpha: float | None = _closed("X", "multinomial: the smoothing.")
     delta: float | None = _closed("X", "analytic: the upper clamp, in (0, 1).")
@@ -79,10 +80,11 @@ class Options(FeatureOptions):
 
 @dataclass(eq=False, repr=False)
 class EstimatorOptions(Options):
-    """A command names the text with its source, and the estimator among its parameters."""
+    """A command names the text with its source, and reads the keywords from a file."""
 
     _: KW_ONLY
     text_column: str | Collection[str] | None = None
+    keywords: Any = field(default=None, metadata={"methods": CLOSED_FORM})
 
 
 COLUMNS = {"text_column": "text", "label_column": "label", "group_column": None}
@@ -109,9 +111,19 @@ def checked_names(given: dict[str, Any]) -> dict[str, Any]:
     if method not in CLOSED_FORM + ITERATIVE:
         methods = ", ".join(CLOSED_FORM + ITERATIVE)
         raise MaxentError(f"method must be one of {methods}; not {method!r}.")
-    taken = [option.name for option in fields(Options) if method in option.metadata["methods"]]
+    taken = [
+        option.name
+        for option in fields(EstimatorOptions)
+        if option.metadata and method in option.metadata["methods"]
+    ]
     taken = [*COLUMNS, *taken, *["dask"] * (method in CLOSED_FORM)]
+    if not given.get("self_training", True):
+        del given["self_training"]
     for name in given:
+        if name in ("self_training", "keywords") and name not in taken:
+            raise MaxentError(
+                f"{name} needs the default method, which counts; leave out the method {method!r}."
+            )
         if name not in taken:
             listed = ", ".join(option for option in taken if option != "method")
             other = "inequality" if method in CLOSED_FORM else "auto"

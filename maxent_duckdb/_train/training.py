@@ -10,9 +10,13 @@ import duckdb
 from .._core.errors import MaxentError, printable, user_errors
 from .._core.macros import ensure_installed
 from .._core.progress import Progress
-from .._core.quoting import qualified
-from .._core.tables import Scratch, named
-from .options import ITERATIVE, checked_names
+from .._core.quoting import call, qualified
+from .._core.tables import Scratch
+from .cross_validation import held_out_query
+from .fitting import model_query, with_tables
+from .options import checked_names
+
+_FOLDS = 5
 
 
 def train(
@@ -29,38 +33,57 @@ def train(
     `docs` is the name of a table, view or Parquet file, a DataFrame, an Arrow table or a relation.
     The options are those of `maxent_train` and `dask`, or those of the iterative method.
     `progress` is called with the stage and the share done, if known. If training fails or is
-    interrupted, an earlier model of that name stays. A feature column that looks like an id, or
-    like the label, raises a warning.
+    interrupted, an earlier model of that name stays. The model's `warnings` are raised as warnings.
+
+    With `min_precision`, the model carries the thresholds that cross-validation proves for it, by
+    `time_column` if that is given. `keywords` may be whatever `docs` may, or a dict of lists.
     """
     ensure_installed(con)
     with user_errors():
         target = model_table(con, model)
-        options["method"] = method
-        with named(con, docs) as name, model_query(con, name, options, progress) as query:
+        with trained(con, docs, options | {"method": method}, progress) as query:
             store(con, target, query)
-        warn_of_columns(con, target)
+        warn_as_model_does(con, target)
         return con.sql(f"FROM {target}")
 
 
 @contextmanager
-def model_query(
+def trained(
     con: duckdb.DuckDBPyConnection,
-    docs: str,
+    docs: Any,
     options: dict[str, Any],
     progress: Progress | None = None,
 ) -> Iterator[str]:
     """A query that gives the trained model's rows, for the caller to store."""
-    given = checked_names(options)
-    report = progress or (lambda stage, done: None)
+    options = dict(options)
+    min_precision, time_column = (
+        options.pop("min_precision", None),
+        options.pop("time_column", None),
+    )
+    if time_column is not None and min_precision is None:
+        raise MaxentError(
+            "time_column is for proving thresholds; add min_precision, or leave it out."
+        )
     with Scratch(con) as scratch:
-        if given["method"] in ITERATIVE:
-            from .._solver.fitting import fitted
-
-            yield fitted(scratch, docs, given, report)
-        else:
-            from .closed_form import counted
-
-            yield counted(scratch, docs, given, report)
+        name, given = with_tables(scratch, docs, checked_names(options))
+        if min_precision is None:
+            yield model_query(scratch, name, given, progress)
+            return
+        con.execute(f"SELECT {call('_maxent_is_probability', min_precision, 'min_precision')}")
+        local = {option: value for option, value in given.items() if option != "dask"}
+        held_out = scratch.table(
+            held_out_query(scratch, name, _FOLDS, local, time_column, progress)
+        )
+        goal = {"min_precision": min_precision, "label_column": given["label_column"]}
+        thresholds = scratch.table(f"FROM {call('maxent_threshold', held_out, **goal)}")
+        if not con.sql(f"SELECT 1 FROM {thresholds} WHERE threshold IS NOT null").fetchall():
+            warnings.warn(
+                f"No threshold proves a precision of {min_precision}, so every row will be left to "
+                "a person; label more rows, or lower min_precision.",
+                stacklevel=4,
+            )
+        model = scratch.table(model_query(scratch, name, given, progress))
+        yield f"FROM {call('maxent_with_thresholds', model, thresholds)}"
 
 
 def model_table(con: duckdb.DuckDBPyConnection, name: str) -> str:
@@ -75,7 +98,7 @@ def store(con: duckdb.DuckDBPyConnection, target: str, query: str) -> None:
     con.execute(f"CREATE OR REPLACE {kind} {target} AS {query}")
 
 
-def warn_of_columns(con: duckdb.DuckDBPyConnection, model_rows: str, depth: int = 1) -> None:
+def warn_as_model_does(con: duckdb.DuckDBPyConnection, model_rows: str, depth: int = 1) -> None:
     """Raise a model's own warnings, for the line that called the function `depth` calls up."""
     # The filter passes over the blocks of weights, which maxent_info would add up.
     stored = f"SELECT value FROM {model_rows} WHERE kind = 'setting' AND setting = 'warnings'"

@@ -8,7 +8,7 @@ SET VARIABLE _maxent_duckdb = CASE
     ))
 END;
 
-CREATE OR REPLACE MACRO maxent_version() AS '0.2.0';
+CREATE OR REPLACE MACRO maxent_version() AS '0.3.0';
 
 CREATE OR REPLACE MACRO _maxent_fail(message) AS error(concat('maxent: ', message));
 
@@ -22,13 +22,23 @@ CASE WHEN holds THEN true ELSE _maxent_fail(message) END;
 
 -- Round to a multiple of 2^-36, by adding and removing 1.5 * 2^16. Such numbers add up without
 -- rounding (below 2^17), so their sum is the same for any row order and thread count.
-CREATE OR REPLACE MACRO _maxent_on_grid(number) AS (number + 98304e0) - 98304e0;
+CREATE OR REPLACE MACRO _maxent_on_grid(number) AS (number + 1.5e0 * 65536) - 1.5e0 * 65536;
+
+-- A deployed model keeps two whole numbers in a double, as first + second * `base`. Adding and
+-- removing 1.5 * 2^52 rounds to a whole number, in a fraction of the time that round() takes.
+CREATE OR REPLACE MACRO _maxent_second_of(pair, base) AS
+(pair / base + 6755399441055744e0) - 6755399441055744e0;
+
+CREATE OR REPLACE MACRO _maxent_first_of(pair, base) AS pair - _maxent_second_of(pair, base) * base;
 
 CREATE OR REPLACE MACRO _maxent_grid_sum(number) AS sum(_maxent_on_grid(number));
 
--- A sum without an order, for totals too large for the grid.
+-- The same on a coarser grid, for totals up to 2^29.
+CREATE OR REPLACE MACRO _maxent_coarse_sum(number) AS 2 ** 12 * _maxent_grid_sum(number / 2 ** 12);
+
+-- A sum without an order, for any total.
 CREATE OR REPLACE MACRO _maxent_exact_sum(number) AS
-sum((number * 68719476736e0)::HUGEINT)::DOUBLE / 68719476736e0;
+sum((number * 2 ** 36)::HUGEINT)::DOUBLE / 2 ** 36;
 
 CREATE OR REPLACE MACRO _maxent_is_list(item) AS suffix(typeof(item), ']');
 

@@ -2,6 +2,9 @@
 
 CREATE OR REPLACE MACRO _maxent_quoted(words) AS concat('''', replace(words, '''', ''''''), '''');
 
+CREATE OR REPLACE MACRO _maxent_literal(words) AS
+_maxent_if(words IS null, 'NULL', _maxent_quoted(words));
+
 -- `a.json` may be a table in the schema a. With a slash or a second dot, it is a file.
 CREATE OR REPLACE MACRO _maxent_is_path(name) AS
 regexp_matches(name, '(?i)[/\\.].*\.(parquet|csv|tsv|json|jsonl|ndjson)(\.gz|\.zst)?$');
@@ -48,7 +51,8 @@ CREATE OR REPLACE MACRO _maxent_folders_agree(path) AS (
         )
 );
 
--- query_table would take the dots in a path for those of a schema, before DuckDB 2.0.
+-- Gives the rows of a table, view or file. Before DuckDB 2.0, query_table would take the dots in a
+-- path for those of a schema.
 CREATE OR REPLACE MACRO _maxent_open(name, hive_columns) AS TABLE
 FROM query(CASE
     WHEN NOT _maxent_usual_settings() THEN null
@@ -68,12 +72,13 @@ FROM query(CASE
     )
 END);
 
+-- Gives the user's rows, with the columns that their folders name.
 CREATE OR REPLACE MACRO _maxent_table(name) AS TABLE FROM _maxent_open(name, true);
 
 -- Without the collation that it may have from its column.
 CREATE OR REPLACE MACRO _maxent_binary(words) AS decode(encode(words));
 
--- One row, even for an empty table: the `names` and `types` of its columns.
+-- Gives one row, even for an empty table: `_maxent_schema`, its columns' `names` and `types`.
 CREATE OR REPLACE MACRO _maxent_columns(name, hive_columns) AS TABLE
 SELECT {
     'names': [unpack(_maxent_binary(alias(COLUMNS(*))))],
@@ -109,8 +114,23 @@ coalesce(
     ))
 );
 
--- The rows with the first of the columns `names` (in lower case) as `_maxent_value`, in its own
--- type. If there is none it is NULL, so that the query binds, and our check can speak.
+-- True, or an error that names a missing column and a table that has it, the `example`.
+CREATE OR REPLACE MACRO _maxent_has_columns(name, needed, example) AS (
+    SELECT _maxent_require(lost IS null, concat(
+        name, ' has no column "', lost, '"; give a table like ', example,
+        '. The columns are ', array_to_string(_maxent_schema.names[:50], ', '), '.'
+    ))
+    FROM (
+        SELECT _maxent_schema, list_filter(
+            needed,
+            lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
+        )[1] AS lost
+        FROM _maxent_columns(name, true)
+    )
+);
+
+-- Gives the rows with the first of the columns `names` (in lower case) as `_maxent_value`, in its
+-- own type. If there is none it is NULL, so that the query binds and our own check reports it.
 CREATE OR REPLACE MACRO _maxent_with_value(row_table, names) AS TABLE
 SELECT
     * EXCLUDE (_maxent_absent),

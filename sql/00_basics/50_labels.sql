@@ -6,28 +6,38 @@ CREATE OR REPLACE MACRO _maxent_key(label_value) AS _maxent_binary(label_value::
 -- One missing value makes pandas turn a column's 2 into 2.0.
 CREATE OR REPLACE MACRO _maxent_whole(spelt) AS regexp_replace(spelt, '^(-?\d+)\.0+$', '\1');
 
--- So a true label and a predicted one are compared without that.
-CREATE OR REPLACE MACRO _maxent_whole_keys(label_keys) AS
-list_sort(list_transform(label_keys, lambda _maxent_spelt: _maxent_whole(_maxent_spelt)), 'ASC');
+-- A true label and a predicted one are compared without that, and a boolean as text is a boolean.
+CREATE OR REPLACE MACRO _maxent_plain_key(spelt) AS
+_maxent_if(spelt IN ('True', 'TRUE', 'False', 'FALSE'), lower(spelt), _maxent_whole(spelt));
+
+CREATE OR REPLACE MACRO _maxent_plain_keys(label_keys) AS
+list_sort(
+    list_transform(label_keys, lambda _maxent_spelt: _maxent_plain_key(_maxent_spelt)), 'ASC'
+);
 
 -- pandas writes a missing number as NaN.
 CREATE OR REPLACE MACRO _maxent_is_label(label_key, label_type) AS
 label_key IS NOT null
 AND NOT (regexp_matches(label_type, '^(DOUBLE|FLOAT)') AND suffix(label_key, 'nan'));
 
--- A label or a list of labels, as a list of keys. NULL stands for no label.
-CREATE OR REPLACE MACRO _maxent_label_keys(labelling) AS
+CREATE OR REPLACE MACRO _maxent_spelt_labels(labelling) AS
 CASE
-    WHEN NOT _maxent_is_label(labelling::VARCHAR, typeof(labelling)) THEN null
-    WHEN _maxent_is_list(labelling)
-        THEN list_sort(list_distinct(list_transform(
-            try_cast(labelling AS VARCHAR[]),
-            lambda _maxent_one: CASE
-                WHEN _maxent_is_label(_maxent_one, typeof(labelling)) THEN _maxent_key(_maxent_one)
-            END
-        )), 'ASC')
-    ELSE [_maxent_key(labelling)]
+    WHEN _maxent_is_list(labelling) THEN try_cast(labelling AS VARCHAR[])
+    WHEN labelling IS NOT null THEN [labelling::VARCHAR]
 END;
+
+-- The labels of a column of this type as a list of keys. NULL stands for no label.
+CREATE OR REPLACE MACRO _maxent_keys_of(spelt, label_type) AS
+CASE
+    WHEN suffix(label_type, ']')
+        THEN list_sort(list_distinct(list_transform(spelt, lambda _maxent_one: CASE
+            WHEN _maxent_is_label(_maxent_one, label_type) THEN _maxent_key(_maxent_one)
+        END)), 'ASC')
+    WHEN _maxent_is_label(spelt[1], label_type) THEN [_maxent_key(spelt[1])]
+END;
+
+CREATE OR REPLACE MACRO _maxent_label_keys(labelling) AS
+_maxent_keys_of(_maxent_spelt_labels(labelling), typeof(labelling));
 
 -- Whether the label column holds lists. It must be there, and hold nothing more nested.
 CREATE OR REPLACE MACRO _maxent_has_label_lists(table_schema, name) AS
@@ -40,7 +50,7 @@ CASE
     ELSE suffix(table_schema.types[_maxent_find_column(table_schema, name)], ']')
 END;
 
--- The rows with their label as `_maxent_label`, and its keys as `_maxent_keys`.
+-- Gives the user's rows with their label as `_maxent_label`, and its keys as `_maxent_keys`.
 CREATE OR REPLACE MACRO _maxent_labelled(docs, label_column) AS TABLE
 SELECT * RENAME (_maxent_value AS _maxent_label), _maxent_label_keys(_maxent_value) AS _maxent_keys
 FROM _maxent_with_value(docs, [lower(label_column::VARCHAR)]);

@@ -31,7 +31,7 @@ END;
 -- Unicode's caseless and compatibility matching. DuckDB has neither, so each kind of character
 -- that needs it is looked up in the table. A lambda names a value, which is then worked out once.
 CREATE OR REPLACE MACRO _maxent_fold(original) AS
-list_transform(
+list_transform(list_transform(
     list_transform(
         [lower(original)],
         lambda _maxent_lowered: _maxent_replace_each(
@@ -40,8 +40,8 @@ list_transform(
             _maxent_folding()
         )
     ),
-    lambda _maxent_folded: _maxent_composed(_maxent_joined(_maxent_folded))
-)[1];
+    lambda _maxent_folded: _maxent_joined(_maxent_folded)
+), lambda _maxent_whole: _maxent_composed(_maxent_whole))[1];
 
 -- Characters that are a token each: scripts written without spaces (phrases then find their
 -- words), emoji but for their skin tones, other pictographs, and currency signs.
@@ -59,7 +59,8 @@ CREATE OR REPLACE MACRO _maxent_word_pattern() AS
 CREATE OR REPLACE MACRO _maxent_cluster_pattern() AS
 '[a-zA-Z](?:\+\+|#)|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}][\pMำຳ]*|';
 
--- Each match is dear, so one takes a whole run of the usual Han, kana or Hangul.
+-- Each match is dear, so one takes a whole run of the usual Han, kana or Hangul. The numbers are the
+-- code points of the pattern's ranges.
 CREATE OR REPLACE MACRO _maxent_any_tokens(original) AS
 flatten(list_transform(
     regexp_extract_all(
@@ -85,18 +86,18 @@ regexp_replace(
 );
 
 -- The signs of C# and C++ pass through as capitals, of which a lowered text has no others.
+CREATE OR REPLACE MACRO _maxent_ascii_spaced(original, tokeniser) AS
+CASE
+    WHEN tokeniser > 1 AND (contains(original, '#') OR contains(original, '++'))
+        THEN replace(replace(_maxent_single_spaced(regexp_replace(
+            regexp_replace(replace(lower(original), '_', ' '), '\b([a-z])#', '\1S#', 'g'),
+            '\b([a-z])\+\+', '\1P+', 'g'
+        )), 'S', '#'), 'P', '++')
+    ELSE _maxent_single_spaced(lower(original))
+END;
+
 CREATE OR REPLACE MACRO _maxent_ascii_tokens(original, tokeniser) AS
-string_split(
-    CASE
-        WHEN tokeniser > 1 AND (contains(original, '#') OR contains(original, '++'))
-            THEN replace(replace(_maxent_single_spaced(regexp_replace(
-                regexp_replace(replace(lower(original), '_', ' '), '\b([a-z])#', '\1S#', 'g'),
-                '\b([a-z])\+\+', '\1P+', 'g'
-            )), 'S', '#'), 'P', '++')
-        ELSE _maxent_single_spaced(lower(original))
-    END,
-    ' '
-)[2:-2];
+string_split(_maxent_ascii_spaced(original, tokeniser), ' ')[2:-2];
 
 -- The tokens of model format 1, which folded only case and width.
 CREATE OR REPLACE MACRO _maxent_format_1_tokens(original) AS

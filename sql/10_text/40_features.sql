@@ -33,10 +33,15 @@ list_filter(
     replace(document, chr(31), '␟')::VARCHAR[], lambda _maxent_token: _maxent_token IS NOT null
 );
 
+CREATE OR REPLACE MACRO _maxent_is_within_limit(document) AS
+_maxent_require(
+    strlen(document) <= 20e6 OR document IS null,
+    'a document is over the limit of 20 MB; split it into parts.'
+);
+
 CREATE OR REPLACE MACRO _maxent_document_tokens(document, options) AS
 CASE
-    WHEN strlen(document) > 20000000
-        THEN _maxent_fail('a document is over the limit of 20 MB; split it into parts.')
+    WHEN NOT _maxent_is_within_limit(document) THEN null
     WHEN options.own_tokens THEN _maxent_own_tokens(document)
     ELSE _maxent_tokens_by(document, options.tokeniser)
 END;
@@ -49,6 +54,20 @@ CASE
             token_list, lambda _maxent_token: NOT list_contains(options.stop_words, _maxent_token)
         )
     ELSE _maxent_without_phrases(token_list, options.stop_phrases)
+END;
+
+-- A document's tokens in one text, with a space around each. Copies are the texts that share it.
+CREATE OR REPLACE MACRO _maxent_normalised(document, options) AS
+CASE
+    WHEN NOT _maxent_is_within_limit(document) THEN null
+    WHEN NOT options.own_tokens AND options.stop_words = [] AND strlen(document) = length(document)
+        THEN _maxent_ascii_spaced(document, options.tokeniser)
+    WHEN document IS NOT null THEN list_transform(
+        [_maxent_document_tokens(document, options)],
+        lambda _maxent_all: concat(' ', list_aggregate(
+            _maxent_without_stop_words(_maxent_all, options), 'string_agg', ' '
+        ) || ' ')
+    )[1]
 END;
 
 -- Two tokens are the usual phrase, and concat is much faster than slicing.
@@ -91,34 +110,35 @@ list_filter(
     lambda _maxent_pair: _maxent_pair IS NOT null
 );
 
+-- By the code points of kana and Han, Thai and Lao, Hangul, Myanmar, and Khmer.
 CREATE OR REPLACE MACRO _maxent_is_unspaced(token) AS
 unicode(token) BETWEEN 12352 AND 40959 OR unicode(token) BETWEEN 3584 AND 3839
 OR unicode(token) BETWEEN 44032 AND 55203 OR unicode(token) BETWEEN 4096 AND 4255
 OR unicode(token) BETWEEN 6016 AND 6143;
 
--- Many words of a script without spaces have three characters.
-CREATE OR REPLACE MACRO _maxent_triple_starts(unspaced) AS
-list_filter(
-    range(1, len(unspaced) - 1),
-    lambda _maxent_at: unspaced[_maxent_at] AND unspaced[_maxent_at + 1]
-    AND unspaced[_maxent_at + 2]
-);
+CREATE OR REPLACE MACRO _maxent_unspaced_marks(token_list) AS
+list_transform(token_list, lambda _maxent_token: _maxent_is_unspaced(_maxent_token));
 
+-- Many words of a script without spaces have three characters.
 CREATE OR REPLACE MACRO _maxent_triples(token_list, unspaced) AS
 list_transform(
-    _maxent_triple_starts(unspaced),
+    list_filter(
+        range(1, len(unspaced) - 1),
+        lambda _maxent_at: unspaced[_maxent_at] AND unspaced[_maxent_at + 1]
+        AND unspaced[_maxent_at + 2]
+    ),
     lambda _maxent_at: concat(
         token_list[_maxent_at], ' ', token_list[_maxent_at + 1], ' ', token_list[_maxent_at + 2]
     )
 );
 
+CREATE OR REPLACE MACRO _maxent_edges(token_list) AS
+CASE WHEN len(token_list) > 0 THEN ['[start] ' || token_list[1], token_list[-1] || ' [end]'] END;
+
 -- The features that are made of several tokens. With `edges` come the triples too.
 CREATE OR REPLACE MACRO _maxent_compounds(token_list, unspaced, options) AS
 list_concat(
-    CASE
-        WHEN options.edges AND options.ngrams > 1 AND len(token_list) > 0
-            THEN ['[start] ' || token_list[1], token_list[-1] || ' [end]']
-    END,
+    CASE WHEN options.edges AND options.ngrams > 1 THEN _maxent_edges(token_list) END,
     CASE WHEN unspaced IS NOT null THEN _maxent_triples(token_list, unspaced) END,
     _maxent_if(options.ngrams > 1, _maxent_bigrams(token_list), []),
     _maxent_if(options.ngrams > 2, _maxent_longer_phrases(token_list, options.ngrams), []),
@@ -126,6 +146,10 @@ list_concat(
         options.cooccurrence > 0, _maxent_cooccurrences(token_list, options.cooccurrence), []
     )
 );
+
+-- The memory that one token's features take, as measured.
+CREATE OR REPLACE MACRO _maxent_token_bytes(longest, reach) AS
+50 * longest * (longest + 1) + 400 * reach;
 
 -- DuckDB neither counts nor spills one document's features, so we keep them within its limit.
 CREATE OR REPLACE MACRO _maxent_fitting_memory(token_list, options) AS
@@ -140,76 +164,97 @@ CASE
     ELSE token_list
 END;
 
--- The rows of `row_table`, with the column `content` turned into `tokens`, and the options.
--- One step a projection, because a macro works out its argument again at every mention.
-CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table) AS TABLE
-WITH _maxent_prepared AS (
-    SELECT struct_insert(
-        features,
-        stop_phrases := _maxent_stop_phrases(features.stop_words, features.tokeniser),
-        token_bytes := 50 * features.ngrams * (features.ngrams + 1) + 400 * features.cooccurrence
-    ) AS _maxent_options
-    FROM query_table(settings_table)
-),
+-- Gives one row, `_maxent_options`: the settings' feature options, and what follows from them.
+CREATE OR REPLACE MACRO _maxent_text_options(settings_table) AS TABLE
+SELECT struct_insert(
+    features,
+    stop_phrases := _maxent_stop_phrases(features.stop_words, features.tokeniser),
+    token_bytes := _maxent_token_bytes(features.ngrams, features.cooccurrence)
+) AS _maxent_options
+FROM query_table(settings_table);
 
-_maxent_sized AS (
-    SELECT
-        *,
-        coalesce(strlen(content), 0) * greatest(_maxent_options.token_bytes, 300) // 38400
-            AS padding
+-- Takes rows with `content`, and gives them with `tokens` in its place, `_maxent_options` and
+-- `_maxent_unspaced`. A text that `is_normalised` need only be split. Each step is a projection,
+-- because a macro works out its argument again at every mention.
+CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table, is_normalised) AS TABLE
+WITH _maxent_sized AS (
+    SELECT *, coalesce(strlen(content), 0) * _maxent_options.token_bytes AS feature_bytes
     FROM query_table(row_table)
-    CROSS JOIN _maxent_prepared
+    CROSS JOIN _maxent_text_options(settings_table)
 ),
 
 _maxent_tokenised AS (
     SELECT
-        * EXCLUDE (content), _maxent_document_tokens(content, _maxent_options) AS tokens,
+        * EXCLUDE (content),
+        _maxent_if(
+            is_normalised AND NOT _maxent_options.own_tokens, string_split(content, ' ')[2:-2],
+            _maxent_document_tokens(content, _maxent_options)
+        ) AS tokens,
         strlen(content) > length(content) AS _maxent_is_wide
-    FROM _maxent_in_small_chunks('_maxent_sized')
+    FROM _maxent_in_small_batches('_maxent_sized')
 ),
 
 _maxent_kept AS (
-    SELECT * REPLACE (_maxent_without_stop_words(
-        _maxent_fitting_memory(tokens, _maxent_options), _maxent_options
+    SELECT * REPLACE (_maxent_if(
+        is_normalised AND NOT _maxent_options.own_tokens, tokens,
+        _maxent_without_stop_words(tokens, _maxent_options)
     ) AS tokens)
     FROM _maxent_tokenised
 )
 
 SELECT
-    * EXCLUDE (_maxent_is_wide),
+    * EXCLUDE (_maxent_is_wide) REPLACE (_maxent_fitting_memory(tokens, _maxent_options) AS tokens),
     CASE
         WHEN
             _maxent_is_wide AND _maxent_options.edges AND _maxent_options.ngrams = 2
             AND NOT _maxent_options.own_tokens
-            THEN list_transform(tokens, lambda _maxent_token: _maxent_is_unspaced(_maxent_token))
+            THEN _maxent_unspaced_marks(tokens)
     END AS _maxent_unspaced
 FROM _maxent_kept;
 
--- The same rows with `features` instead: a list with repeats.
-CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table) AS TABLE
+-- Takes rows with `content`, and gives them with `features` in its place: a list with repeats.
+CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table, is_normalised := true) AS TABLE
 SELECT
     * EXCLUDE (tokens, _maxent_unspaced, _maxent_options),
     list_concat(tokens, _maxent_compounds(tokens, _maxent_unspaced, _maxent_options)) AS features
-FROM _maxent_with_tokens(row_table, settings_table);
+FROM _maxent_with_tokens(row_table, settings_table, is_normalised);
 
--- Without repeats, which are dear to look for. A phrase can come twice only if two tokens are
--- repeats, and only the user's own tokens can be spelt like a phrase.
-CREATE OR REPLACE MACRO _maxent_with_distinct_features(row_table, settings_table) AS TABLE
+-- Repeats are dear to look for. A phrase can come twice only if two tokens are repeats, and only the
+-- user's own tokens can be spelt like a phrase.
+CREATE OR REPLACE MACRO _maxent_distinct_features(token_list, words, compounds, options) AS
+CASE
+    WHEN len(compounds) = 0 THEN words
+    WHEN options.own_tokens THEN list_distinct(list_concat(words, compounds))
+    WHEN len(token_list) - len(words) < 2 AND options.cooccurrence = 0
+        THEN list_concat(words, compounds)
+    ELSE list_concat(words, _maxent_distinct(compounds))
+END;
+
+-- Takes rows with `content`, and gives them with the distinct `features` in its place. If
+-- `with_repeats` holds, `repeats` says how often each occurs; otherwise it is NULL.
+CREATE OR REPLACE MACRO _maxent_with_distinct_features(
+    row_table, settings_table, is_normalised := true, with_repeats := false
+) AS TABLE
 WITH _maxent_two_kinds AS (
     SELECT
         *,
-        _maxent_distinct(tokens) AS words,
+        CASE WHEN NOT with_repeats THEN _maxent_distinct(tokens) END AS words,
         _maxent_compounds(tokens, _maxent_unspaced, _maxent_options) AS compounds
-    FROM _maxent_with_tokens(row_table, settings_table)
+    FROM _maxent_with_tokens(row_table, settings_table, is_normalised)
+),
+
+_maxent_tallied AS (
+    SELECT *, CASE
+        WHEN with_repeats THEN list_aggregate(list_concat(tokens, compounds), 'histogram')
+    END AS tally
+    FROM _maxent_two_kinds
 )
 
 SELECT
-    * EXCLUDE (tokens, words, compounds, _maxent_unspaced, _maxent_options),
-    CASE
-        WHEN len(compounds) = 0 THEN words
-        WHEN _maxent_options.own_tokens THEN list_distinct(list_concat(words, compounds))
-        WHEN len(tokens) - len(words) < 2 AND _maxent_options.cooccurrence = 0
-            THEN list_concat(words, compounds)
-        ELSE list_concat(words, _maxent_distinct(compounds))
-    END AS features
-FROM _maxent_two_kinds;
+    * EXCLUDE (tokens, words, compounds, tally, _maxent_unspaced, _maxent_options),
+    _maxent_if(
+        with_repeats, map_keys(tally),
+        _maxent_distinct_features(tokens, words, compounds, _maxent_options)
+    ) AS features,
+    map_values(tally) AS repeats
+FROM _maxent_tallied;

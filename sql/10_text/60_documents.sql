@@ -47,7 +47,7 @@ CASE
         )
 END;
 
--- One row: the checked `features` options, the `text_columns` to read, all that was `given`,
+-- Gives one row: the checked `features` options, the `text_columns` to read, all that was `given`,
 -- and the table's `_maxent_schema`.
 CREATE OR REPLACE MACRO _maxent_text_settings(docs, options) AS TABLE
 WITH _maxent_given AS (
@@ -100,8 +100,9 @@ CASE
     ELSE list_aggregate(texts, 'string_agg', chr(10))
 END;
 
--- Rows with `_maxent_names`, their `_maxent_cells` as text and a `_maxent_vector`, as documents:
--- `_maxent_content`, with a line for each text column, and the other columns' `_maxent_fields`.
+-- Takes rows with `_maxent_reader`, `_maxent_names`, their `_maxent_cells` as text and a
+-- `_maxent_vector`. Gives `_maxent_content`, with a line for each text column, the other columns'
+-- features as `_maxent_fields`, and the checked `_maxent_vector`.
 CREATE OR REPLACE MACRO _maxent_from_cells(cell_table) AS TABLE
 WITH _maxent_picked AS (
     SELECT * EXCLUDE (_maxent_names) REPLACE (list_transform(
@@ -133,14 +134,19 @@ SELECT
     )) END AS _maxent_fields
 FROM _maxent_picked;
 
--- What is not a list of numbers becomes an empty one, which is refused.
+-- NumPy prints a vector without commas. What is no list becomes an empty one, which is refused.
 CREATE OR REPLACE MACRO _maxent_as_vector(item) AS
-CASE WHEN item IS NOT null THEN coalesce(try_cast(item AS FLOAT[]), []) END;
+CASE
+    WHEN typeof(item) = 'VARCHAR' AND item IS NOT null THEN coalesce(try_cast(
+        regexp_replace(item::VARCHAR, '([\d.])\s+([-\d.])', '\1, \2', 'g') AS FLOAT[]
+    ), [])
+    WHEN item IS NOT null THEN coalesce(try_cast(item AS FLOAT[]), [])
+END;
 
 CREATE OR REPLACE MACRO _maxent_column_name(item) AS lower(_maxent_binary(alias(item)));
 
--- The user's table with a row key and the document, under names that theirs cannot clash with.
--- The key is only stable inside a MATERIALIZED step.
+-- Gives the user's rows with `_maxent_id` and the columns of _maxent_from_cells. The id is only
+-- stable inside a MATERIALIZED step.
 CREATE OR REPLACE MACRO _maxent_keyed(docs, settings_table) AS TABLE
 WITH _maxent_numbered_rows AS (
     SELECT *, row_number() OVER () AS _maxent_id FROM _maxent_table(docs)
@@ -168,7 +174,7 @@ _maxent_with_cells AS (
 
 FROM _maxent_from_cells('_maxent_with_cells');
 
--- The keyed table's own columns, less those that an output column of the same name replaces.
+-- Takes a keyed table. Gives `_maxent_id` and the user's columns, less those that are `replaced`.
 CREATE OR REPLACE MACRO _maxent_carried(input_table, replaced) AS TABLE
 SELECT COLUMNS(lambda _maxent_name: NOT list_contains(
     replaced || ['_maxent_content', '_maxent_fields', '_maxent_vector'], lower(_maxent_name)
@@ -194,7 +200,7 @@ _maxent_counted AS MATERIALIZED (
     SELECT _maxent_id, feature, count(*) AS count
     FROM (
         SELECT _maxent_id, unnest(features) AS feature
-        FROM _maxent_with_features('_maxent_texts', '_maxent_settings')
+        FROM _maxent_with_features('_maxent_texts', '_maxent_settings', is_normalised := false)
     )
     GROUP BY ALL
 ),

@@ -16,7 +16,7 @@ list_filter([
     )],
     -- The options that the writer knew. A later release may have one that these macros lack.
     ['needs', concat('|\[((', _maxent_option_names(), ')(, |\]))+')],
-    ['tokeniser', concat('|1|', format_version)],
+    ['tokeniser', concat('|1|', least(format_version, 2))],
     ['ngrams', '[1-9]|[12]\d|3[0-2]'],
     ['cooccurrence', '[1-9]?\d|100'],
     ['stop_words', '(?s)\[.*\]'],
@@ -25,7 +25,7 @@ list_filter([
     coalesce(stored[_maxent_rule[1]], ''), _maxent_rule[2]
 ))[1][1];
 
--- One row about the header, the settings (`stored`, as text) and the labels.
+-- Takes _maxent_top_rows, and gives one row about the header, the `stored` settings and the labels.
 CREATE OR REPLACE MACRO _maxent_model_head(top_table) AS TABLE
 WITH _maxent_gathered AS (
     SELECT
@@ -48,8 +48,8 @@ SELECT
     map_from_entries(_maxent_if(has_repeated_setting, [], entries)) AS stored
 FROM _maxent_gathered;
 
--- One row of totals, in which a loss or a repeat of rows shows. Scoring never reads the `rare`
--- rows, which may be most of a model, so it passes over them.
+-- Gives one row of totals, in which a loss or a repeat of rows shows. Scoring never reads the `rare`
+-- and `document` rows, which may be most of a model, so it passes over them.
 CREATE OR REPLACE MACRO _maxent_model_totals(model, head_table, with_rare) AS TABLE
 WITH _maxent_by_kind AS (
     SELECT
@@ -61,17 +61,23 @@ WITH _maxent_by_kind AS (
         count(mass) AS masses,
         sum(documents) AS documents,
         max(label_id) AS last_id,
-        sum(_maxent_row_checksum(label_id, documents, mass, weight, scale)) AS checksum
+        sum(_maxent_if(
+            with_rare AND kind = 'document', _maxent_document_checksum(value, documents, mass),
+            _maxent_row_checksum(label_id, documents, mass, weight, scale)
+        )) AS checksum,
+        list(DISTINCT setting) FILTER (
+            kind = 'column' AND regexp_matches(feature, '(?i)=(-?[\d.]+|t|true|y|yes|f|false|no?)$')
+        ) AS coded_columns
     FROM _maxent_model_rows(model)
-    WHERE with_rare OR kind != 'rare'
+    WHERE with_rare OR kind != 'rare' AND kind != 'document'
     GROUP BY kind
 ),
 
 -- Format 1 has no checksum, so its rare rows are always counted. Without count_rows, nothing but
 -- a search can tell a repeated row.
-_maxent_unsealed AS (
+_maxent_format_1_totals AS (
     SELECT
-        count(*) FILTER (kind = 'rare') AS unsealed_rare,
+        count(*) FILTER (kind = 'rare') AS format_1_rare,
         count(pair) - count(DISTINCT pair) AS repeats
     FROM (
         SELECT kind, CASE WHEN is_uncounted THEN feature || ' ' || label_id END AS pair
@@ -89,12 +95,15 @@ FROM (
         count(*) FILTER (NOT list_contains(
             [
                 'header', 'setting', 'label', 'feature', 'pair', 'rare', 'subword', 'column',
-                'vector'
+                'vector', 'document'
             ],
             coalesce(kind, '')
         )) AS unknown_kinds,
         coalesce(sum(all_rows) FILTER (kind IN ('subword', 'column', 'vector')), 0) AS others,
-        sum(checksum) FILTER (kind NOT IN ('header', 'setting', 'label', 'rare')) AS checksum,
+        sum(checksum) FILTER (kind IN ('feature', 'pair', 'subword', 'column', 'vector'))
+            AS checksum,
+        sum(checksum) FILTER (kind = 'document') AS document_checksum,
+        coalesce(any_value(coded_columns), []) AS coded_columns,
         sum(checksum) FILTER (kind = 'rare') AS rare_checksum,
         coalesce(sum(all_rows) FILTER (kind = 'feature'), 0) AS features,
         coalesce(sum(all_rows) FILTER (kind = 'pair'), 0) AS pairs,
@@ -106,9 +115,10 @@ FROM (
         max(last_id) AS last_id
     FROM _maxent_by_kind
 )
-CROSS JOIN _maxent_unsealed;
+CROSS JOIN _maxent_format_1_totals;
 
--- One row: the `format_version`, the `stored` settings and how many rows are lost; or an error.
+-- Gives one row, or an error: `format_version`, the `stored` settings, its `labels`, how many `lost_rows` were
+-- left out, whether it `lists_documents`, and the `coded_columns` for _maxent_kinds_to_read.
 CREATE OR REPLACE MACRO _maxent_checked_model(model, top_table, shown_as, with_rare) AS TABLE
 WITH _maxent_head AS MATERIALIZED (FROM _maxent_model_head(top_table)),
 
@@ -126,17 +136,17 @@ _maxent_facts AS (
         stored['multi_label'] = 'true' AS multi_label,
         stored['method'] IN ('analytic', 'multinomial') AS has_counts,
         try_cast(stored['documents'] AS DOUBLE) AS documents,
-        greatest(read_rare, unsealed_rare) AS rare,
+        greatest(read_rare, format_1_rare) AS rare,
         try_cast(stored['count_rows'] AS BIGINT) - features - pairs - rare - others AS lost_rows
     FROM _maxent_head
     CROSS JOIN _maxent_columns(model, false)
     CROSS JOIN _maxent_model_totals(model, '_maxent_head', with_rare)
-    CROSS JOIN _maxent_seal(top_table)
+    CROSS JOIN _maxent_head_fingerprint(top_table)
 ),
 
 _maxent_damage AS (
     SELECT
-        format_version, headers, stored, lost_rows,
+        format_version, headers, labels, label_documents, stored, lost_rows, coded_columns, document_checksum,
         CASE
             WHEN lost_column IS NOT null THEN concat('it lacks the column ', lost_column)
             WHEN has_repeated_setting THEN 'it has a setting twice'
@@ -167,6 +177,7 @@ _maxent_damage AS (
                         coalesce(checksum::VARCHAR != stored['checksum'], true)
                         OR rare > 0
                         AND coalesce(rare_checksum::VARCHAR != stored['rare_checksum'], true)
+                        OR document_checksum::VARCHAR != stored['document_checksum']
                         THEN 'some of its rows are missing or changed'
                 END
             WHEN
@@ -190,12 +201,16 @@ _maxent_damage AS (
 
 SELECT
     format_version,
+    labels,
+    label_documents,
     lost_rows,
+    coded_columns,
+    document_checksum IS NOT null AS lists_documents,
     CASE
-        WHEN format_version > 2
+        WHEN format_version > 3
             THEN _maxent_fail(concat(
                 shown_as, ' has model format ', format_version,
-                ', newer than these macros read (2); upgrade maxent-duckdb and install again.'
+                ', newer than these macros read (3); upgrade maxent-duckdb and install again.'
             ))
         WHEN headers > 1
             THEN _maxent_fail(concat(

@@ -1,32 +1,44 @@
 -- Reading a model table (docs/model-format.md).
 
--- The header, settings and labels. The first condition lets a scan pass over the other rows.
+-- Gives the header, settings and labels. The first condition lets a scan pass over the other rows.
 CREATE OR REPLACE MACRO _maxent_top_rows(model) AS TABLE
 FROM _maxent_model_rows(model)
 WHERE feature IS null AND list_contains(['header', 'setting', 'label'], kind);
 
--- The settings of a whole model as one row. `stored` holds them all, as text.
-CREATE OR REPLACE MACRO _maxent_checked_settings(model, top_table, shown_as, with_rare) AS TABLE
+-- Takes one row with a model's `stored` settings, as text. Gives it with those that scoring needs.
+CREATE OR REPLACE MACRO _maxent_parsed_settings(head_table) AS TABLE
 SELECT
     format_version,
     stored,
-    lost_rows,
-    stored['own_tokens']::BOOLEAN AS own_tokens,
-    _maxent_parsed_options(stored, own_tokens) AS features,
-    stored['multi_label']::BOOLEAN AS multi_label,
+    stored['multi_label'] = 'true' AS multi_label,
     stored['method'] AS method,
     stored['values'] AS feature_values,
+    try_cast(stored['competition'] AS DOUBLE) AS competition,
+    coalesce(try_cast(stored['cut'] AS DOUBLE), 0.5) AS cut,
+    try_cast(stored['documents'] AS BIGINT) AS documents,
+    -- Before format 3, only too few labels for the rows show that some had none.
+    coalesce(
+        try_cast(stored['untagged_documents'] AS BIGINT), greatest(documents - label_documents, 0)
+    )::BIGINT AS untagged,
+    COLUMNS('^(labels|lost_rows|lists_documents|coded_columns)$')
+FROM query_table(head_table);
+
+-- Gives a whole model's settings as one row: the columns of _maxent_checked_model and
+-- _maxent_parsed_settings, the `features` options, and how to read the other evidence.
+CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as, with_rare := true) AS TABLE
+WITH _maxent_top AS MATERIALIZED (FROM _maxent_top_rows(model)),
+
+_maxent_checked AS (FROM _maxent_checked_model(model, '_maxent_top', shown_as, with_rare))
+
+SELECT
+    * RENAME (labels AS label_count),
+    stored['own_tokens']::BOOLEAN AS own_tokens,
+    _maxent_parsed_options(stored, own_tokens) AS features,
     coalesce(stored['subwords']::BOOLEAN, false) AS subwords,
     stored['cuts']::DOUBLE[][] AS cuts,
     stored['vector_size']::INTEGER AS vector_size,
-    stored['documents']::BIGINT AS documents,
     stored['skipped_documents']::BIGINT AS skipped_documents
-FROM _maxent_checked_model(model, top_table, shown_as, with_rare);
-
-CREATE OR REPLACE MACRO _maxent_model_settings(model, shown_as, with_rare := true) AS TABLE
-WITH _maxent_top AS MATERIALIZED (FROM _maxent_top_rows(model))
-
-FROM _maxent_checked_settings(model, '_maxent_top', shown_as, with_rare);
+FROM _maxent_parsed_settings('_maxent_checked');
 
 CREATE OR REPLACE MACRO _maxent_stored_blend(stored) AS
 stored['blend']::STRUCT(evidence VARCHAR, form VARCHAR, slope DOUBLE, share DOUBLE)[];
@@ -51,23 +63,22 @@ list_transform(
     ))
 )[1];
 
--- The columns that hold the text, among `names`: `text` if it is there, or else the model's own.
-CREATE OR REPLACE MACRO _maxent_usual_text(own_columns, names) AS
-CASE
-    WHEN own_columns = [] THEN []
-    WHEN NOT list_contains(names, 'text') THEN coalesce(own_columns, ['text'])
-    WHEN list_contains(_maxent_lowered(own_columns), 'text')
-        AND list_has_all(names, _maxent_lowered(own_columns)) THEN own_columns
-    ELSE ['text']
-END;
+-- The columns to read, among `names`: those of training. Only if none is there may `usual` stand in.
+CREATE OR REPLACE MACRO _maxent_own_columns(trained, names, usual) AS
+_maxent_if(
+    trained IS null OR trained != [] AND list_contains(_maxent_lowered(names), usual)
+    AND NOT list_has_any(_maxent_lowered(names), _maxent_lowered(trained)),
+    [usual], trained
+);
 
--- The settings, with the `text_columns` to read of `docs`. All the model's columns must be there.
+-- Takes a model's settings. Gives them with the `text_columns` to read of `docs`, its
+-- `_maxent_schema`, and the columns' kinds as _maxent_kinds_to_read has them.
 CREATE OR REPLACE MACRO _maxent_reading(settings_table, docs, text_column) AS TABLE
 WITH _maxent_named AS (
     SELECT *, _maxent_if(
         text_column IS null OR stored['text_columns'] = '[]',
-        _maxent_usual_text(
-            try_cast(stored['text_columns'] AS VARCHAR[]), _maxent_lowered(_maxent_schema.names)
+        _maxent_own_columns(
+            try_cast(stored['text_columns'] AS VARCHAR[]), _maxent_schema.names, 'text'
         ),
         _maxent_names(text_column)
     ) AS text_columns
@@ -76,9 +87,19 @@ WITH _maxent_named AS (
 ),
 
 _maxent_typed AS (
-    SELECT *, _maxent_has_tokens(_maxent_schema, text_columns) AS has_tokens FROM _maxent_named
+    SELECT
+        *,
+        _maxent_has_tokens(_maxent_schema, text_columns) AS has_tokens,
+        list_transform(features.feature_columns, lambda _maxent_field: (
+            _maxent_schema.types[_maxent_find_column(_maxent_schema, _maxent_field)]
+        )) AS field_types
+    FROM _maxent_named
 )
 
+SELECT * REPLACE (struct_update(
+    features,
+    column_kinds := _maxent_kinds_to_read(features.column_kinds, field_types, coded_columns)
+) AS features)
 FROM _maxent_typed
 WHERE
     _maxent_same_input(own_tokens, coalesce(has_tokens, own_tokens))
@@ -86,6 +107,40 @@ WHERE
         features.feature_columns || [features.vector_column], _maxent_schema.names
     );
 
+-- Takes _maxent_reading. Gives it with the `label_name` to read, and whether that `holds_lists`.
+CREATE OR REPLACE MACRO _maxent_reading_labels(settings_table, label_column) AS TABLE
+SELECT
+    *,
+    coalesce(label_column::VARCHAR, _maxent_own_columns(
+        [coalesce(stored['label_column'], 'label')], _maxent_schema.names, 'label'
+    )[1]) AS label_name,
+    _maxent_has_label_lists(_maxent_schema, label_name) AS holds_lists,
+    _maxent_schema.types[_maxent_find_column(_maxent_schema, label_name)] AS label_type
+FROM query_table(settings_table);
+
+-- Gives the user's rows with `_maxent_keys`, from the column that _maxent_reading_labels names.
+CREATE OR REPLACE MACRO _maxent_with_own_labels(docs, settings_table) AS TABLE
+WITH _maxent_picked AS (
+    SELECT
+        _maxent_row.*,
+        _maxent_label_type,
+        coalesce(unpack(CASE
+            WHEN _maxent_column_name(COLUMNS(_maxent_row.*)) = _maxent_label_name
+                THEN _maxent_spelt_labels(COLUMNS(_maxent_row.*))
+        END)) AS _maxent_spelt
+    FROM _maxent_table(docs) AS _maxent_row
+    CROSS JOIN (
+        SELECT lower(label_name) AS _maxent_label_name, label_type AS _maxent_label_type
+        FROM query_table(settings_table)
+    )
+)
+
+SELECT
+    * EXCLUDE (_maxent_spelt, _maxent_label_type),
+    _maxent_keys_of(_maxent_spelt, _maxent_label_type) AS _maxent_keys
+FROM _maxent_picked;
+
+-- Gives _maxent_reading of a model that it checks first.
 CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column, with_rare := false) AS TABLE
 WITH _maxent_checked AS (FROM _maxent_model_settings(model, model, with_rare := with_rare))
 
@@ -95,45 +150,61 @@ FROM _maxent_reading('_maxent_checked', docs, text_column);
 CREATE OR REPLACE MACRO _maxent_prior_score(in_label, in_all, multi_label) AS
 ln(in_label / _maxent_if(multi_label, greatest(in_all - in_label, 1e-9), in_all));
 
--- The labels, each with its `term`. The last arm gives no row, but it reads the settings: without
--- it DuckDB would see that the wrong table has no label, skip the checks and return nothing.
+-- A share of 0 or 1 has no odds.
+CREATE OR REPLACE MACRO _maxent_inside(share) AS
+CASE WHEN share IS NOT null THEN _maxent_clip(share, 1e-12, 1 - 1e-12) END;
+
+-- The factor by which a label's odds change when its share does.
+CREATE OR REPLACE MACRO _maxent_odds_factor(old_share, new_share, multi_label) AS
+_maxent_inside(new_share) / _maxent_inside(old_share)
+* _maxent_if(multi_label, (1 - _maxent_inside(old_share)) / (1 - _maxent_inside(new_share)), 1);
+
+-- Laplace's rule: n examples justify no more than (n + 1) / (n + 2). Past this many, held-out rows
+-- can show how sure to be.
+CREATE OR REPLACE MACRO _maxent_few_examples() AS 30;
+
+-- Gives `label`, `label_id`, `documents`, and the label's terms in the formula: `constant`,
+-- `unseen`, `slope`, `bias`, `prior` and its few `examples`. The last arm gives no row, but reads
+-- the settings: otherwise DuckDB would see that the wrong table has no label, and skip the checks.
 CREATE OR REPLACE MACRO _maxent_model_labels(model_table, settings_table) AS TABLE
 SELECT
-    label,
-    label_id,
-    _maxent_label.documents,
-    {
-        'constant': weight, 'unseen': unseen, 'slope': slope, 'bias': bias,
-        'prior': _maxent_prior_score(
-            coalesce(scale * _maxent_setting.documents, _maxent_label.documents),
-            _maxent_setting.documents, multi_label
-        )
-    } AS term
+    label, label_id, _maxent_label.documents, weight AS constant, unseen, slope, bias,
+    _maxent_prior_score(
+        coalesce(scale * _maxent_setting.documents, _maxent_label.documents),
+        _maxent_setting.documents, multi_label
+    ) AS prior,
+    mass AS examples
 FROM query_table(model_table) AS _maxent_label
 CROSS JOIN query_table(settings_table) AS _maxent_setting
 WHERE kind = 'label'
 UNION ALL BY NAME
 SELECT format_version AS label_id FROM query_table(settings_table) WHERE stored IS null;
 
--- What a feature of these `kinds` adds for each occurrence. Label 0 is the part that all labels
--- share. Only words and phrases count towards the text's length, and so have a `scale`.
-CREATE OR REPLACE MACRO _maxent_model_weights(model_table, kinds) AS TABLE
+-- Takes a model's rows. Gives those that have a weight, with a feature that has only one label as
+-- two: label 0's and that label's.
+CREATE OR REPLACE MACRO _maxent_weighed_rows(model_table) AS TABLE
+SELECT kind, setting, feature, slot AS label_id, documents, scale,
+    _maxent_if(slot = label_id, weight, 0) AS weight
+FROM (
+    SELECT *, unnest(_maxent_if(kind = 'feature' AND label_id > 0, [0, label_id], [label_id])) AS slot
+    FROM _maxent_model_rows(model_table)
+    WHERE kind IN ('feature', 'pair', 'subword', 'column', 'vector')
+);
+
+-- Takes a model's rows. Gives the `weight` that a `feature` adds to a `label_id` for each
+-- occurrence. Label 0 has the part that all labels share, and says whether the feature counts as
+-- `known`. Only words and phrases count towards the text's length, and so have a `scale`.
+CREATE OR REPLACE MACRO _maxent_model_weights(model_table) AS TABLE
 SELECT
     _maxent_stored_key(setting, feature) AS feature,
     label_id,
-    _maxent_if(setting IS null, scale, 0) AS scale,
-    weight * scale AS weight,
-    CASE WHEN kind != 'subword' THEN true END AS is_known,
-    documents
-FROM query_table(model_table)
-WHERE list_contains(kinds, kind) AND kind != 'rare';
+    (label_id = 0 AND kind != 'subword' AND (kind != 'vector' OR feature = '0'))::INTEGER AS known,
+    _maxent_on_grid(_maxent_if(setting IS null AND label_id = 0, scale, 0)) AS scale,
+    _maxent_on_grid(weight * scale) AS weight
+FROM _maxent_weighed_rows(model_table);
 
--- Each label's weights for a vector, as one list.
-CREATE OR REPLACE MACRO _maxent_vector_weights(model_table) AS TABLE
-SELECT label_id, weights[1] AS constant, weights[2:] AS weights
-FROM (
-    SELECT label_id, list(weight ORDER BY feature::INTEGER ASC) AS weights
-    FROM query_table(model_table)
-    WHERE kind = 'vector'
-    GROUP BY label_id
-);
+-- Takes a model's rows, and gives each category or bin that has a weight: `feature`, `documents`.
+CREATE OR REPLACE MACRO _maxent_model_categories(model_table) AS TABLE
+SELECT _maxent_stored_key(setting, feature) AS feature, documents
+FROM _maxent_model_rows(model_table)
+WHERE kind = 'column' AND label_id = 0;

@@ -1,12 +1,12 @@
 -- Writing a model table (docs/model-format.md). Every trainer, and every update, ends here.
 
--- The model of these header, setting and label rows, with their seal, and of these other rows.
-CREATE OR REPLACE MACRO _maxent_sealed(head_table, body_table) AS TABLE
-WITH _maxent_sealed_head AS (
+-- Gives the model of these header, setting and label rows, with their fingerprint, and these others.
+CREATE OR REPLACE MACRO _maxent_fingerprinted(head_table, body_table) AS TABLE
+WITH _maxent_whole_head AS (
     FROM query_table(head_table) WHERE setting IS DISTINCT FROM 'seal'
     UNION ALL BY NAME
     SELECT 'setting' AS kind, 'seal' AS setting, fingerprint AS value
-    FROM _maxent_seal(head_table)
+    FROM _maxent_head_fingerprint(head_table)
     WHERE (SELECT max(format_version) > 1 FROM query_table(head_table))
     ORDER BY label_id ASC NULLS FIRST, setting ASC NULLS FIRST
 )
@@ -15,31 +15,32 @@ SELECT
     kind, format_version, setting, value, label, label_id, feature, documents, mass,
     weight, scale, unseen, slope, bias
 FROM (
-    FROM _maxent_sealed_head
+    FROM _maxent_whole_head
     UNION ALL BY NAME
     FROM query_table(body_table)
 );
 
--- `weight_table` has the features (label 0) and pairs; one with no `weight` is only counted.
+-- Takes features (label 0) and pairs: `feature`, `label_id`, `documents`, `weight` and `scale`, and
+-- perhaps `mass` and `is_alone`. Gives them as a model's rows. One with no weight is only counted.
 CREATE OR REPLACE MACRO _maxent_body_rows(weight_table) AS TABLE
 SELECT
     CASE
         WHEN weight IS null THEN 'rare'
-        WHEN _maxent_is_text(feature) THEN _maxent_if(label_id = 0, 'feature', 'pair')
+        WHEN _maxent_is_text(feature) THEN _maxent_if(label_id = 0 OR is_alone, 'feature', 'pair')
         ELSE rtrim(split_part(_maxent_evidence_of(feature), ' ', 1), 's')
     END AS kind,
     CASE WHEN NOT _maxent_is_text(feature) THEN _maxent_evidence_of(feature) END AS setting,
-    * REPLACE (_maxent_spelling(feature) AS feature)
+    _maxent_spelling(feature) AS feature, label_id, documents, mass, weight, scale
 FROM (
     FROM query_table(weight_table)
     UNION ALL BY NAME
-    SELECT null::BIGINT AS mass WHERE false
+    SELECT null::BIGINT AS mass, false AS is_alone WHERE false
 );
 
--- What the head says of these rows. The sums of a body's parts add up to its own.
+-- Takes a model's body. Gives one row of the settings that prove it whole.
 CREATE OR REPLACE MACRO _maxent_body_sums(body_table) AS TABLE
 SELECT
-    count(*) AS count_rows,
+    nullif(count(*), 0) AS count_rows,
     sum(_maxent_checksum) FILTER (kind != 'rare') AS checksum,
     sum(_maxent_checksum) FILTER (kind = 'rare') AS rare_checksum,
     sum(CASE
@@ -53,58 +54,68 @@ FROM (
     FROM query_table(body_table)
 );
 
--- `result_table` is one row of the trainer's own settings; those that are NULL get no row.
--- `term_table` has each label's `constant`, `unseen`, `slope` and `bias`.
+-- Takes one row with a map of `stored` settings, and gives the header and a row for each of them.
+CREATE OR REPLACE MACRO _maxent_setting_rows(settings_table) AS TABLE
+SELECT 'header' AS kind, format_version, null::VARCHAR AS feature FROM query_table(settings_table)
+UNION ALL BY NAME
+SELECT 'setting' AS kind, entry.key AS setting, entry.value
+FROM (SELECT unnest(map_entries(stored)) AS entry FROM query_table(settings_table))
+WHERE entry.value IS NOT null;
+
+-- Gives a whole model. `result_table` is one row of the trainer's own settings; those that are NULL
+-- get no row. `term_table` has each `label_id` with its `constant`, `unseen`, `slope`, `bias`, `mass`
+-- and `scale`. `document_table` has the `document` rows, if any.
 CREATE OR REPLACE MACRO _maxent_with_head(
-    settings_table, label_table, result_table, term_table, body_table, sum_table
+    settings_table, label_table, result_table, term_table, body_table, document_table
 ) AS TABLE
-WITH _maxent_sums AS (
-    SELECT {
-        'count_rows': nullif(sum(count_rows), 0),
-        'checksum': sum(checksum) FILTER (format_version > 1),
-        'rare_checksum': sum(rare_checksum) FILTER (format_version > 1),
-        'digest': sum(digest) FILTER (format_version > 1)
-    } AS sums
-    FROM query_table(sum_table)
-    CROSS JOIN (SELECT format_version FROM query_table(settings_table))
+WITH _maxent_sizes AS (
+    SELECT
+        max(documents) FILTER (label_id = 0) AS documents, max(skipped) AS skipped,
+        coalesce(max(documents) FILTER (label_id = -1), 0) AS untagged
+    FROM query_table(label_table)
 ),
 
-_maxent_all_settings AS (
-    SELECT unnest(map_entries(map_concat(
-        stored,
-        _maxent_as_map({'documents': documents, 'skipped_documents': skipped, 'seal': null}),
-        _maxent_as_map(_maxent_result),
-        _maxent_as_map(sums)
-    ))) AS entry
+_maxent_all_settings AS MATERIALIZED (
+    SELECT format_version, map_concat(stored, _maxent_as_map(_maxent_result), _maxent_as_map({
+        'documents': documents, 'skipped_documents': skipped, 'count_rows': count_rows,
+        'untagged_documents': CASE WHEN stored['untagged_documents'] IS NOT null THEN untagged END,
+        'checksum': CASE WHEN format_version > 1 THEN checksum END,
+        'rare_checksum': CASE WHEN format_version > 1 THEN rare_checksum END,
+        'digest': CASE WHEN format_version > 1 THEN digest END,
+        'document_checksum': (
+            SELECT sum(_maxent_document_checksum(value, documents, mass))
+            FROM query_table(document_table)
+        )
+    })) AS stored
     FROM query_table(result_table) AS _maxent_result
-    CROSS JOIN (SELECT stored FROM query_table(settings_table))
-    CROSS JOIN (SELECT documents, skipped FROM query_table(label_table) WHERE label_id = 0)
-    CROSS JOIN _maxent_sums
+    CROSS JOIN (SELECT format_version, stored FROM query_table(settings_table))
+    CROSS JOIN _maxent_sizes
+    CROSS JOIN _maxent_body_sums(body_table)
 ),
 
 _maxent_head AS MATERIALIZED (
-    SELECT 'header' AS kind, format_version, null::VARCHAR AS feature, null::BIGINT AS mass,
-        null::DOUBLE AS scale
-    FROM query_table(settings_table)
+    FROM _maxent_setting_rows('_maxent_all_settings')
     UNION ALL BY NAME
-    SELECT 'setting' AS kind, entry.key AS setting, entry.value
-    FROM _maxent_all_settings
-    WHERE entry.value IS NOT null
-    UNION ALL BY NAME
-    SELECT 'label' AS kind, * RENAME (constant AS weight)
+    SELECT
+        'label' AS kind, label, label_id, documents, mass::BIGINT AS mass, constant AS weight,
+        scale::DOUBLE AS scale, unseen, slope, bias
     FROM query_table(term_table)
     INNER JOIN (SELECT label_id, label, documents FROM query_table(label_table)) USING (label_id)
-)
+),
 
-FROM _maxent_sealed('_maxent_head', body_table);
+_maxent_other_rows AS (FROM query_table(body_table) UNION ALL BY NAME FROM query_table(document_table))
 
-CREATE OR REPLACE MACRO _maxent_model_table(
-    settings_table, label_table, result_table, term_table, weight_table
-) AS TABLE
-WITH _maxent_body AS MATERIALIZED (FROM _maxent_body_rows(weight_table)),
+FROM _maxent_fingerprinted('_maxent_head', '_maxent_other_rows');
 
-_maxent_body_totals AS (FROM _maxent_body_sums('_maxent_body'))
+-- Takes a model's rows, one row with its new `format_version` and `stored` settings, and its new
+-- label rows. Gives the model with those, and its other rows as they are.
+CREATE OR REPLACE MACRO _maxent_with_new_head(model_table, settings_table, label_table) AS TABLE
+WITH _maxent_head AS MATERIALIZED (
+    FROM _maxent_setting_rows(settings_table)
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (format_version, setting, value, feature) FROM query_table(label_table)
+),
 
-FROM _maxent_with_head(
-    settings_table, label_table, result_table, term_table, '_maxent_body', '_maxent_body_totals'
-);
+_maxent_body AS (FROM query_table(model_table) WHERE kind NOT IN ('header', 'setting', 'label'))
+
+FROM _maxent_fingerprinted('_maxent_head', '_maxent_body');

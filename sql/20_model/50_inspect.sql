@@ -8,8 +8,9 @@ CASE kind
     ELSE spelling
 END;
 
--- Adding up the digest takes most of the time, and a model that was just written needs none.
-CREATE OR REPLACE MACRO _maxent_model_info(model, settings_table, with_digest) AS TABLE
+-- Gives the row of maxent_info. Adding up the digest takes most of the time, and a model that was
+-- just written needs none.
+CREATE OR REPLACE MACRO _maxent_model_info(model, settings_table, with_digest, shown_as) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS (SELECT * RENAME (features AS options) FROM query_table(settings_table)),
@@ -18,7 +19,7 @@ _maxent_weighed AS NOT MATERIALIZED (FROM _maxent_model WHERE weight IS NOT null
 
 _maxent_sizes AS (
     SELECT
-        count(*) FILTER (label_id = 0) AS features,
+        count(*) FILTER (label_id = 0 OR kind = 'feature') AS features,
         count(*) FILTER (label_id > 0 AND weight != 0) AS weights,
         sum(CASE WHEN with_digest THEN _maxent_row_digest(
             _maxent_stored_key(setting, feature), label_id,
@@ -27,7 +28,7 @@ _maxent_sizes AS (
     FROM _maxent_weighed
 ),
 
-_maxent_unsealed AS (
+_maxent_format_1_rows AS (
     SELECT _maxent_model.*
     FROM _maxent_model
     CROSS JOIN (SELECT 1 FROM _maxent_settings WHERE format_version = 1)
@@ -77,9 +78,9 @@ SELECT
     stored['text_columns']::VARCHAR[] AS text_columns,
     stored['label_column'] AS label_column,
     stored['group_column'] AS group_column,
-    documents,
+    documents - coalesce(stored['keywords']::BIGINT, 0) AS documents,
     skipped_documents,
-    (SELECT count(*) FROM _maxent_model WHERE kind = 'label') AS labels,
+    label_count AS labels,
     features,
     weights,
     stored['held_out_accuracy']::DOUBLE AS held_out_accuracy,
@@ -88,20 +89,29 @@ SELECT
     options.feature_columns,
     options.vector_column,
     contributions,
-    coalesce(stored['warnings']::VARCHAR[], []) AS warnings
+    coalesce(stored['warnings']::VARCHAR[], []) AS warnings,
+    coalesce(stored['adopted_documents']::BIGINT, 0) AS adopted_documents,
+    _maxent_settings.documents - coalesce(stored['keywords']::BIGINT, 0) - adopted_documents
+        AS labelled_documents,
+    CASE WHEN multi_label THEN cut END AS cut,
+    CASE WHEN stored['thresholds'] IS NOT null THEN map(
+        (SELECT list(label::VARCHAR ORDER BY label_id ASC) FROM _maxent_model WHERE kind = 'label'),
+        stored['thresholds']::DOUBLE[]
+    ) END AS thresholds,
+    stored['compact'] IS NOT null AS compact
 FROM _maxent_settings
 CROSS JOIN _maxent_sizes
-CROSS JOIN _maxent_fingerprint('_maxent_unsealed')
+CROSS JOIN _maxent_fingerprint('_maxent_format_1_rows')
 CROSS JOIN _maxent_contributions
 WHERE _maxent_require(format_version = 1 OR NOT with_digest OR digest = stored['digest'], concat(
-    model, ' is not a whole model that can be read: some of its features were changed; ',
+    shown_as, ' is not a whole model that can be read: some of its features were changed; ',
     'use the table as training wrote it, or train again.'
 ));
 
 CREATE OR REPLACE MACRO maxent_info(model) AS TABLE
 WITH _maxent_checked AS MATERIALIZED (FROM _maxent_model_settings(model, model))
 
-FROM _maxent_model_info(model, '_maxent_checked', true);
+FROM _maxent_model_info(model, '_maxent_checked', true, model);
 
 CREATE OR REPLACE MACRO maxent_weights(model, top := null) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
@@ -111,15 +121,14 @@ _maxent_settings AS MATERIALIZED (
 ),
 
 _maxent_labels AS MATERIALIZED (
-    SELECT label, label_id, term.constant, term.unseen
+    SELECT label, label_id, constant, unseen
     FROM _maxent_model_labels('_maxent_model', '_maxent_settings')
 ),
 
 _maxent_keyed_rows AS NOT MATERIALIZED (
     SELECT * REPLACE (_maxent_stored_key(setting, feature) AS feature), feature AS spelling
-    FROM _maxent_model
-    WHERE
-        kind IN ('feature', 'pair', 'column') OR top IS null AND kind IN ('subword', 'vector')
+    FROM _maxent_weighed_rows(model)
+    WHERE kind IN ('feature', 'pair', 'column') OR top IS null
 ),
 
 _maxent_shared AS NOT MATERIALIZED (
@@ -161,7 +170,11 @@ _maxent_telling AS (
         label_id,
         shown AS feature,
         _maxent_if(is_text, unseen, 0) + shared + weight AS weight,
-        (unseen + _maxent_pairs.weight + _maxent_if(multi_label, shared, -mean_weight))
+        (unseen + _maxent_pairs.weight + CASE
+            WHEN multi_label AND competition IS null THEN shared
+            WHEN multi_label AND untagged > 0 THEN least(shared, -mean_weight)
+            ELSE -mean_weight
+        END)
         * _maxent_if(method IN ('analytic', 'multinomial'), ln(1 + _maxent_pairs.documents), 1)
             AS telling
     FROM _maxent_pairs

@@ -5,14 +5,18 @@ CREATE OR REPLACE MACRO _maxent_setting_of(model, name) AS (
     SELECT min(value) FROM _maxent_model_rows(model) WHERE kind = 'setting' AND setting = name
 );
 
--- The share of a new row's words and phrases that the model should know, if the row is like the
+-- Gives the `usual_share` of a new row's words and phrases that the model should know, if the row is like the
 -- training rows. Leave one of those out, with its copies, and the rarest features are lost.
 -- No row for a model with no text, and NULL for one that cannot tell.
 CREATE OR REPLACE MACRO _maxent_usual_known_share(model) AS TABLE
 WITH _maxent_by_count AS MATERIALIZED (
     SELECT kind, documents, sum(documents) AS mentions
     FROM _maxent_model_rows(model)
-    WHERE kind IN ('feature', 'rare') AND label_id = 0 AND setting IS null
+    -- A rare feature with one label may have no total, but then its pairs add up to it.
+    WHERE setting IS null AND (
+        kind = 'feature'
+        OR kind = 'rare' AND (label_id = 0) = (_maxent_setting_of(model, 'multi_label') = 'true')
+    )
     GROUP BY kind, documents
 ),
 
@@ -29,7 +33,7 @@ _maxent_mentions AS (
         min_count,
         sum(mentions) AS counted,
         coalesce(sum(mentions) FILTER (kind = 'feature' AND documents > fewest), 0) AS known,
-        sum(mentions) FILTER (documents = fewest) AS at_the_cut,
+        sum(mentions) FILTER (kind = 'feature' AND documents = fewest) AS at_the_cut,
         bool_or(kind = 'rare') AS has_rare
     FROM _maxent_by_count
     CROSS JOIN _maxent_cut
@@ -45,11 +49,13 @@ _maxent_loss AS (
             _maxent_setting_of(model, 'compact') IS NOT null
             OR try_cast(_maxent_setting_of(model, 'count_rows') AS BIGINT) > body_rows
         ) AS has_lost_features,
-        try_cast(_maxent_setting_of(model, 'known_share') AS DOUBLE) AS stored_share
+        try_cast(coalesce(
+            _maxent_setting_of(model, 'known_share'), _maxent_setting_of(model, 'note_known_share')
+        ) AS DOUBLE) AS stored_share
     FROM (
         SELECT count(*) AS body_rows
         FROM _maxent_model_rows(model)
-        WHERE kind NOT IN ('header', 'setting', 'label')
+        WHERE kind NOT IN ('header', 'setting', 'label', 'document')
     )
 )
 

@@ -1,76 +1,75 @@
--- The scoring core: join documents' features with weights, and sum (equations 3 and 25).
--- Tables, scalars, explanations and held-out scores all end in _maxent_summed.
+-- The paper's join: match documents' features with the weights, and sum (equations 3 and 25).
+-- Tables, scalars and explanations all end in _maxent_sums.
 
--- A row for each `id` and `label_id`, with the sum of `scale` and of every column named weight….
--- Unless the model counts repeats, every `frequency` is 1, and the weights must be on the grid.
-CREATE OR REPLACE MACRO _maxent_summed(match_table, with_repeats) AS TABLE
+-- Takes matches: `id`, `frequency`, and a feature's `label_id`, `known`, `scale` and columns named
+-- weight…, all on the grid. Gives their sums for each `id` and `label_id`, the number of `matches`,
+-- and the `squares` of the values.
+CREATE OR REPLACE MACRO _maxent_sums(match_table) AS TABLE
 SELECT
     id,
     label_id,
     count(*) AS matches,
-    count(is_known) AS known_features,
-    CASE
-        WHEN with_repeats THEN _maxent_grid_sum(frequency * scale * frequency * scale)
-    END AS squares,
+    sum(known)::INTEGER AS known,
+    _maxent_grid_sum(frequency * scale * frequency * scale) AS squares,
     sum(CASE
-        WHEN with_repeats THEN _maxent_on_grid(frequency * COLUMNS('^(scale|weight.*)$'))
-        ELSE COLUMNS('^(scale|weight.*)$')
+        WHEN frequency = 1 THEN COLUMNS('^(scale|weight.*)$')
+        ELSE _maxent_on_grid(frequency * COLUMNS('^(scale|weight.*)$'))
     END) AS "\1"
 FROM query_table(match_table)
 GROUP BY id, label_id;
 
--- It joins on the columns that both tables have: `feature`, and perhaps `fold` or `label_id`.
-CREATE OR REPLACE MACRO _maxent_weighted_sums(value_table, weight_table, with_repeats) AS TABLE
-WITH _maxent_matches AS (FROM query_table(value_table) NATURAL JOIN query_table(weight_table))
+-- A word stands for itself and, if the model has them, for its subwords.
+CREATE OR REPLACE MACRO _maxent_with_subwords(feature_key, subwords) AS
+list_prepend(feature_key, CASE
+    WHEN subwords AND _maxent_is_word(feature_key) THEN _maxent_subwords(feature_key)
+END);
 
-FROM _maxent_summed('_maxent_matches', with_repeats);
+-- Takes rows with `id` and `fields`, and _maxent_model_categories. Gives an `id` and a `feature`
+-- for each of a row's categories and bins, as the model spells them.
+CREATE OR REPLACE MACRO _maxent_field_features(row_table, category_table, settings_table) AS TABLE
+WITH _maxent_cells AS MATERIALIZED (SELECT id, unnest(fields) AS feature FROM query_table(row_table))
 
--- A feature that every document has, so that none goes missing.
-CREATE OR REPLACE MACRO _maxent_blank() AS chr(0) || 'maxent';
-
--- The weights that the subwords of each of these words add up to, as the word's own.
-CREATE OR REPLACE MACRO _maxent_subword_weights(model_table, word_table) AS TABLE
-WITH _maxent_pieces AS (
-    SELECT word AS id, unnest(_maxent_subwords(word)) AS feature, 1 AS frequency
-    FROM (
-        SELECT DISTINCT feature AS word FROM query_table(word_table) WHERE _maxent_is_word(feature)
-    )
-),
-
-_maxent_piece_weights AS (
-    SELECT * REPLACE (_maxent_on_grid(weight) AS weight)
-    FROM _maxent_model_weights(model_table, ['subword'])
-)
-
-SELECT id AS feature, label_id, scale, weight, null::BOOLEAN AS is_known, 0 AS documents
-FROM _maxent_weighted_sums('_maxent_pieces', '_maxent_piece_weights', false);
-
--- The binned features of each row's other columns. Takes rows with `id` and `fields`.
-CREATE OR REPLACE MACRO _maxent_field_values(field_table, settings_table) AS TABLE
-SELECT id, _maxent_binned(feature, names, cuts) AS feature, 1 AS frequency
-FROM (SELECT id, unnest(fields) AS feature FROM query_table(field_table))
+SELECT DISTINCT id, coalesce(category, _maxent_binned(feature, names, cuts)) AS feature
+FROM _maxent_cells
+LEFT JOIN _maxent_category_matches('_maxent_cells', category_table, settings_table) USING (feature)
 CROSS JOIN (SELECT features.feature_columns AS names, cuts FROM query_table(settings_table));
 
-CREATE OR REPLACE MACRO _maxent_vector_sums(row_table, vector_table) AS TABLE
-SELECT id, label_id, constant + list_dot_product(vector, weights) AS weight
-FROM (SELECT id, vector::DOUBLE[] AS vector FROM query_table(row_table) WHERE vector IS NOT null)
-CROSS JOIN query_table(vector_table);
+-- Takes rows with `id`, `fields` and `vector`. Gives the values of all that is not text: `id`,
+-- `feature` and `frequency`. A vector's dimension 0 is a constant.
+CREATE OR REPLACE MACRO _maxent_extra_values(row_table, category_table, settings_table) AS TABLE
+SELECT *, 1e0 AS frequency FROM _maxent_field_features(row_table, category_table, settings_table)
+UNION ALL
+SELECT
+    id, _maxent_feature_key('vector', unnest(range(len(vector) + 1))),
+    unnest(list_prepend(1, vector))
+FROM query_table(row_table);
 
 CREATE OR REPLACE MACRO _maxent_extra_features(field_features, numbers) AS
 coalesce(len(field_features), 0) + (numbers IS NOT null)::INTEGER;
 
--- What the formula takes as `document`, from label 0's sums for the text and for the rest.
--- `sums` also has the text's `total_features` and `occurrences`.
+-- What the formula takes as `document`. `sums` and `extras` are label 0's for the text and the rest.
 -- Words that are known only by their subwords count as one known feature.
-CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, shared, extra, known_extras) AS {
-    'amount': coalesce(sums.scale, 0),
-    'shared': coalesce(shared, 0),
-    'extra': coalesce(extra, 0),
-    'known_features': coalesce(
-        greatest(sums.known_features + coalesce(known_extras, 0), sign(sums.matches)), known_extras,
-        0
-    ),
-    'length': CASE WHEN sums.matches > 0 OR known_extras > 0
-        THEN _maxent_length(feature_values, sums.total_features, sums.occurrences, sums.squares)
-    END
+CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, extras, total, occurrences) AS {
+    'amount': coalesce(sums['scale'], 0),
+    'shared': coalesce(sums['weight'], 0),
+    'extra': coalesce(extras['weight'], 0),
+    'known_features': greatest(
+        coalesce(sums['known'], 0) + coalesce(extras['known'], 0), sign(sums['matches'])
+    )::BIGINT,
+    'length': _maxent_length(feature_values, total, occurrences, sums['squares'])
 };
+
+-- Takes a keyed table. Gives `id`, `fields`, `vector`, and the text's `features` and `repeats`.
+CREATE OR REPLACE MACRO _maxent_scoring_features(input_table, settings_table) AS TABLE
+WITH _maxent_documents AS (
+    SELECT
+        _maxent_id AS id, _maxent_content AS content, _maxent_fields AS fields,
+        _maxent_vector AS vector, feature_values,
+        _maxent_counts_repeats(feature_values) AS counts_repeats
+    FROM query_table(input_table)
+    CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
+)
+
+FROM _maxent_with_distinct_features(
+    '_maxent_documents', settings_table, is_normalised := false, with_repeats := counts_repeats
+);

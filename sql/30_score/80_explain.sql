@@ -1,28 +1,97 @@
 -- Reasons: the log-odds of a prediction, split among the document's features.
 
--- Each document's features by their spelling, and a blank one that carries its sizes.
-CREATE OR REPLACE MACRO _maxent_frequencies(text_table, settings_table) AS TABLE
-WITH _maxent_counted AS MATERIALIZED (
-    SELECT id, feature, count(*) AS repeats
-    FROM (
-        SELECT id, unnest(list_append(features, _maxent_blank())) AS feature
-        FROM _maxent_with_features(text_table, settings_table)
-    )
-    GROUP BY id, feature
+-- Takes _maxent_leading_labels with `is_asked`, `is_rival` and `multi_label`. Gives a row for each
+-- label that is asked about (`id`, `question`) and each `label_id` that weighs in its log-odds, with
+-- the `factor` of that label's raw score. With several labels to a row, a label is weighed against
+-- its absence, and so against each likely tag as far as that competes with it.
+CREATE OR REPLACE MACRO _maxent_sides(ranked_table, label_table, settings_table) AS TABLE
+WITH _maxent_questions AS (SELECT id, label_id AS question FROM query_table(ranked_table) WHERE is_asked),
+
+_maxent_rivals AS (
+    SELECT id, label_id, -slope AS factor
+    FROM query_table(ranked_table)
+    INNER JOIN query_table(label_table) USING (label_id)
+    WHERE is_rival
+    UNION ALL
+    SELECT
+        id, label_id,
+        -competition * share / _maxent_if(untagged > 0, 1, sum(share) OVER (PARTITION BY id))
+    FROM query_table(ranked_table)
+    CROSS JOIN (SELECT competition, untagged FROM query_table(settings_table) WHERE competition != 0)
 )
 
-SELECT id, feature, _maxent_frequency(feature_values, repeats) AS frequency
-FROM _maxent_counted
-CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
-WHERE feature != _maxent_blank()
-UNION ALL BY NAME
-SELECT
-    id, _maxent_blank() AS feature, 1 AS frequency,
-    count(*) - 1 AS total_features, sum(repeats)::BIGINT - 1 AS occurrences
-FROM _maxent_counted
-GROUP BY id;
+SELECT id, question, label_id, slope AS factor
+FROM _maxent_questions
+INNER JOIN query_table(label_table) ON question = label_id
+UNION ALL
+SELECT id, question, label_id, factor FROM _maxent_questions INNER JOIN _maxent_rivals USING (id);
 
-CREATE OR REPLACE MACRO maxent_explain(model, docs, top := 10, text_column := null) AS TABLE
+-- Takes a keyed table, and its _maxent_sides. Gives `id`, `question`, `feature`, and what the
+-- feature adds to the log-odds before the text's length divides it, if it `is_text`. A word's
+-- subwords are shown as that word, and a vector as one line.
+CREATE OR REPLACE MACRO _maxent_contributions(
+    model_table, label_table, input_table, side_table, settings_table
+) AS TABLE
+WITH _maxent_featured AS MATERIALIZED (FROM _maxent_scoring_features(input_table, settings_table)),
+
+_maxent_categories AS (FROM _maxent_model_categories(model_table)),
+
+_maxent_found AS (
+    SELECT id, feature, _maxent_frequency(feature_values, coalesce(repeats, 1)) AS frequency
+    FROM (
+        SELECT id, feature_values, unnest(features) AS feature, unnest(repeats) AS repeats
+        FROM _maxent_featured
+    )
+    UNION ALL
+    FROM _maxent_extra_values('_maxent_featured', '_maxent_categories', settings_table)
+),
+
+_maxent_pieces AS MATERIALIZED (
+    SELECT
+        id, frequency, _maxent_is_text(feature) AS is_text,
+        _maxent_if(
+            _maxent_evidence_of(feature) = 'vector', features.vector_column, _maxent_spelling(feature)
+        ) AS shown,
+        unnest(_maxent_with_subwords(feature, subwords)) AS feature
+    FROM _maxent_found
+    CROSS JOIN query_table(settings_table)
+),
+
+-- Label 0 weighs in as all the labels together do.
+_maxent_factors AS MATERIALIZED (
+    SELECT
+        id, question, coalesce(label_id, 0) AS label_id, sum(factor) AS factor,
+        sum(factor * unseen) AS unseen
+    FROM query_table(side_table)
+    INNER JOIN query_table(label_table) USING (label_id)
+    GROUP BY GROUPING SETS ((id, question, label_id), (id, question))
+),
+
+-- Each line of an explanation is summed as a document of its own.
+_maxent_values AS (
+    SELECT
+        {'id': id, 'question': question, 'feature': shown, 'is_text': is_text} AS id,
+        feature, frequency, label_id
+    FROM _maxent_pieces
+    INNER JOIN _maxent_factors USING (id)
+),
+
+_maxent_wanted AS (
+    FROM query_table(model_table) WHERE feature IN (SELECT _maxent_spelling(feature) FROM _maxent_pieces)
+),
+
+_maxent_matches AS (
+    FROM _maxent_values INNER JOIN _maxent_model_weights('_maxent_wanted') USING (feature, label_id)
+)
+
+SELECT id, question, feature, is_text, _maxent_grid_sum(factor * weight + unseen * scale) AS amount
+FROM (SELECT unnest(id), label_id, scale, weight FROM _maxent_sums('_maxent_matches'))
+INNER JOIN _maxent_factors USING (id, question, label_id)
+GROUP BY id, question, feature, is_text;
+
+-- The rows of maxent_explain. With a `truth_column`, a wrong label is weighed against the true one,
+-- and a model of several labels also explains the true labels that it missed.
+CREATE OR REPLACE MACRO _maxent_explain(model, docs, top, text_column, truth_column) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
 _maxent_settings AS MATERIALIZED (
@@ -33,153 +102,79 @@ _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_maxent_settings')),
 
-_maxent_ranked AS MATERIALIZED (
-    SELECT _maxent_id AS id, label_id, rank, multi_label
+_maxent_leading AS (
+    SELECT
+        *,
+        coalesce(list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(label::VARCHAR)), false)
+            AS is_true
     FROM _maxent_leading_labels(
-        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_settings', 2, 0.5
+        '_maxent_model', '_maxent_settings', '_maxent_input',
+        CASE WHEN truth_column IS null THEN 2 END,
+        (SELECT _maxent_if(competition IS null, cut, 0.01) FROM _maxent_settings)
     )
-    CROSS JOIN (SELECT multi_label FROM _maxent_settings)
-    WHERE _maxent_if(multi_label, rank = 1 OR probability >= 0.5, rank <= 2)
+    INNER JOIN (
+        SELECT _maxent_id AS id, _maxent_keys FROM _maxent_labelled('_maxent_input', truth_column)
+    ) USING (id)
 ),
 
--- A question is a predicted label. Its score counts for it, and the runner-up's against.
--- With several labels to a document, each is weighed against its own absence.
-_maxent_sides AS MATERIALIZED (
+_maxent_ranked AS MATERIALIZED (
     SELECT
-        id,
-        _maxent_if(multi_label, rank, 1) AS question,
-        _maxent_if(multi_label OR rank = 1, 1, -1) AS sign,
-        label_id,
-        label,
-        term
+        id, label_id, label, score, share, length,
+        rank = 1 OR multi_label AND (probability >= cut OR is_true) AS is_asked,
+        NOT multi_label
+        AND rank = coalesce(max(rank) FILTER (is_true AND rank > 1) OVER (PARTITION BY id), 2)
+            AS is_rival
+    FROM _maxent_leading
+    CROSS JOIN (SELECT multi_label, cut FROM _maxent_settings)
+    QUALIFY rank <= 2 OR is_asked OR is_rival OR multi_label AND probability >= 0.01
+),
+
+_maxent_weighing AS MATERIALIZED (
+    FROM _maxent_sides('_maxent_ranked', '_maxent_labels', '_maxent_settings')
+),
+
+_maxent_questions AS MATERIALIZED (
+    SELECT
+        id, label_id AS question, label AS predicted_label, runner_up, length,
+        score - coalesce(rival_score, 0) AS log_odds
     FROM _maxent_ranked
-    INNER JOIN _maxent_labels USING (label_id)
-),
-
-_maxent_rows AS NOT MATERIALIZED (
-    SELECT
-        _maxent_id AS id, _maxent_content AS content, _maxent_fields AS fields,
-        _maxent_vector AS vector
-    FROM _maxent_input
-),
-
-_maxent_found AS MATERIALIZED (
-    SELECT *, row_number() OVER () AS place
-    FROM (
-        FROM _maxent_frequencies('_maxent_rows', '_maxent_settings')
-        UNION ALL BY NAME
-        FROM _maxent_field_values('_maxent_rows', '_maxent_settings')
-    )
-),
-
-_maxent_words AS (
-    FROM _maxent_found WHERE feature != _maxent_blank() AND (SELECT subwords FROM _maxent_settings)
-),
-
--- A word's subwords are shown as that word.
-_maxent_weights AS MATERIALIZED (
-    SELECT feature, label_id, max(scale) AS scale, sum(weight) AS weight, true AS is_known
-    FROM (
-        FROM _maxent_model_weights('_maxent_model', ['feature', 'pair', 'column'])
-        SEMI JOIN _maxent_found USING (feature)
-        UNION ALL
-        FROM _maxent_subword_weights('_maxent_model', '_maxent_words')
-        UNION ALL
-        SELECT _maxent_blank(), 0, 0, 0, null, 0
-    )
-    GROUP BY feature, label_id
-),
-
-_maxent_whole_documents AS (SELECT *, 0 AS label_id FROM _maxent_found),
-
-_maxent_lengths AS (
-    SELECT id, _maxent_length(feature_values, total_features, occurrences, squares) AS length
-    FROM _maxent_weighted_sums('_maxent_whole_documents', '_maxent_weights', true)
-    INNER JOIN (
-        SELECT id, total_features, occurrences FROM _maxent_found WHERE feature = _maxent_blank()
+    LEFT JOIN (
+        SELECT id, label AS runner_up, score AS rival_score FROM _maxent_ranked WHERE is_rival
     ) USING (id)
-    CROSS JOIN (SELECT feature_values FROM _maxent_settings)
+    WHERE is_asked
 ),
 
--- Each feature is summed as a document of its own, for label 0 and the labels in question.
-_maxent_lone_features AS (
-    SELECT * REPLACE (place AS id)
-    FROM _maxent_found
-    INNER JOIN (
-        SELECT id, label_id FROM _maxent_sides
-        UNION ALL
-        SELECT id, 0 FROM _maxent_rows
-    ) USING (id)
-    WHERE feature != _maxent_blank()
-),
-
-_maxent_means AS (FROM _maxent_vector_weights('_maxent_model')),
-
--- A vector is one line, in the place of its row's id below 0.
-_maxent_sums AS MATERIALIZED (
-    SELECT id AS place, label_id, scale, weight
-    FROM _maxent_weighted_sums('_maxent_lone_features', '_maxent_weights', true)
-    UNION ALL
-    SELECT -id, label_id, 0, weight FROM _maxent_vector_sums('_maxent_rows', '_maxent_means')
-),
-
-_maxent_known AS MATERIALIZED (
-    SELECT
-        id, place, _maxent_spelling(feature) AS feature, scale, weight AS shared,
-        _maxent_if(_maxent_is_text(feature), length, 1) AS length
-    FROM (
-        SELECT id, place, feature FROM _maxent_found
-        UNION ALL
-        SELECT id, -id, _maxent_feature_key('vector', features.vector_column)
-        FROM _maxent_rows
-        CROSS JOIN _maxent_settings
+_maxent_by_feature AS MATERIALIZED (
+    SELECT id, question, feature, amount / _maxent_if(is_text, length, 1) AS contribution
+    FROM _maxent_contributions(
+        '_maxent_model', '_maxent_labels', '_maxent_input', '_maxent_weighing', '_maxent_settings'
     )
-    INNER JOIN _maxent_sums USING (place)
-    INNER JOIN _maxent_lengths USING (id)
-    WHERE label_id = 0
+    INNER JOIN _maxent_questions USING (id, question)
 ),
 
-_maxent_by_feature AS (
-    SELECT
-        id, question, feature,
-        sum(sign * term.slope * _maxent_evidence(term.unseen, scale, shared, weight, length))
-            AS contribution
-    FROM _maxent_sides
-    INNER JOIN _maxent_known USING (id)
-    LEFT JOIN (SELECT place, label_id, weight FROM _maxent_sums) USING (place, label_id)
-    GROUP BY id, question, place, feature
+-- The baseline is what no feature accounts for. A document with no known feature has only that.
+_maxent_lines AS (
+    FROM _maxent_by_feature
     QUALIFY
         top IS null
         OR row_number() OVER (
             PARTITION BY id, question ORDER BY abs(contribution) DESC, feature ASC
         ) <= top
-),
-
-_maxent_questions AS MATERIALIZED (
-    SELECT
-        id,
-        question,
-        any_value(label) FILTER (sign = 1) AS predicted_label,
-        any_value(label) FILTER (sign = -1) AS runner_up,
-        bool_or(length IS NOT null) AS has_evidence,
-        sum(sign * _maxent_if(length IS null, term.prior, term.bias + term.slope * term.constant))
-            AS baseline
-    FROM _maxent_sides
-    LEFT JOIN (SELECT id, max(length) AS length FROM _maxent_known GROUP BY id) USING (id)
-    GROUP BY id, question
-),
-
--- A document with no known feature keeps its baseline, so that no row goes missing.
-_maxent_answers AS (
-    SELECT id AS _maxent_id, predicted_label, runner_up, feature, contribution
-    FROM _maxent_by_feature
-    INNER JOIN _maxent_questions USING (id, question)
     UNION ALL
-    SELECT id, predicted_label, runner_up, null, baseline
+    SELECT id, question, null, log_odds - coalesce(_maxent_grid_sum(contribution), 0)
     FROM _maxent_questions
-    WHERE top IS null OR NOT has_evidence
+    LEFT JOIN _maxent_by_feature USING (id, question)
+    GROUP BY id, question, log_odds
+    HAVING top IS null OR count(feature) = 0
 )
 
 SELECT * EXCLUDE (_maxent_id)
 FROM _maxent_carried('_maxent_input', ['predicted_label', 'runner_up', 'feature', 'contribution'])
-INNER JOIN _maxent_answers USING (_maxent_id);
+INNER JOIN (
+    SELECT id AS _maxent_id, predicted_label, runner_up, feature, contribution
+    FROM _maxent_lines
+    INNER JOIN _maxent_questions USING (id, question)
+) USING (_maxent_id);
+
+CREATE OR REPLACE MACRO maxent_explain(model, docs, top := 10, text_column := null) AS TABLE
+FROM _maxent_explain(model, docs, top, text_column, null);

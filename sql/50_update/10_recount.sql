@@ -1,11 +1,20 @@
 -- Add counts to a model or take them away, and make the weights again.
 
--- A model's settings as training has them, if it has all its counts and we know its form.
+CREATE OR REPLACE MACRO _maxent_thresholds_dropped() AS
+'The thresholds were dropped, because they were proved for the model as it was. Find them again.';
+
+-- The settings without what was measured on a model that is about to change.
+CREATE OR REPLACE MACRO _maxent_unproved(stored) AS
+map_concat(stored, _maxent_as_map({'thresholds': null, 'held_out_accuracy': null}));
+
+-- Takes a model's settings, and gives them as training has them, if it has all its counts and we know its form.
 CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
 SELECT
-    * EXCLUDE (subwords, cuts),
+    * EXCLUDE (subwords, cuts, competition, cut) REPLACE (_maxent_unproved(stored) AS stored),
     MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
-    coalesce(stored['form'] = 'blend', false) AS is_blend
+    coalesce(stored['form'] = 'blend', false) AS is_blend,
+    competition IS NOT null AS compete,
+    CASE WHEN stored['thresholds'] IS NOT null THEN [_maxent_thresholds_dropped()] END AS notices
 FROM query_table(settings_table)
 WHERE CASE
     WHEN method NOT IN ('analytic', 'multinomial')
@@ -19,7 +28,8 @@ WHERE CASE
         ))
     WHEN lost_rows > 0
         THEN _maxent_fail(concat(
-            model_name, ' has lost some of its counts; use the whole model, or train again.'
+            model_name, ' lacks some of its counts, as a published model does; ',
+            'use the model as training wrote it, or train again.'
         ))
     ELSE _maxent_require(
         _maxent_if(
@@ -35,31 +45,28 @@ WHERE CASE
     )
 END;
 
--- A model's labels and pairs as _maxent_count_labels and _maxent_count_pairs gave them.
+-- Gives a model's labels as _maxent_count_labels gave them.
 CREATE OR REPLACE MACRO _maxent_stored_labels(model_table, settings_table) AS TABLE
 SELECT label, label_id, documents, 0::BIGINT AS skipped
 FROM _maxent_model_labels(model_table, settings_table)
 UNION ALL
-SELECT null, 0, documents, skipped_documents FROM query_table(settings_table);
+SELECT null, 0, documents, skipped_documents FROM query_table(settings_table)
+UNION ALL
+SELECT null, -1, untagged, 0
+FROM query_table(settings_table)
+WHERE stored['untagged_documents'] != '0';
 
+-- Gives a model's pairs as _maxent_count_pairs gave them.
 CREATE OR REPLACE MACRO _maxent_stored_pairs(model_table, settings_table) AS TABLE
 SELECT _maxent_stored_key(setting, feature) AS feature, label_id, documents, mass
 FROM query_table(model_table)
 WHERE
     kind IN ('feature', 'pair', 'rare', 'column', 'vector')
-    AND (label_id > 0 OR (SELECT multi_label FROM query_table(settings_table)))
+    AND (label_id != 0 OR (SELECT multi_label FROM query_table(settings_table)))
     -- Bins are derived again, as subwords are.
     AND NOT coalesce(prefix(setting, 'column') AND (
         SELECT features.column_kinds FROM query_table(settings_table)
     )[try_cast(setting[8:] AS INTEGER)] = 'number', false);
-
--- Types whose labels may be mixed without changing their spelling.
-CREATE OR REPLACE MACRO _maxent_type_family(type_name) AS
-CASE
-    WHEN prefix(type_name, 'ENUM') THEN 'VARCHAR'
-    WHEN contains(type_name, 'INT') THEN 'INTEGER'
-    ELSE type_name
-END;
 
 CREATE OR REPLACE MACRO _maxent_feature_name(feature_key) AS
 CASE
@@ -68,132 +75,106 @@ CASE
     ELSE concat('the feature ''', _maxent_spelling(feature_key), '''')
 END;
 
--- The model with the other labels and pairs added (`sign` 1) or taken away (-1).
-CREATE OR REPLACE MACRO _maxent_recount(
-    model_table, settings_table, other_label_table, other_pair_table, sign
+-- Takes a model's labels and another table of them. Gives both, the other's `sign` applied, with the
+-- `side` that each came from and the `new_id` of its label. A label that is gone gets one below -1,
+-- so that counts left under it are noticed.
+CREATE OR REPLACE MACRO _maxent_matched_labels(own_table, other_table, sign) AS TABLE
+WITH _maxent_both AS (
+    SELECT 1 AS side, * FROM query_table(own_table)
+    UNION ALL
+    SELECT 2, label, label_id, sign * documents, sign * skipped FROM query_table(other_table)
+),
+
+_maxent_summed AS (
+    SELECT *, sum(documents) OVER same_label != 0 AS remains
+    FROM _maxent_both
+    WINDOW same_label AS (PARTITION BY least(label_id, 1), _maxent_key(label))
+)
+
+SELECT * EXCLUDE (remains), (CASE
+    WHEN label_id <= 0 THEN label_id
+    WHEN remains THEN dense_rank() OVER in_order
+    ELSE -1 - dense_rank() OVER in_order
+END)::INTEGER AS new_id
+FROM _maxent_summed
+WINDOW in_order AS (PARTITION BY label_id > 0, remains ORDER BY label ASC, _maxent_key(label) ASC);
+
+-- Takes summed labels, pairs and `document` rows. Gives `what` no set of documents could have given.
+-- A document's mass is above 0 and at most 1.
+CREATE OR REPLACE MACRO _maxent_impossible(
+    label_table, pair_table, document_table, settings_table
 ) AS TABLE
-WITH _maxent_own_labels AS MATERIALIZED (FROM _maxent_stored_labels(model_table, settings_table)),
+SELECT concat('see the label ''', label, '''') AS what FROM query_table(label_table) WHERE documents < 0
+UNION ALL
+SELECT 'some have no text or no label' FROM query_table(label_table) WHERE skipped < 0
+UNION ALL
+SELECT 'some differ from every row that it counted'
+FROM query_table(document_table)
+WHERE documents <= 0 OR mass < 0
+UNION ALL
+SELECT 'see ' || _maxent_feature_name(feature)
+FROM query_table(pair_table) AS _maxent_pair
+LEFT JOIN query_table(label_table) AS _maxent_label USING (label_id)
+WHERE
+    _maxent_pair.documents NOT BETWEEN 1 AND coalesce(_maxent_label.documents, 0)
+    OR _maxent_evidence_of(feature) != 'vector'
+    AND mass NOT BETWEEN 1 AND _maxent_pair.documents * _maxent_mass_unit()
+UNION ALL
+SELECT 'see ' || _maxent_feature_name(feature)
+FROM query_table(pair_table)
+WHERE (SELECT multi_label FROM query_table(settings_table))
+GROUP BY feature
+HAVING
+    max(documents) > coalesce(max(documents) FILTER (label_id = 0), 0)
+    OR _maxent_evidence_of(feature) != 'vector' AND max(mass) > max(mass) FILTER (label_id = 0);
 
-_maxent_types AS (
+-- Takes a model, _maxent_matched_labels and the new labels. Gives what _maxent_tune gave for it. A
+-- rebalanced model keeps its shares; a new label takes its share of the rows from theirs.
+CREATE OR REPLACE MACRO _maxent_kept_choice(
+    model_table, matched_table, label_table, settings_table
+) AS TABLE
+WITH _maxent_old AS MATERIALIZED (
     SELECT
-        (SELECT typeof(any_value(label)) FROM _maxent_own_labels) AS own_type,
-        (SELECT typeof(any_value(label)) FROM query_table(other_label_table)) AS other_type
+        new_id AS label_id, slope, scale AS old_share,
+        bias - _maxent_if(compete, coalesce(ln(_maxent_odds_factor(
+            _maxent_label.documents / _maxent_setting.documents, scale, true
+        )), 0), 0) AS bias,
+        _maxent_label.documents - coalesce(mass, _maxent_label.documents) AS copies
+    FROM (FROM query_table(model_table) WHERE kind = 'label') AS _maxent_label
+    INNER JOIN (SELECT label_id, new_id FROM query_table(matched_table) WHERE side = 1)
+        USING (label_id)
+    CROSS JOIN query_table(settings_table) AS _maxent_setting
 ),
 
-_maxent_both_labels AS MATERIALIZED (
-    SELECT 1 AS side, * FROM _maxent_own_labels
-    UNION ALL
-    SELECT 2, label, label_id, sign * documents, sign * skipped
-    FROM query_table(other_label_table)
-    WHERE (
-        SELECT _maxent_require(
-            _maxent_type_family(own_type) = _maxent_type_family(other_type),
-            concat('the model''s labels are ', own_type, ' but the new ones are ', other_type,
-            '; cast them to the same type.')
-        )
-        FROM _maxent_types
+_maxent_listed AS (
+    SELECT
+        label_id, _maxent_filled.slope, _maxent_filled.bias, old_share, multi_label, has_ceilings,
+        greatest(documents - coalesce(copies, 0), 1) AS examples,
+        documents / (SELECT max(documents) FROM query_table(label_table)) AS trained_share
+    FROM _maxent_fill_calibration(label_table, '_maxent_old') AS _maxent_filled
+    INNER JOIN query_table(label_table) USING (label_id)
+    LEFT JOIN _maxent_old USING (label_id)
+    CROSS JOIN (
+        SELECT multi_label, stored['hides_codes'] = 'true' AND stored['calibrate'] = 'true' AS has_ceilings
+        FROM query_table(settings_table)
     )
-),
-
-_maxent_new_labels AS MATERIALIZED (
-    SELECT
-        label,
-        (row_number() OVER (ORDER BY label ASC NULLS FIRST, _maxent_key(label) ASC) - 1)::INTEGER
-            AS label_id,
-        sum(documents)::BIGINT AS documents,
-        greatest(sum(skipped), 0)::BIGINT AS skipped
-    FROM _maxent_both_labels
-    GROUP BY label, _maxent_key(label)
-    HAVING label IS null OR sum(documents) != 0
-),
-
-_maxent_renumbering AS MATERIALIZED (
-    SELECT
-        side,
-        _maxent_old.label_id,
-        -- A label that is gone keeps a number, so that counts left under it are noticed.
-        coalesce(
-            _maxent_new.label_id, -dense_rank() OVER (ORDER BY _maxent_key(_maxent_old.label) ASC)
-        )::INTEGER AS new_id
-    FROM _maxent_both_labels AS _maxent_old
-    LEFT JOIN _maxent_new_labels AS _maxent_new
-        ON _maxent_key(_maxent_old.label) IS NOT DISTINCT FROM _maxent_key(_maxent_new.label)
-),
-
-_maxent_both_pairs AS (
-    SELECT 1 AS side, * FROM _maxent_stored_pairs(model_table, settings_table)
-    UNION ALL
-    SELECT 2, feature, label_id, sign * documents, sign * mass FROM query_table(other_pair_table)
-),
-
-_maxent_summed_pairs AS MATERIALIZED (
-    SELECT
-        feature, new_id AS label_id, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
-    FROM _maxent_both_pairs
-    INNER JOIN _maxent_renumbering USING (side, label_id)
-    GROUP BY feature, new_id
-    HAVING sum(documents) != 0 OR sum(mass) != 0
-),
-
--- No set of documents could give these counts. A document's mass is above 0 and at most 1.
-_maxent_impossible AS (
-    SELECT concat('the label ''', label, '''') AS what FROM _maxent_new_labels WHERE documents < 0
-    UNION ALL
-    SELECT _maxent_feature_name(feature)
-    FROM _maxent_summed_pairs AS _maxent_pair
-    LEFT JOIN _maxent_new_labels AS _maxent_label USING (label_id)
-    WHERE
-        _maxent_pair.documents NOT BETWEEN 1 AND coalesce(_maxent_label.documents, 0)
-        OR _maxent_evidence_of(feature) != 'vector'
-        AND mass NOT BETWEEN 1 AND _maxent_pair.documents * _maxent_mass_unit()
-    UNION ALL
-    SELECT _maxent_feature_name(feature)
-    FROM _maxent_summed_pairs
-    WHERE (SELECT multi_label FROM query_table(settings_table))
-    GROUP BY feature
-    HAVING
-        max(documents) > coalesce(max(documents) FILTER (label_id = 0), 0)
-        OR _maxent_evidence_of(feature) != 'vector' AND max(mass) > max(mass) FILTER (label_id = 0)
-),
-
-_maxent_possible_labels AS MATERIALIZED (
-    FROM _maxent_new_labels
-    WHERE (
-        SELECT _maxent_require(count(*) = 0, concat(
-            'the model has not counted these documents (see ', min(what),
-            '); forget only rows that it was trained on, with the same text and label.'
-        ))
-        FROM _maxent_impossible
-    )
-),
-
-_maxent_labels AS MATERIALIZED (FROM _maxent_enough_labels('_maxent_possible_labels')),
-
--- The check is read here too, so that it runs before any logarithm meets a negative count.
-_maxent_pairs AS MATERIALIZED (
-    FROM _maxent_summed_pairs WHERE (SELECT count(*) > 0 FROM _maxent_labels)
-),
-
-_maxent_fitting AS MATERIALIZED (
-    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
-),
-
-_maxent_counts AS MATERIALIZED (FROM _maxent_all_counts('_maxent_pairs', '_maxent_fitting')),
-
-_maxent_spread AS MATERIALIZED (FROM _maxent_histogram('_maxent_counts')),
-
-_maxent_kept_calibration AS (
-    SELECT new_id AS label_id, term.slope, term.bias
-    FROM _maxent_model_labels(model_table, settings_table)
-    INNER JOIN _maxent_renumbering USING (label_id)
-    WHERE side = 1
 ),
 
 _maxent_calibration AS (
-    FROM _maxent_fill_calibration('_maxent_labels', '_maxent_kept_calibration')
+    SELECT
+        label_id, slope, bias,
+        CASE WHEN has_ceilings AND examples <= _maxent_few_examples() THEN examples END AS examples,
+        CASE
+            WHEN count(old_share) OVER whole = 0 THEN null
+            WHEN old_share IS null OR multi_label THEN coalesce(old_share, trained_share)
+            ELSE old_share / sum(_maxent_on_grid(old_share)) OVER whole
+            * (1 - sum(_maxent_if(old_share IS null, _maxent_on_grid(trained_share), 0)) OVER whole)
+        END AS share
+    FROM _maxent_listed
+    WINDOW whole AS (PARTITION BY true)
 ),
 
-_maxent_kept_components AS (
+_maxent_components AS (
     SELECT
         unnest(range(len(blend))) AS component,
         unnest(blend, recursive := true),
@@ -209,17 +190,137 @@ _maxent_kept_components AS (
         }]) AS blend
         FROM query_table(settings_table)
     )
-),
-
-_maxent_choice AS MATERIALIZED (
-    SELECT
-        (SELECT list(_maxent_kept_components) FROM _maxent_kept_components) AS recipe,
-        (SELECT list(_maxent_calibration) FROM _maxent_calibration) AS calibration,
-        -- It was measured on other counts.
-        null::DOUBLE AS held_out_accuracy
 )
 
-FROM _maxent_counted_model(
-    '_maxent_labels', '_maxent_pairs', '_maxent_counts', '_maxent_spread', '_maxent_choice',
-    '_maxent_fitting'
+SELECT
+    (SELECT list(_maxent_components) FROM _maxent_components) AS recipe,
+    (SELECT list(_maxent_calibration) FROM _maxent_calibration) AS calibration,
+    stored['competition'] AS competition, stored['cut'] AS cut, null::DOUBLE AS held_out_accuracy
+FROM query_table(settings_table);
+
+-- Gives the model with the other labels, pairs and `document` rows added (`sign` 1) or taken away
+-- (-1). It lists its documents only if both sides do.
+CREATE OR REPLACE MACRO _maxent_recount(
+    model_table, settings_table, other_label_table, other_pair_table, other_document_table, sign
+) AS TABLE
+WITH _maxent_own_labels AS (FROM _maxent_stored_labels(model_table, settings_table)),
+
+_maxent_matched AS MATERIALIZED (
+    FROM _maxent_matched_labels('_maxent_own_labels', other_label_table, sign)
+),
+
+_maxent_new_labels AS MATERIALIZED (
+    SELECT
+        any_value(label) AS label, new_id AS label_id, sum(documents)::BIGINT AS documents,
+        sum(skipped)::BIGINT AS skipped
+    FROM _maxent_matched
+    GROUP BY new_id
+    HAVING new_id = 0 OR sum(documents) != 0 AND (
+        new_id > 0 OR (SELECT stored['untagged_documents'] IS NOT null FROM query_table(settings_table))
+    )
+),
+
+_maxent_own_pairs AS NOT MATERIALIZED (FROM _maxent_stored_pairs(model_table, settings_table)),
+
+_maxent_other_pairs AS MATERIALIZED (FROM query_table(other_pair_table)),
+
+_maxent_categories AS (
+    SELECT feature, sum(documents)::BIGINT AS documents
+    FROM _maxent_own_pairs
+    WHERE _maxent_is_category(feature)
+    GROUP BY feature
+),
+
+_maxent_both_pairs AS (
+    SELECT 1 AS side, * FROM _maxent_own_pairs
+    UNION ALL
+    SELECT 2, coalesce(category, feature), label_id, sign * documents, sign * mass
+    FROM _maxent_other_pairs
+    LEFT JOIN _maxent_category_matches('_maxent_other_pairs', '_maxent_categories', settings_table)
+        USING (feature)
+    WHERE label_id >= 0 OR (SELECT compete FROM query_table(settings_table))
+),
+
+_maxent_summed_pairs AS MATERIALIZED (
+    SELECT
+        feature, new_id AS label_id, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
+    FROM _maxent_both_pairs
+    INNER JOIN (SELECT side, label_id, new_id FROM _maxent_matched) USING (side, label_id)
+    GROUP BY feature, new_id
+    HAVING sum(documents) != 0 OR sum(mass) != 0
+),
+
+_maxent_documents AS MATERIALIZED (
+    SELECT kind, value, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
+    FROM (
+        SELECT kind, value, documents, mass FROM query_table(model_table) WHERE kind = 'document'
+        UNION ALL
+        SELECT kind, value, sign * documents, sign * mass FROM query_table(other_document_table)
+    )
+    WHERE (SELECT lists_documents FROM query_table(settings_table))
+    GROUP BY kind, value
+    HAVING sum(documents) != 0 OR sum(mass) != 0
+),
+
+_maxent_possible_labels AS MATERIALIZED (
+    FROM _maxent_new_labels
+    WHERE (
+        SELECT _maxent_require(count(*) = 0, concat(
+            'the model has not counted these documents (', min(what),
+            '); forget only rows that it was trained on, with the same text and label.'
+        ))
+        FROM _maxent_impossible(
+            '_maxent_new_labels', '_maxent_summed_pairs', '_maxent_documents', settings_table
+        )
+    )
+),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_enough_labels('_maxent_possible_labels')),
+
+-- The check is read here too, so that it runs before any logarithm meets a negative count.
+_maxent_pairs AS MATERIALIZED (
+    FROM _maxent_summed_pairs WHERE (SELECT count(*) > 0 FROM _maxent_labels)
+),
+
+_maxent_fitting AS MATERIALIZED (
+    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
+),
+
+_maxent_every_pair AS MATERIALIZED (
+    FROM _maxent_pairs UNION ALL BY NAME FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
+),
+
+_maxent_masses AS (FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')),
+
+_maxent_weighed AS (FROM _maxent_gains('_maxent_every_pair', '_maxent_masses', '_maxent_fitting')),
+
+_maxent_selected AS (FROM _maxent_best_features('_maxent_weighed', '_maxent_fitting')),
+
+_maxent_counts AS MATERIALIZED (
+    FROM _maxent_with_totals('_maxent_every_pair', '_maxent_selected', '_maxent_fitting')
+),
+
+-- A blend of format 2 evens its labels by the features that have a weight.
+_maxent_evened AS (
+    FROM _maxent_counts
+    WHERE known OR (SELECT stored['evening_prior'] IS NOT null FROM _maxent_fitting)
+),
+
+_maxent_evening AS (FROM _maxent_label_masses('_maxent_evened', '_maxent_fitting')),
+
+_maxent_spread AS (FROM _maxent_histogram('_maxent_counts')),
+
+_maxent_choice AS MATERIALIZED (
+    FROM _maxent_kept_choice(model_table, '_maxent_matched', '_maxent_labels', settings_table)
+),
+
+_maxent_body AS MATERIALIZED (
+    FROM _maxent_counted_body(
+        '_maxent_labels', '_maxent_counts', '_maxent_evening', '_maxent_choice', '_maxent_fitting'
+    )
+)
+
+FROM _maxent_with_counted_head(
+    '_maxent_labels', '_maxent_counts', '_maxent_spread', '_maxent_choice', '_maxent_fitting',
+    '_maxent_body', '_maxent_documents'
 );

@@ -1,28 +1,62 @@
 -- Updating, forgetting and merging.
 
+-- Types whose labels may be mixed without changing their spelling.
+CREATE OR REPLACE MACRO _maxent_type_family(type_name) AS
+CASE
+    WHEN prefix(type_name, 'ENUM') THEN 'VARCHAR'
+    WHEN contains(type_name, 'INT') THEN 'INTEGER'
+    ELSE regexp_replace(type_name, '\[\d*\]$', '')
+END;
+
+CREATE OR REPLACE MACRO _maxent_same_type(own_type, other_type) AS
+_maxent_require(_maxent_type_family(own_type) = _maxent_type_family(other_type), concat(
+    'the model''s labels are ', own_type, ' but the new ones are ', other_type,
+    '; cast them to the same type.'
+));
+
+-- Gives the model with the rows of `docs` added (`sign` 1) or taken away (-1).
 CREATE OR REPLACE MACRO _maxent_with_documents(
     model, docs, text_column, label_column, sign, new_labels
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
-_maxent_stored AS (FROM _maxent_settings_for(model, docs, text_column, with_rare := true)),
+_maxent_read AS (FROM _maxent_settings_for(model, docs, text_column, with_rare := true)),
+
+_maxent_stored AS (FROM _maxent_reading_labels('_maxent_read', label_column)),
+
+-- An ENUM has no room for a new label, so its labels become text.
+_maxent_label_type AS MATERIALIZED (
+    SELECT struct_extract(
+        row(label, ''), CASE WHEN prefix(typeof(label), 'ENUM') THEN 2 ELSE 1 END
+    ) AS _maxent_example
+    FROM (SELECT any_value(label) AS label FROM _maxent_model WHERE false)
+),
 
 _maxent_settings AS MATERIALIZED (
     FROM _maxent_counted_settings('_maxent_stored', model)
-    WHERE _maxent_require(
-        multi_label = _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR),
-        _maxent_if(
-            multi_label,
-            'this model was trained on lists of labels; give it a list column.',
-            'this model was trained on one label a document; give it no list.'
-        )
-    )
+    WHERE CASE WHEN _maxent_require(multi_label = holds_lists, _maxent_if(
+        multi_label,
+        'this model was trained on lists of labels; give it a list column.',
+        'this model was trained on one label a document; give it no list.'
+    )) THEN _maxent_same_type((SELECT typeof(_maxent_example) FROM _maxent_label_type), label_type) END
 ),
 
-_maxent_input AS (FROM _maxent_keyed(docs, '_maxent_settings')),
+_maxent_labelled_docs AS (FROM _maxent_with_own_labels(docs, '_maxent_settings')),
+
+_maxent_input AS (
+    SELECT _maxent_row.*, cast_to_type(_maxent_keys, [_maxent_example]) AS _maxent_label
+    FROM _maxent_keyed('_maxent_labelled_docs', '_maxent_settings') AS _maxent_row
+    CROSS JOIN _maxent_label_type
+),
 
 _maxent_rows AS MATERIALIZED (
-    FROM _maxent_keyed_training_rows('_maxent_input', label_column, null)
+    FROM _maxent_as_training_rows('_maxent_input', null, '_maxent_settings')
+    -- A model that does not list its documents can tell only a blank one from what it counted.
+    WHERE sign > 0 OR label_keys IS null OR (SELECT lists_documents FROM _maxent_settings) OR _maxent_require(
+        content NOT IN (' ', '[]') OR content IS null OR fields != [] OR vector IS NOT null,
+        'the model cannot tell that it counted a blank document; forget rows with the text that '
+        || 'they had in training.'
+    )
 ),
 
 _maxent_found_labels AS MATERIALIZED (FROM _maxent_count_labels('_maxent_rows')),
@@ -54,19 +88,22 @@ _maxent_their_labels AS MATERIALIZED (
 
 _maxent_their_pairs AS (
     FROM _maxent_count_pairs('_maxent_rows', '_maxent_their_labels', '_maxent_settings')
-)
+),
+
+_maxent_their_documents AS (FROM _maxent_document_rows('_maxent_rows'))
 
 FROM _maxent_recount(
-    '_maxent_model', '_maxent_settings', '_maxent_their_labels', '_maxent_their_pairs', sign
+    '_maxent_model', '_maxent_settings', '_maxent_their_labels', '_maxent_their_pairs',
+    '_maxent_their_documents', sign
 );
 
 CREATE OR REPLACE MACRO maxent_update(
-    model, docs, text_column := null, label_column := 'label', new_labels := true
+    model, docs, text_column := null, label_column := null, new_labels := true
 ) AS TABLE
 FROM _maxent_with_documents(model, docs, text_column, label_column, 1, new_labels);
 
 CREATE OR REPLACE MACRO maxent_forget(
-    model, docs, text_column := null, label_column := 'label'
+    model, docs, text_column := null, label_column := null
 ) AS TABLE
 FROM _maxent_with_documents(model, docs, text_column, label_column, -1, true);
 
@@ -96,8 +133,14 @@ _maxent_compared AS (
 ),
 
 _maxent_settings AS MATERIALIZED (
+    SELECT * REPLACE (
+        lists_documents AND (SELECT lists_documents FROM _maxent_their_settings) AS lists_documents
+    )
     FROM _maxent_compared
-    WHERE _maxent_require(differing IS null, concat(
+    WHERE _maxent_same_type(
+        (SELECT typeof(any_value(label)) FROM _maxent_model WHERE false),
+        (SELECT typeof(any_value(label)) FROM _maxent_other WHERE false)
+    ) AND _maxent_require(differing IS null, concat(
         'the models differ in ', differing, ' (', ours[differing], ' and ', theirs[differing],
         '); train both with the same options and release, or add the rows with maxent_update.'
     ))
@@ -107,8 +150,11 @@ _maxent_their_labels AS MATERIALIZED (
     FROM _maxent_stored_labels('_maxent_other', '_maxent_their_settings')
 ),
 
-_maxent_their_pairs AS (FROM _maxent_stored_pairs('_maxent_other', '_maxent_settings'))
+_maxent_their_pairs AS (FROM _maxent_stored_pairs('_maxent_other', '_maxent_settings')),
+
+_maxent_their_documents AS (FROM _maxent_other WHERE kind = 'document')
 
 FROM _maxent_recount(
-    '_maxent_model', '_maxent_settings', '_maxent_their_labels', '_maxent_their_pairs', 1
+    '_maxent_model', '_maxent_settings', '_maxent_their_labels', '_maxent_their_pairs',
+    '_maxent_their_documents', 1
 );

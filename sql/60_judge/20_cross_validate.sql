@@ -1,126 +1,233 @@
--- Every row predicted by counts that never saw it, nor its copies, nor its group.
--- The texts are counted once; each fold's model is a subtraction.
+-- Every row predicted by a model that never saw it, nor its copies, nor its group.
 
-CREATE OR REPLACE MACRO _maxent_cross_validate(docs, folds, options) AS TABLE
-WITH _maxent_settings AS MATERIALIZED (
-    FROM _maxent_training_settings(docs, options)
-    WHERE _maxent_require(
-        _maxent_is_whole(folds, 2, 1000),
-        concat('folds must be a whole number from 2 to 1,000, not ', folds, '.')
-    )
-),
+-- Takes training's rows and _maxent_folds, and gives the rows of _maxent_chosen_labels. The texts are
+-- counted once, and each fold's counts are a subtraction. The slopes and calibration are shared.
+CREATE OR REPLACE MACRO _maxent_subtracted_folds(row_table, fold_table, settings_table) AS TABLE
+WITH _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary(row_table)),
 
-_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
-
-_maxent_rows AS NOT MATERIALIZED (
-    FROM _maxent_keyed_training_rows(
-        '_maxent_input', options['label_column'], options['group_column']
-    )
-),
-
-_maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary('_maxent_rows')),
-
-_maxent_units AS MATERIALIZED (
-    SELECT id, unit, label_keys FROM _maxent_with_units('_maxent_rows')
-),
-
-_maxent_folded AS (
-    SELECT id, fold, content, fields, vector, label, label_keys, true AS judged
-    FROM _maxent_rows
-    INNER JOIN (SELECT id, unit FROM _maxent_units) USING (id)
-    INNER JOIN _maxent_deal_folds('_maxent_units', folds) USING (unit)
-    WHERE (
-        SELECT _maxent_require(
-            count(DISTINCT unit) > 1,
-            'all rows are one group or one text, so none can be held out; check group_column.'
-        )
-        FROM _maxent_units
-        WHERE label_keys IS NOT null
-    )
-),
-
-_maxent_numbered AS (FROM _maxent_with_label_ids('_maxent_folded', '_maxent_labels')),
-
-_maxent_featured AS MATERIALIZED (
-    FROM _maxent_with_distinct_features('_maxent_numbered', '_maxent_settings')
-),
-
-_maxent_pairs AS MATERIALIZED (
-    FROM _maxent_sum_features('_maxent_featured', '_maxent_featured', '_maxent_settings')
-),
+_maxent_pairs AS MATERIALIZED (FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table)),
 
 _maxent_fitting AS MATERIALIZED (
-    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', '_maxent_settings')
+    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
 ),
 
+_maxent_every_pair AS MATERIALIZED (
+    FROM _maxent_pairs UNION ALL BY NAME FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
+),
+
+_maxent_masses AS MATERIALIZED (FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')),
+
+_maxent_weighed AS (FROM _maxent_gains('_maxent_every_pair', '_maxent_masses', '_maxent_fitting')),
+
+_maxent_selected AS MATERIALIZED (FROM _maxent_best_features('_maxent_weighed', '_maxent_fitting')),
+
 _maxent_counts AS MATERIALIZED (
-    FROM _maxent_all_counts('_maxent_pairs', '_maxent_fitting')
+    FROM _maxent_with_totals('_maxent_every_pair', '_maxent_selected', '_maxent_fitting')
 ),
 
 _maxent_spread AS MATERIALIZED (FROM _maxent_histogram('_maxent_counts')),
 
 _maxent_choice AS MATERIALIZED (
     FROM _maxent_tune(
-        '_maxent_rows', '_maxent_labels', '_maxent_counts', '_maxent_spread', '_maxent_fitting'
+        row_table, '_maxent_labels', '_maxent_counts', '_maxent_masses', '_maxent_spread',
+        '_maxent_selected', '_maxent_fitting'
     )
 ),
 
 _maxent_chosen AS MATERIALIZED (FROM _maxent_recipe('_maxent_choice', '_maxent_fitting')),
 
-_maxent_calibrated AS MATERIALIZED (
-    SELECT
-        id, fold, label_id, known_features, total_features,
-        _maxent_if(known_features > 0, bias + slope * list_dot_product(scores, slopes), "prior")
-            AS score
+_maxent_picked AS (
+    SELECT id, other AS fold, other = own AS is_judged
+    FROM (SELECT id, fold AS own, unnest(left_out_of) AS other FROM query_table(fold_table))
+),
+
+_maxent_held AS MATERIALIZED (
+    FROM _maxent_held_rows(row_table, '_maxent_picked', '_maxent_labels', '_maxent_fitting')
+),
+
+_maxent_parts AS MATERIALIZED (
     FROM _maxent_held_out_scores(
-        '_maxent_featured', '_maxent_counts', '_maxent_spread', '_maxent_labels', '_maxent_chosen',
-        '_maxent_fitting'
+        '_maxent_held', '_maxent_counts', '_maxent_masses', '_maxent_spread', '_maxent_selected',
+        '_maxent_labels', '_maxent_chosen', '_maxent_fitting'
     )
-    INNER JOIN _maxent_chosen_calibration('_maxent_choice') USING (label_id)
-    CROSS JOIN (SELECT list(slope ORDER BY component ASC) AS slopes FROM _maxent_chosen)
 ),
 
-_maxent_tops AS (SELECT id, max(score) AS best FROM _maxent_calibrated GROUP BY id),
-
-_maxent_best AS (
-    SELECT
-        id, fold, known_features, total_features, best,
-        min(label_id) FILTER (score = best) AS label_id,
-        _maxent_grid_sum(exp(score - best)) AS total
-    FROM _maxent_calibrated
-    INNER JOIN _maxent_tops USING (id)
-    GROUP BY id, fold, known_features, total_features, best
+_maxent_cells AS (
+    SELECT id, label_id, prior, known_features, total_features FROM _maxent_parts WHERE part = 0
 ),
 
-_maxent_answers AS (
+_maxent_summed AS MATERIALIZED (
+    FROM _maxent_with_scores('_maxent_cells', '_maxent_parts', '_maxent_chosen')
+),
+
+-- The scores hold each fold's constants already.
+_maxent_calibrated AS MATERIALIZED (
+    SELECT *, 0 AS constant, 0 AS unseen, 0 AS prior FROM _maxent_chosen_calibration('_maxent_choice')
+),
+
+_maxent_rule AS MATERIALIZED (
     SELECT
-        id AS _maxent_id,
-        label AS predicted_label,
-        _maxent_probability(best, best, total, multi_label) AS probability,
-        known_features,
-        total_features,
-        fold
-    FROM _maxent_best
-    INNER JOIN _maxent_labels USING (label_id)
-    CROSS JOIN (SELECT multi_label FROM _maxent_settings)
+        multi_label, competition, coalesce(cut, 0.5) AS likely, (untagged = 0)::BIGINT AS how_many,
+        untagged
+    FROM _maxent_choice
+    CROSS JOIN (SELECT multi_label FROM _maxent_fitting)
+    CROSS JOIN (SELECT count(*) AS untagged FROM _maxent_labels WHERE label_id = -1)
+),
+
+_maxent_label_terms AS MATERIALIZED (FROM _maxent_terms('_maxent_calibrated', '_maxent_rule')),
+
+_maxent_scores AS (
+    SELECT id, label_id AS first_id, known_features, total_features, [_maxent_if(
+        known_features > 0, offsets[label_id] + gains[label_id] * score, "prior"
+    )] AS scores
+    FROM _maxent_against_no_tag('_maxent_summed')
+    CROSS JOIN _maxent_label_terms
 )
 
-SELECT * EXCLUDE (_maxent_id)
-FROM _maxent_carried('_maxent_input', list_append(_maxent_prediction_columns(), 'fold'))
-LEFT JOIN _maxent_answers USING (_maxent_id);
+SELECT
+    id, label, probability, rank, known_features, total_features,
+    probability >= likely OR rank <= how_many AS is_chosen
+FROM _maxent_ranked(
+    '_maxent_scores', '_maxent_label_terms', 1,
+    (SELECT CASE WHEN multi_label THEN likely END FROM _maxent_rule)
+)
+INNER JOIN _maxent_labels USING (label_id)
+CROSS JOIN _maxent_rule;
+
+-- Takes a keyed table, its training rows and _maxent_folds. Gives _maxent_chosen_labels for the fold
+-- whose `number` is in `turn_table`, by a model that is trained on the rows that the fold may see.
+CREATE OR REPLACE MACRO _maxent_refitted_fold(
+    input_table, row_table, fold_table, turn_table, self_trains, keywords, settings_table
+) AS TABLE
+WITH _maxent_seen AS (
+    FROM query_table(row_table)
+    WHERE id IN (
+        SELECT id
+        FROM query_table(fold_table)
+        CROSS JOIN query_table(turn_table)
+        WHERE NOT list_contains(left_out_of, coalesce(number, 1))
+    )
+),
+
+_maxent_training AS MATERIALIZED (
+    FROM _maxent_rows_to_count('_maxent_seen', self_trains, keywords, settings_table)
+),
+
+_maxent_fold_model AS MATERIALIZED (FROM _maxent_model_of('_maxent_training', settings_table)),
+
+_maxent_reading AS MATERIALIZED (
+    FROM _maxent_model_settings('_maxent_fold_model', 'a fold''s model', with_rare := false)
+),
+
+_maxent_rule AS MATERIALIZED (FROM _maxent_label_rule('_maxent_reading', null, null)),
+
+_maxent_unseen AS MATERIALIZED (
+    FROM query_table(input_table)
+    WHERE _maxent_id IN (
+        SELECT id FROM query_table(fold_table) INNER JOIN query_table(turn_table) ON fold = number
+    )
+)
+
+SELECT id, label, probability, rank, known_features, total_features, is_chosen
+FROM _maxent_chosen_labels('_maxent_fold_model', '_maxent_reading', '_maxent_unseen', '_maxent_rule');
+
+-- The same for every fold in turn. The loop is planned once, where a union would take minutes. It
+-- ends with a turn that gives no row, which trains as the first did and scores nothing.
+CREATE OR REPLACE MACRO _maxent_refitted_folds(
+    input_table, row_table, fold_table, self_trains, keywords, settings_table
+) AS TABLE
+WITH RECURSIVE _maxent_turns AS (
+    SELECT
+        0 AS turn, null::BIGINT AS id, any_value(label) AS label, null::DOUBLE AS probability,
+        null::BIGINT AS rank, null::BIGINT AS known_features, null::BIGINT AS total_features,
+        null::BOOLEAN AS is_chosen
+    FROM _maxent_count_labels(row_table)
+    WHERE label_id = 0
+    UNION ALL
+    (
+        WITH _maxent_turn AS MATERIALIZED (
+            SELECT min(fold) AS number
+            FROM query_table(fold_table)
+            WHERE fold > (SELECT max(turn) FROM _maxent_turns)
+        )
+
+        SELECT number, * EXCLUDE (number)
+        FROM _maxent_refitted_fold(
+            input_table, row_table, fold_table, '_maxent_turn', self_trains, keywords, settings_table
+        )
+        CROSS JOIN _maxent_turn
+    )
+)
+
+SELECT * EXCLUDE (turn) FROM _maxent_turns WHERE turn > 0;
+
+-- Gives the rows of maxent_predict, or with `as_lists` of maxent_predict_labels, with their `fold`.
+CREATE OR REPLACE MACRO _maxent_cross_validate(docs, folds, as_lists, options) AS TABLE
+WITH _maxent_validating AS MATERIALIZED (FROM _maxent_validating_settings(docs, folds, options, false)),
+
+_maxent_all_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_validating')),
+
+_maxent_all_rows AS MATERIALIZED (
+    FROM _maxent_rows_of('_maxent_all_input', options, '_maxent_validating')
+),
+
+_maxent_all_folds AS MATERIALIZED (
+    FROM _maxent_folds('_maxent_all_input', '_maxent_all_rows', folds, options['time_column'])
+),
+
+_maxent_held_out AS MATERIALIZED (
+    FROM query(_maxent_if(
+        _maxent_refits(_maxent_as_map(options)),
+        concat(
+            'FROM _maxent_refitted_folds(''_maxent_all_input'', ''_maxent_all_rows'', ',
+            '''_maxent_all_folds'', ', _maxent_self_trains(_maxent_as_map(options)), ', ',
+            _maxent_literal(options['keywords']::VARCHAR), ', ''_maxent_validating'')'
+        ),
+        'FROM _maxent_subtracted_folds(''_maxent_all_rows'', ''_maxent_all_folds'', ''_maxent_validating'')'
+    ))
+),
+
+_maxent_folded AS (
+    FROM _maxent_carried('_maxent_all_input', ['fold'])
+    INNER JOIN (SELECT id AS _maxent_id, fold AS _maxent_fold FROM _maxent_all_folds) USING (_maxent_id)
+)
+
+SELECT * EXCLUDE (_maxent_fold), _maxent_fold AS fold
+FROM query(_maxent_if(
+    as_lists, 'FROM _maxent_as_label_lists(''_maxent_folded'', ''_maxent_held_out'')',
+    'FROM _maxent_as_predictions(''_maxent_folded'', ''_maxent_held_out'', null)'
+));
 
 CREATE OR REPLACE MACRO maxent_cross_validate(
     docs, folds := 5, group_column := null, text_column := 'text', label_column := 'label',
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
     calibrate := true, subwords := null, feature_columns := [], vector_column := null,
-    max_features := null
+    max_features := null, self_training := false, keywords := null, time_column := null
 ) AS TABLE
-FROM _maxent_cross_validate(docs, folds, {
+FROM _maxent_cross_validate(docs, folds, false, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
     'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words,
     'min_count': min_count, 'method': method, 'form': form, 'alpha': alpha, 'delta': delta,
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
     'feature_columns': feature_columns, 'vector_column': vector_column,
-    'max_features': max_features
+    'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
+    'time_column': time_column
+});
+
+CREATE OR REPLACE MACRO maxent_cross_validate_labels(
+    docs, folds := 5, group_column := null, text_column := 'text', label_column := 'label',
+    ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
+    method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
+    calibrate := true, subwords := null, feature_columns := [], vector_column := null,
+    max_features := null, self_training := false, keywords := null, time_column := null
+) AS TABLE
+FROM _maxent_cross_validate(docs, folds, true, {
+    'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
+    'ngrams': ngrams, 'cooccurrence': cooccurrence, 'stop_words': stop_words,
+    'min_count': min_count, 'method': method, 'form': form, 'alpha': alpha, 'delta': delta,
+    'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
+    'feature_columns': feature_columns, 'vector_column': vector_column,
+    'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
+    'time_column': time_column
 });

@@ -17,25 +17,44 @@ WITH _maxent_level AS MATERIALIZED (
             try_cast(confidence AS DOUBLE) BETWEEN 0.5 AND 0.999999,
             concat('confidence must be from 0.5 to 0.999999, not ', confidence, '.')
         )
+        AND (
+            SELECT _maxent_require(
+                count(*) = 0 OR count(_maxent_keys) > 0,
+                'no row has a true label, so no threshold can be proved; label a random sample of '
+                || 'the rows first, or check label_column.'
+            )
+            FROM _maxent_labelled(predictions, label_column)
+        )
 ),
 
 _maxent_padded AS (
     FROM _maxent_judged_rows(predictions, label_column, ['predicted_label', 'probability'])
     UNION ALL BY NAME
-    SELECT null::BIGINT AS known_features, null AS predicted_label, null AS probability WHERE false
+    SELECT null::BIGINT AS known_features WHERE false
+),
+
+_maxent_with_labels AS (
+    SELECT * RENAME (_maxent_value AS _maxent_predicted)
+    FROM _maxent_with_value('_maxent_padded', ['predicted_label', 'predicted_labels'])
+),
+
+-- Each label of a list is a prediction of its own.
+_maxent_single AS (
+    SELECT
+        _maxent_keys, known_features, unnest([_maxent_predicted], recursive := true) AS predicted,
+        unnest(_maxent_spelt_labels(_maxent_value))::DOUBLE AS probability
+    FROM _maxent_with_value('_maxent_with_labels', ['probability', 'probabilities'])
 ),
 
 -- min_probability never routes a row with no known feature, so such a row has no probability here.
 _maxent_judged AS MATERIALIZED (
     SELECT
-        CASE WHEN per_label THEN predicted_label END AS scope,
-        CASE
-            WHEN predicted_label IS NOT null AND coalesce(known_features, 1) != 0
-                THEN probability::DOUBLE
-        END AS threshold,
-        list_contains(_maxent_whole_keys(_maxent_keys), _maxent_whole(_maxent_key(predicted_label)))
+        CASE WHEN per_label THEN predicted END AS scope,
+        CASE WHEN predicted IS NOT null AND coalesce(known_features, 1) != 0 THEN probability END
+            AS threshold,
+        list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(_maxent_key(predicted)))
             AS is_right
-    FROM _maxent_padded
+    FROM _maxent_single
 ),
 
 _maxent_curve AS (
@@ -74,4 +93,7 @@ SELECT
     coalesce(routed, 0) AS documents
 FROM _maxent_scopes
 LEFT JOIN _maxent_lowest_safe ON _maxent_scopes.scope IS NOT DISTINCT FROM _maxent_lowest_safe.scope
+UNION ALL BY NAME
+-- No row: this arm is here for its checks.
+SELECT null AS threshold FROM _maxent_level WHERE z IS null
 ORDER BY label ASC;

@@ -1,6 +1,7 @@
 -- What the macros of this folder read beside the documents.
 
--- The labels, each with its share of the training rows and the share that the model expects.
+-- Gives each `label`, `label_id` and `label_key`, its `trained_share` of the rows, and the
+-- `expected_share` that the model is for.
 CREATE OR REPLACE MACRO _maxent_expected_shares(model) AS TABLE
 SELECT
     label,
@@ -12,23 +13,8 @@ FROM _maxent_model_rows(model)
 CROSS JOIN (SELECT try_cast(_maxent_setting_of(model, 'documents') AS DOUBLE) AS in_all)
 WHERE kind = 'label';
 
--- True, or an error that names a missing column and the `maker` of tables that have it.
-CREATE OR REPLACE MACRO _maxent_has_columns(name, needed, maker) AS (
-    SELECT _maxent_require(lost IS null, concat(
-        name, ' has no column "', lost, '"; give a table like that of ', maker,
-        '. The columns are ', array_to_string(_maxent_schema.names[:50], ', '), '.'
-    ))
-    FROM (
-        SELECT _maxent_schema, list_filter(
-            needed,
-            lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
-        )[1] AS lost
-        FROM _maxent_columns(name, true)
-    )
-);
-
--- The user's table of a `number` from 0 to 1 for each `label_id`, which is 0 for a NULL label.
--- It is one row with a list, so that the checks run even if the table is empty.
+-- Gives the user's table as `entries`: a `number` from 0 to 1 for each `label_id`, which is 0 for a
+-- NULL label. It is one row with a list, so that the checks run even if the table is empty.
 CREATE OR REPLACE MACRO _maxent_numbers_by_label(name, number_column, maker, label_table) AS TABLE
 WITH _maxent_with_keys AS (
     SELECT * EXCLUDE (_maxent_value), _maxent_key(_maxent_value) AS _maxent_label_key
@@ -62,7 +48,7 @@ _maxent_gathered AS (
 )
 
 SELECT CASE
-    WHEN NOT _maxent_has_columns(name, ['label', number_column], maker) THEN null
+    WHEN NOT _maxent_has_columns(name, ['label', number_column], 'that of ' || maker) THEN null
     -- With no label at all it is no model, which is for the model's own check to say.
     WHEN stranger IS NOT null AND EXISTS (FROM query_table(label_table))
         THEN _maxent_fail(concat(

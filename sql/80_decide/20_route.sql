@@ -6,84 +6,125 @@
 CREATE OR REPLACE MACRO _maxent_strangeness(known_share, usual_share) AS
 (asin(sqrt(usual_share)) - asin(sqrt(least(known_share, 1)))) / 0.3;
 
-CREATE OR REPLACE MACRO maxent_route(
-    model, docs, thresholds, min_known_share := null, text_column := null
-) AS TABLE
+-- Why a row goes to a person, or NULL. Far topics show in the known share and near ones in the
+-- probability. So the less sure the model is of a row, the less strange the row may be.
+CREATE OR REPLACE MACRO _maxent_reason(
+    probability, threshold, known_features, total_features, usual_share, least_share
+) AS
+list_transform(
+    [_maxent_strangeness(_maxent_known_share(known_features, total_features), usual_share)],
+    lambda _maxent_strange: CASE
+        WHEN known_features = 0 THEN 'no known feature'
+        WHEN _maxent_strange > 1 OR _maxent_known_share(known_features, total_features) < least_share
+            THEN 'unlike the training rows'
+        WHEN threshold IS null THEN 'no threshold'
+        WHEN probability < threshold THEN 'below the threshold'
+        WHEN _maxent_strange > probability THEN 'unlike the training rows'
+    END
+)[1];
+
+-- Gives one row: the user's `thresholds` as a list in the order of the model's labels. A label's own
+-- row counts even if its threshold is NULL; the others take that of the row with no label.
+CREATE OR REPLACE MACRO _maxent_listed_thresholds(model, thresholds) AS TABLE
 WITH _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
 
-_maxent_rules AS MATERIALIZED (
-    SELECT
-        entries,
-        (
-            SELECT CASE WHEN min_known_share IS null THEN coalesce(usual_share, _maxent_fail(concat(
-                model, ' has lost the counts that tell which texts are unlike its training rows; ',
-                'use the model as training wrote it, or give min_known_share.'
-            ))) END
-            FROM _maxent_usual_known_share(model)
-        ) AS usual_share,
-        CASE
-            WHEN min_known_share IS null THEN 0
-            WHEN _maxent_is_probability(min_known_share, 'min_known_share')
-                THEN try_cast(min_known_share AS DOUBLE)
-        END AS least_share
-    FROM _maxent_numbers_by_label(
-        thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels'
-    )
+_maxent_given AS MATERIALIZED (
+    FROM _maxent_numbers_by_label(thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels')
 ),
 
-_maxent_listed AS (SELECT unnest(entries, recursive := true) FROM _maxent_rules),
+_maxent_listed AS (SELECT unnest(entries, recursive := true), true AS is_listed FROM _maxent_given)
 
-_maxent_overall AS (SELECT max(number) AS overall FROM _maxent_listed WHERE label_id = 0),
+SELECT list(_maxent_if(is_listed, number, overall) ORDER BY label_id ASC) AS thresholds
+FROM _maxent_known_labels
+LEFT JOIN _maxent_listed USING (label_id)
+CROSS JOIN (SELECT max(number) AS overall FROM _maxent_listed WHERE label_id = 0)
+WHERE (SELECT entries IS NOT null FROM _maxent_given);
 
--- A label's own row counts even if its threshold is NULL.
-_maxent_label_rules AS (
-    SELECT
-        label_key,
-        usual_share,
-        least_share,
-        _maxent_if(_maxent_listed.label_id IS null, overall, number) AS threshold
-    FROM _maxent_known_labels
-    LEFT JOIN _maxent_listed USING (label_id)
-    CROSS JOIN _maxent_overall
-    CROSS JOIN _maxent_rules
+-- Gives one row: the `usual_share` that routing goes by, or else the `least_share`.
+CREATE OR REPLACE MACRO _maxent_share_rule(model, min_known_share, shown_as) AS TABLE
+SELECT
+    (
+        SELECT CASE WHEN min_known_share IS null THEN coalesce(usual_share, _maxent_fail(concat(
+            shown_as, ' has lost the counts that tell which texts are unlike its training rows; ',
+            'use the model as training wrote it, or give min_known_share.'
+        ))) END
+        FROM _maxent_usual_known_share(model)
+    ) AS usual_share,
+    CASE
+        WHEN min_known_share IS null THEN 0
+        WHEN _maxent_is_probability(min_known_share, 'min_known_share')
+            THEN try_cast(min_known_share AS DOUBLE)
+    END AS least_share;
+
+CREATE OR REPLACE MACRO maxent_route(
+    model, docs, thresholds := null, min_known_share := null, text_column := null
+) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (FROM _maxent_settings_for(model, docs, text_column)),
+
+_maxent_carried_thresholds AS (
+    SELECT coalesce(stored['thresholds']::DOUBLE[], _maxent_fail(concat(
+        model, ' carries no thresholds; give a table of them, or store them in it with ',
+        'maxent_with_thresholds or train --min-precision.'
+    ))) AS _maxent_thresholds
+    FROM _maxent_settings
 ),
 
--- The scorer would replace a column of the user's that is named known_features or total_features.
-_maxent_docs AS MATERIALIZED (
-    SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)
+_maxent_rule AS MATERIALIZED (
+    FROM query(_maxent_if(
+        thresholds IS null, 'FROM _maxent_carried_thresholds',
+        concat('FROM _maxent_listed_thresholds(''_maxent_model'', ', _maxent_quoted(thresholds), ')')
+    )) AS _maxent_listed (_maxent_thresholds)
+    CROSS JOIN _maxent_share_rule(model, min_known_share, model)
 ),
 
-_maxent_scored_rows AS (
-    SELECT
-        _maxent_line, predicted_label, probability, known_features,
-        _maxent_known_share(known_features, total_features) AS known_share
-    FROM maxent_predict(model, '_maxent_docs', text_column := text_column)
-),
+_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
 
--- Far topics show in the known share and near ones in the probability. So the less sure the model
--- is of a row, the less strange the row may be.
 _maxent_decided AS (
-    SELECT
-        _maxent_line, predicted_label, probability,
-        _maxent_strangeness(known_share, usual_share) AS strangeness,
-        CASE
-            WHEN known_features = 0 THEN 'no known feature'
-            WHEN strangeness > 1 OR known_share < least_share THEN 'unlike the training rows'
-            WHEN threshold IS null THEN 'no threshold'
-            WHEN probability < threshold THEN 'below the threshold'
-            WHEN strangeness > probability THEN 'unlike the training rows'
-        END AS reason
-    FROM _maxent_scored_rows
-    LEFT JOIN _maxent_label_rules ON _maxent_key(predicted_label) = label_key
-),
-
-_maxent_routes AS (
-    SELECT
-        _maxent_line, predicted_label, probability,
-        CASE WHEN reason IS null THEN predicted_label END AS routed_label, reason
-    FROM _maxent_decided
+    SELECT id AS _maxent_id, label, probability, _maxent_reason(
+        probability, _maxent_thresholds[label_id], known_features, total_features, usual_share,
+        least_share
+    ) AS reason
+    FROM _maxent_leading_labels('_maxent_model', '_maxent_settings', '_maxent_input', 1, null)
+    CROSS JOIN _maxent_rule
 )
 
-SELECT * EXCLUDE (_maxent_line)
-FROM _maxent_carried('_maxent_docs', ['predicted_label', 'probability', 'routed_label', 'reason'])
-INNER JOIN _maxent_routes USING (_maxent_line);
+SELECT * EXCLUDE (_maxent_id)
+FROM _maxent_carried('_maxent_input', ['predicted_label', 'probability', 'routed_label', 'reason'])
+INNER JOIN (
+    SELECT
+        _maxent_id, label AS predicted_label, probability,
+        CASE WHEN reason IS null THEN label END AS routed_label, reason
+    FROM _maxent_decided
+) USING (_maxent_id);
+
+-- Older macros would pass over the thresholds, so the result has format 3. Format 1 lacks the sums.
+CREATE OR REPLACE MACRO maxent_with_thresholds(model, thresholds) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_stored AS MATERIALIZED (FROM _maxent_model_settings(model, model)),
+
+_maxent_format_1_body AS (
+    FROM _maxent_model
+    WHERE kind IN ('feature', 'pair', 'rare') AND (SELECT format_version = 1 FROM _maxent_stored)
+),
+
+_maxent_settings AS MATERIALIZED (
+    SELECT 3 AS format_version, map_concat(
+        _maxent_as_map(_maxent_sums), _maxent_as_map(features), stored, _maxent_as_map({
+            'thresholds': _maxent_thresholds,
+            'warnings': nullif(list_filter(
+                stored['warnings']::VARCHAR[],
+                lambda _maxent_warning: _maxent_warning != _maxent_thresholds_dropped()
+            ), [])
+        })
+    ) AS stored
+    FROM _maxent_stored
+    CROSS JOIN _maxent_body_sums('_maxent_format_1_body') AS _maxent_sums
+    CROSS JOIN _maxent_listed_thresholds('_maxent_model', thresholds) AS _maxent_listed (_maxent_thresholds)
+),
+
+_maxent_labels AS (FROM _maxent_model WHERE kind = 'label')
+
+FROM _maxent_with_new_head('_maxent_model', '_maxent_settings', '_maxent_labels');

@@ -1,6 +1,7 @@
 -- How well each label's probabilities rank the rows, from the rows of maxent_probabilities.
 
--- For each label and distinct probability: the rows that have it, and those that have it or more.
+-- Gives each `label` and distinct `threshold` the `new_hits` and `new_misses` that have it, the `hits`
+-- and `misses` that have it or more, and the label's `support` and `others`.
 CREATE OR REPLACE MACRO _maxent_cuts_by_label(probabilities, label_column) AS TABLE
 WITH _maxent_padded AS (
     FROM _maxent_labelled(probabilities, label_column)
@@ -13,7 +14,7 @@ _maxent_cells AS (
         candidate_label AS label,
         _maxent_key(candidate_label) AS label_key,
         try_cast(probability AS DOUBLE) AS threshold,
-        list_contains(_maxent_whole_keys(_maxent_keys), _maxent_whole(_maxent_key(candidate_label)))
+        list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(_maxent_key(candidate_label)))
             AS is_hit,
         try_cast(rank AS BIGINT) AS rank
     FROM _maxent_padded
@@ -44,7 +45,7 @@ _maxent_sizes AS MATERIALIZED (
 _maxent_verdict AS (
     SELECT CASE
         WHEN NOT _maxent_has_columns(
-            probabilities, ['candidate_label', 'probability'], 'maxent_probabilities'
+            probabilities, ['candidate_label', 'probability'], 'that of maxent_probabilities'
         ) THEN null
         WHEN (
             SELECT _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR)

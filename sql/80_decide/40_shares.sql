@@ -1,14 +1,6 @@
 -- The mix of labels among unlabelled rows. Expectation maximisation: correct every row's
 -- probabilities for the shares so far, and take their means as the next shares.
 
--- A share of 0 or 1 has no odds.
-CREATE OR REPLACE MACRO _maxent_inside(share) AS _maxent_clip(share, 1e-12, 1 - 1e-12);
-
--- The factor by which a label's odds change when its share does.
-CREATE OR REPLACE MACRO _maxent_odds_factor(old_share, new_share, multi_label) AS
-_maxent_inside(new_share) / _maxent_inside(old_share)
-* _maxent_if(multi_label, (1 - _maxent_inside(old_share)) / (1 - _maxent_inside(new_share)), 1);
-
 -- One step. A row of `row_table` has `label_ids` and their `probabilities`, and stands for
 -- `copies` rows. `state_table` is one row of lists, in the order of the labels.
 -- One made-up row with the training shares keeps every share above 0.

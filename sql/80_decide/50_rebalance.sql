@@ -36,36 +36,34 @@ _maxent_shifts AS (
         label_id,
         _maxent_inside(number / _maxent_if(multi_label, 1, total)) AS share,
         ln(_maxent_odds_factor(expected_share, share, multi_label)) AS shift,
-        method IN ('analytic', 'multinomial') AS has_counts
+        method IN ('analytic', 'multinomial') AND competition IS null AS in_constant
     FROM _maxent_known_labels
     INNER JOIN _maxent_listed USING (label_id)
     CROSS JOIN _maxent_verdict
     CROSS JOIN _maxent_settings
 ),
 
--- An update keeps the bias, but makes the constant again and forgets the share. So a shift in the
--- constant goes with the share, and the updated model is never half rebalanced.
-_maxent_head AS MATERIALIZED (
-    FROM _maxent_model
-    WHERE kind IN ('header', 'setting') AND setting IS DISTINCT FROM 'held_out_accuracy'
-    UNION ALL BY NAME
-    SELECT
-        kind, label, label_id, documents, unseen, slope, share AS scale,
-        weight + _maxent_if(has_counts, shift / slope, 0) AS weight,
-        bias + _maxent_if(has_counts, 0, shift) AS bias
+_maxent_new_settings AS MATERIALIZED (
+    SELECT format_version, map_concat(_maxent_unproved(stored), _maxent_as_map({'warnings': _maxent_if(
+        stored['thresholds'] IS null, stored['warnings']::VARCHAR[],
+        list_append(stored['warnings']::VARCHAR[], _maxent_thresholds_dropped())
+    )})) AS stored
+    FROM _maxent_settings
+    CROSS JOIN _maxent_verdict
+    WHERE CASE WHEN stored IS NOT null THEN _maxent_require(fault IS null, concat(shares, ' ', fault)) END
+),
+
+-- An update makes the constant again, and then shifts it to these shares. The constant of a tag that
+-- competes is inside the logsumexp, so its shift goes in the bias.
+_maxent_labels AS (
+    SELECT _maxent_model.* REPLACE (
+        share AS scale,
+        weight + _maxent_if(in_constant, shift / slope, 0) AS weight,
+        bias + _maxent_if(in_constant, 0, shift) AS bias
+    )
     FROM _maxent_model
     INNER JOIN _maxent_shifts USING (label_id)
     WHERE kind = 'label'
-    UNION ALL BY NAME
-    -- No row: this arm is here for its checks.
-    SELECT null AS kind
-    FROM _maxent_verdict
-    CROSS JOIN _maxent_settings
-    WHERE CASE
-        WHEN stored IS NOT null THEN NOT _maxent_require(fault IS null, concat(shares, ' ', fault))
-    END
-),
+)
 
-_maxent_body AS (FROM _maxent_model WHERE kind NOT IN ('header', 'setting', 'label'))
-
-FROM _maxent_sealed('_maxent_head', '_maxent_body');
+FROM _maxent_with_new_head('_maxent_model', '_maxent_new_settings', '_maxent_labels');

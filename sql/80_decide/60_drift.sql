@@ -13,7 +13,8 @@ CASE
     ) / (1 - (size - hits) / (hits + 1) * other_hits / (other_size - other_hits + 1)))
 END;
 
--- A row for each period, numbered in order. The rows with no period are one more, the last.
+-- Takes rows with `period` and `period_key`. Gives each with its `documents`, `period_id` in order and
+-- `is_reference`. The rows with no period are one more, the last.
 CREATE OR REPLACE MACRO _maxent_periods(row_table, reference) AS TABLE
 WITH _maxent_found AS (
     SELECT
@@ -40,12 +41,14 @@ SELECT
     ) AS is_reference
 FROM _maxent_found;
 
+-- Takes scored rows: `period_id`, `label_key`, `probability`, `known_share`. Gives the last two as a
+-- `number` of a `family`.
 CREATE OR REPLACE MACRO _maxent_row_numbers(scored_table) AS TABLE
 SELECT period_id, 'probability' AS family, probability AS number FROM query_table(scored_table)
 UNION ALL
 SELECT period_id, 'known share', known_share FROM query_table(scored_table);
 
--- For each period, the means of those numbers and the lesser of their two-sided p. The variance is
+-- Gives each period those numbers' means and `mean_p`, the lesser of their two-sided p. The variance is
 -- that of dealing the rows again. These numbers are skewed, so a mean of under 100 is not tested.
 CREATE OR REPLACE MACRO _maxent_mean_shifts(scored_table, period_table) AS TABLE
 WITH _maxent_moments AS MATERIALIZED (
@@ -90,7 +93,7 @@ _maxent_by_period AS (
 
 SELECT * EXCLUDE (z), 2 * _maxent_normal_tail(z) AS mean_p FROM _maxent_by_period;
 
--- How many rows of each period have each mark, but for words. A number is low by any of six cuts,
+-- Gives the `hits` of each `period_id`, `family` and `mark`, but for words. A number is low by any of six cuts,
 -- which are quantiles of all periods together and so favour none.
 CREATE OR REPLACE MACRO _maxent_score_marks(scored_table) AS TABLE
 WITH _maxent_numbers AS NOT MATERIALIZED (FROM _maxent_row_numbers(scored_table)),
@@ -112,7 +115,8 @@ SELECT period_id, 'label', label_key, count(*)
 FROM query_table(scored_table)
 GROUP BY period_id, label_key;
 
--- For each period, the least two-sided p of those marks, times the tests of its family.
+-- Gives each period its `label_shift` and `score_p`: the least two-sided p of those marks, times the
+-- tests of its family.
 CREATE OR REPLACE MACRO _maxent_score_shifts(mark_table, period_table) AS TABLE
 WITH _maxent_every_mark AS (
     SELECT period_id, family, mark, documents, is_reference, coalesce(hits, 0) AS hits
@@ -155,14 +159,17 @@ list_transform(range(1, len(token_list) + 1), lambda _maxent_at: CASE
         THEN concat(token_list[_maxent_at], ' ', token_list[_maxent_at + 1])
 END);
 
--- How many rows of each period have each word, or each category of a feature column.
+-- Takes documents with `period_id`. Gives the `hits` of each word or category, as `feature`.
 CREATE OR REPLACE MACRO _maxent_word_marks(row_table, settings_table) AS TABLE
 WITH _maxent_texts AS (
     SELECT
         period_id, _maxent_content AS content, strlen(content) > length(content) AS is_wide,
-        list_filter(_maxent_fields, lambda _maxent_field: NOT _maxent_is_number(_maxent_field))
-            AS fields
+        list_filter(
+            _maxent_folded_fields(_maxent_fields, names),
+            lambda _maxent_field: NOT _maxent_is_number(_maxent_field)
+        ) AS fields
     FROM query_table(row_table)
+    CROSS JOIN (SELECT features.feature_columns AS names FROM query_table(settings_table))
 ),
 
 _maxent_plain_settings AS (
@@ -174,7 +181,7 @@ _maxent_worded AS (
         is_wide AND _maxent_options.ngrams > 1 AND NOT _maxent_options.own_tokens,
         _maxent_words_of(tokens), tokens
     ) AS words
-    FROM _maxent_with_tokens('_maxent_texts', '_maxent_plain_settings')
+    FROM _maxent_with_tokens('_maxent_texts', '_maxent_plain_settings', false)
 )
 
 SELECT period_id, feature, count(*) AS hits
@@ -185,7 +192,7 @@ FROM (
 WHERE feature IS NOT null
 GROUP BY period_id, feature;
 
--- For each period, the least p of its words times the words tested, and the words that are new:
+-- Gives each period `word_p`, the least p of its words times the words tested, and `new_features`:
 -- four times as common as in the reference and in training, beyond what one word gets by chance.
 CREATE OR REPLACE MACRO _maxent_word_shifts(
     word_table, period_table, model, settings_table
@@ -217,9 +224,14 @@ _maxent_risen AS MATERIALIZED (
 ),
 
 _maxent_trained AS (
-    SELECT _maxent_stored_key(setting, feature) AS feature, documents AS trained_hits
-    FROM _maxent_model_rows(model)
-    WHERE kind IN ('feature', 'rare', 'column') AND label_id = 0
+    SELECT feature, max(documents) AS trained_hits
+    FROM (
+        SELECT _maxent_stored_key(setting, feature) AS feature, documents
+        FROM _maxent_model_rows(model)
+        WHERE kind IN ('feature', 'rare', 'column')
+    )
+    SEMI JOIN _maxent_risen USING (feature)
+    GROUP BY feature
 ),
 
 _maxent_novel AS (

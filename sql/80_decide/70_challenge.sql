@@ -12,57 +12,96 @@ _maxent_clip(
     -1, 1
 );
 
--- Whether the model is right about each row, as maxent_evaluate counts it.
-CREATE OR REPLACE MACRO _maxent_rights(model, row_table, text_column) AS TABLE
-WITH _maxent_kind AS (SELECT _maxent_setting_of(model, 'multi_label') = 'true' AS _maxent_several)
+-- Takes a keyed table, and gives the `id` of each row that the model lists among its documents.
+CREATE OR REPLACE MACRO _maxent_seen_rows(model, input_table, settings_table) AS TABLE
+SELECT _maxent_id AS id
+FROM _maxent_with_row_keys(input_table, settings_table)
+WHERE _maxent_row_key::VARCHAR IN (SELECT value FROM _maxent_model_rows(model) WHERE kind = 'document');
+
+-- A model that lists no documents gives its training rows away all the same: they show as surely
+-- less than half the mistakes that held-out rows had.
+CREATE OR REPLACE MACRO _maxent_is_too_good(rights, documents, held_out_accuracy) AS
+1 - _maxent_wilson(rights, documents, -1.96e0) < (1 - held_out_accuracy) / 2;
+
+-- Takes the user's rows with `_maxent_line`. Gives each labelled one with its `_maxent_keys`, whether
+-- the model `is_right` as maxent_evaluate counts it, and whether it `was_seen` in training, or the
+-- whole table `is_suspect`.
+CREATE OR REPLACE MACRO _maxent_rights(model, row_table, text_column, label_column) AS TABLE
+WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
+
+_maxent_settings AS MATERIALIZED (
+    FROM _maxent_judging_settings(model, row_table, text_column, label_column)
+),
+
+_maxent_labelled_docs AS (
+    FROM _maxent_with_own_labels(row_table, '_maxent_settings') WHERE _maxent_keys IS NOT null
+),
+
+_maxent_input AS MATERIALIZED (
+    SELECT _maxent_line AS _maxent_id, _maxent_content, _maxent_fields, _maxent_vector, _maxent_keys
+    FROM _maxent_keyed('_maxent_labelled_docs', '_maxent_settings')
+),
+
+_maxent_verdicts AS MATERIALIZED (
+    SELECT id, bool_and(is_true = is_chosen) AS is_right
+    FROM _maxent_decisions('_maxent_model', '_maxent_settings', '_maxent_input', false)
+    GROUP BY id
+),
+
+_maxent_suspicion AS (
+    SELECT CASE WHEN NOT EXISTS (FROM _maxent_model WHERE kind = 'document') THEN _maxent_is_too_good(
+        count(*) FILTER (is_right), count(*),
+        try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)
+    ) END AS is_suspect
+    FROM _maxent_verdicts
+)
 
 SELECT
-    _maxent_line,
-    _maxent_whole_keys(_maxent_truth) = _maxent_whole_keys(
-        _maxent_label_keys(_maxent_if(_maxent_several, predicted_labels, predicted_labels[:1]))
-    ) AS is_right
-FROM maxent_predict_labels(model, row_table, text_column := text_column)
-CROSS JOIN _maxent_kind
-WHERE _maxent_require(
-    _maxent_several IS NOT false OR NOT _maxent_is_list(_maxent_label),
-    concat(model, ' gives one label a document, but the label column holds lists.')
-);
+    id, _maxent_keys, is_right,
+    id IN (FROM _maxent_seen_rows(model, '_maxent_input', '_maxent_settings')) AS was_seen,
+    is_suspect IS true AS is_suspect
+FROM _maxent_verdicts
+INNER JOIN _maxent_input ON id = _maxent_id
+CROSS JOIN _maxent_suspicion;
 
-CREATE OR REPLACE MACRO maxent_challenge(
-    model, challenger, docs, text_column := null, label_column := 'label'
+-- Gives the row of maxent_challenge, and how many rows were `left_out` because a model was trained
+-- on them. Unless it `leaves_out` such rows, a quarter of them is an error.
+CREATE OR REPLACE MACRO _maxent_challenge(
+    model, challenger, docs, text_column, label_column, leaves_out
 ) AS TABLE
-WITH _maxent_docs AS MATERIALIZED (
-    SELECT * RENAME (_maxent_keys AS _maxent_truth), row_number() OVER () AS _maxent_line
-    FROM _maxent_labelled(docs, label_column)
-    WHERE _maxent_keys IS NOT null
+WITH _maxent_docs AS MATERIALIZED (SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)),
+
+_maxent_compared AS MATERIALIZED (
+    SELECT
+        _maxent_ours._maxent_keys, _maxent_ours.is_right AS ours, _maxent_theirs.is_right AS theirs,
+        _maxent_ours.was_seen OR _maxent_theirs.was_seen AS was_seen,
+        _maxent_theirs.is_suspect
+    FROM _maxent_rights(model, '_maxent_docs', text_column, label_column) AS _maxent_ours
+    INNER JOIN _maxent_rights(challenger, '_maxent_docs', text_column, label_column) AS _maxent_theirs
+        USING (id)
 ),
 
 _maxent_tallied AS (
     SELECT
-        count(*) AS documents,
-        count(*) FILTER (_maxent_ours.is_right) AS rights,
-        count(*) FILTER (_maxent_theirs.is_right > _maxent_ours.is_right) AS wins,
-        count(*) FILTER (_maxent_theirs.is_right < _maxent_ours.is_right) AS losses
-    FROM _maxent_rights(model, '_maxent_docs', text_column) AS _maxent_ours
-    INNER JOIN _maxent_rights(challenger, '_maxent_docs', text_column) AS _maxent_theirs
-        USING (_maxent_line)
+        count(*) AS documents, count(*) FILTER (ours) AS rights,
+        count(*) FILTER (theirs > ours) AS wins, count(*) FILTER (theirs < ours) AS losses
+    FROM _maxent_compared
+    WHERE NOT (was_seen AND leaves_out)
 ),
 
-_maxent_either_labels AS (
-    FROM _maxent_expected_shares(model)
-    UNION ALL BY NAME
-    FROM _maxent_expected_shares(challenger)
+_maxent_familiar AS (
+    SELECT count(*) AS given, count(*) FILTER (was_seen) AS seen, bool_or(is_suspect) AS is_suspect
+    FROM _maxent_compared
 ),
 
 -- Labels in another spelling would make any two models look alike.
 _maxent_overlap AS (
-    SELECT
-        min(label_key) AS example,
-        bool_or(_maxent_whole(label_key) IN (
-            SELECT _maxent_whole(_maxent_known.label_key)
-            FROM _maxent_either_labels AS _maxent_known
-        )) AS is_shared
-    FROM (SELECT DISTINCT unnest(_maxent_truth) AS label_key FROM _maxent_docs)
+    SELECT min(label_key) AS example, bool_or(label_key IN (
+        SELECT _maxent_plain_key(label_key) FROM _maxent_expected_shares(model)
+        UNION ALL
+        SELECT _maxent_plain_key(label_key) FROM _maxent_expected_shares(challenger)
+    )) AS is_shared
+    FROM (SELECT DISTINCT unnest(_maxent_plain_keys(_maxent_keys)) AS label_key FROM _maxent_compared)
 )
 
 SELECT
@@ -70,15 +109,31 @@ SELECT
     rights / documents AS accuracy,
     (rights + wins - losses) / documents AS challenger_accuracy,
     _maxent_gain_bound(wins, losses, documents, -1) AS gain_low,
-    _maxent_gain_bound(wins, losses, documents, 1) AS gain_high
+    _maxent_gain_bound(wins, losses, documents, 1) AS gain_high,
+    given - documents AS left_out
 FROM _maxent_tallied
+CROSS JOIN _maxent_familiar
 CROSS JOIN _maxent_overlap
-CROSS JOIN _maxent_columns(docs, true)
 WHERE CASE
-    WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS null THEN null
-    WHEN documents = 0 THEN _maxent_fail('there is no row with a label to compare them on.')
+    WHEN given = 0 THEN _maxent_fail('there is no row with a label to compare them on.')
+    WHEN 4 * seen > given AND (NOT leaves_out OR documents < 100)
+        THEN _maxent_fail(concat(
+            seen, ' of these ', given, ' rows are among a model''s training rows, which it knows by ',
+            'heart; give rows that neither model was trained on.'
+        ))
+    WHEN is_suspect
+        THEN _maxent_fail(concat(
+            'the new model is far more often right on these rows than on rows held out in training, ',
+            'so they look like its training rows; give rows that neither model was trained on.'
+        ))
     ELSE _maxent_require(is_shared IS NOT false, concat(
         'neither model has any of these labels, such as ', _maxent_quoted(example),
         '; spell them as in training.'
     ))
 END;
+
+CREATE OR REPLACE MACRO maxent_challenge(
+    model, challenger, docs, text_column := null, label_column := null
+) AS TABLE
+SELECT * EXCLUDE (left_out)
+FROM _maxent_challenge(model, challenger, docs, text_column, label_column, false);

@@ -94,3 +94,15 @@ COMMENT ON MACRO TABLE maxent_drift IS
 
 COMMENT ON MACRO TABLE maxent_challenge IS
 'The accuracy of two models on labelled rows, and a 95% interval for the challenger''s gain.';
+
+COMMENT ON MACRO TABLE maxent_predict_path IS
+'Each row of docs with the deepest node of a taxonomy that the model is sure of.';
+
+COMMENT ON MACRO TABLE maxent_cross_validate_labels IS
+'Each row of docs with its list of labels, predicted by a model that never saw it.';
+
+COMMENT ON MACRO TABLE maxent_with_thresholds IS
+'The model, carrying these thresholds for routing.';
+
+COMMENT ON MACRO TABLE maxent_suggest IS
+'The rows of docs that are most worth labelling next, best first.';

@@ -1,4 +1,4 @@
--- Training, stage 5: from counts to weights. Equation numbers are those of Kakeya's paper
+-- The closed forms that a call may fix. Equation numbers are those of Kakeya's paper
 -- (docs/methods.md). `smoothing` holds delta, epsilon and alpha.
 --
 -- A weight is kept in three parts, so that only pairs that were seen need a row:
@@ -79,29 +79,21 @@ CASE form
     ELSE own + complement
 END;
 
--- A component's sum, from the three `sums` that are listed for each of `parts`.
-CREATE OR REPLACE MACRO _maxent_sum_of(term, parts, sums) AS
-coalesce(sums[3 * list_position(parts, term['part']) - CASE term['form']
-    WHEN 'complement' THEN 1 WHEN 'analytic' THEN 0 WHEN 'selective' THEN 0 ELSE 2
-END] + CASE
-    WHEN term['form'] = 'ratio' THEN sums[3 * list_position(parts, term['part']) - 1] ELSE 0
-END, 0);
-
--- Each label's `constant` (log C_i) and `unseen` weight, for each fold and component.
+-- Takes _maxent_histogram, each fold's `in_label`, and _maxent_components. Gives each label's
+-- `constant` (log C_i) and `unseen` weight, for each `fold` and `component` of the text.
 CREATE OR REPLACE MACRO _maxent_label_terms(histogram_table, size_table, component_table) AS TABLE
 WITH _maxent_sums AS MATERIALIZED (
     SELECT
-        fold, label_id, component, evidence, form, smoothing, multi_label, in_label,
+        fold, label_id, component, form, smoothing, multi_label, in_label,
         coalesce(sum(features), 0) AS seen,
         coalesce(sum(mass), 0) AS mass,
         coalesce(_maxent_exact_sum(
             features * _maxent_log_c_factor(documents, in_label, smoothing)
         ), 0) AS seen_factors
     FROM query_table(size_table)
-    CROSS JOIN query_table(component_table)
-    LEFT JOIN (FROM query_table(histogram_table) WHERE evidence = 'text')
-        USING (fold, label_id, evidence)
-    GROUP BY fold, label_id, component, evidence, form, smoothing, multi_label, in_label
+    CROSS JOIN (FROM query_table(component_table) WHERE evidence = 'text')
+    LEFT JOIN query_table(histogram_table) USING (fold, label_id)
+    GROUP BY fold, label_id, component, form, smoothing, multi_label, in_label
 ),
 
 _maxent_whole AS (
@@ -128,18 +120,16 @@ SELECT
     fold,
     component,
     label_id,
-    _maxent_prior_score(in_label, in_all, multi_label) AS prior,
     CASE
-        WHEN evidence NOT IN ('text', 'prior') THEN 0
         WHEN form = 'analytic' THEN log_c - _maxent_if(multi_label, all_factors, 0)
         -- Complement weights differ so little that the label's share would drown them.
         WHEN form = 'complement' THEN 0
         ELSE _maxent_prior_score(in_label, in_all, multi_label)
     END AS constant,
-    CASE WHEN evidence != 'text' THEN 0 ELSE _maxent_by_form(
+    _maxent_by_form(
         form,
         _maxent_log_y(0, in_label, smoothing),
         ln(smoothing.alpha / (mass / _maxent_mass_unit() + added_mass)),
         ln((all_mass - mass) / _maxent_mass_unit() + added_mass)
-    ) END AS unseen
+    ) AS unseen
 FROM _maxent_parts;

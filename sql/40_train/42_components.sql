@@ -1,27 +1,39 @@
--- Training, stage 7: what a model is made of. A component is one closed form on one kind of
+-- What a model is made of. A component is one closed form on one kind of
 -- evidence, and a model's score is the sum of its components' scores, each times a slope.
 
--- A row for each `component`, with its usual `slope`, and the `firmness` with which that is held.
--- The blend has three forms for each kind. A call that fixes a form has the whole 'text' as one
+-- A part is a kind of evidence at one level of smoothing. Its forms are summed side by side.
+CREATE OR REPLACE MACRO _maxent_slot_of(form) AS
+CASE
+    WHEN form = 'complement' THEN 2
+    WHEN form IN ('selective', 'ratio') THEN 3
+    WHEN form IN ('frequent', 'analytic') THEN 4
+    WHEN form = 'exclusive' THEN 5
+    ELSE 1
+END;
+
+-- Gives each `component`: its `evidence`, `form` and `smoothing`, its usual `slope`, the
+-- `prior_precision` with which that is held, and its `part` and `slot`.
+-- The blend has five forms for each kind. A call that fixes a form has the whole 'text' as one
 -- kind, with a row for each form and `level` of smoothing that it leaves open: one of those wins.
 CREATE OR REPLACE MACRO _maxent_components(settings_table) AS TABLE
 WITH _maxent_setting AS (FROM query_table(settings_table)),
 
-_maxent_kinds (evidence, slopes, firmness) AS (
-    SELECT 'words', [0.6, 0.7, 1.2], 2 FROM _maxent_setting WHERE is_blend AND text_columns != []
+_maxent_kinds (evidence, slopes, prior_precision) AS (
+    SELECT 'words', [0.6, 0.5, 0.7, 1.5, 0.8], 1 FROM _maxent_setting WHERE is_blend AND text_columns != []
     UNION ALL
-    SELECT 'phrases', [0.4, 0.6, 0.5], 2 FROM _maxent_setting WHERE is_blend AND text_columns != []
+    SELECT 'phrases', [0.5, 0.4, 0.4, 0.7, 0.6], 1 FROM _maxent_setting WHERE is_blend AND text_columns != []
     UNION ALL
-    SELECT 'subwords', [0.1, 0.2, 0.5], 2 FROM _maxent_setting WHERE subwords
+    SELECT 'subwords', [0.1, 0.15, 0.3, 0.4, 0.2], 1 FROM _maxent_setting WHERE subwords
     UNION ALL
-    SELECT 'column ' || unnest(range(1, len(features.feature_columns) + 1)), [0.7, 0.3, 0.3], 0.5
+    SELECT
+        'column ' || unnest(range(1, len(features.feature_columns) + 1)), [0.7, 0.3, 0.2, 0.1, 0.1], 0.5
     FROM _maxent_setting
 ),
 
 _maxent_blended AS (
     SELECT
-        evidence, unnest(['own', 'complement', 'selective']) AS form,
-        unnest(slopes) AS slope, firmness
+        evidence, unnest(['own', 'complement', 'selective', 'frequent', 'exclusive']) AS form,
+        unnest(slopes) AS slope, prior_precision
     FROM _maxent_kinds
     UNION ALL
     SELECT 'vector', 'mean', 1, 0.5 FROM _maxent_setting WHERE features.vector_column IS NOT null
@@ -36,7 +48,7 @@ _maxent_levels (level, usual_alpha, usual_clamp) AS (
 
 _maxent_open_forms AS (
     SELECT
-        'text' AS evidence, form, level, place, 1 AS slope, 2 AS firmness,
+        'text' AS evidence, form, level, place, 1 AS slope, 2 AS prior_precision,
         {
             'alpha': coalesce(given['alpha']::DOUBLE, usual_alpha),
             'delta': coalesce(given['delta']::DOUBLE, usual_clamp),
@@ -60,11 +72,22 @@ _maxent_open_forms AS (
 
 SELECT
     row_number() OVER (ORDER BY evidence DESC, place ASC, level ASC, form ASC) AS component,
-    evidence, form, coalesce(level, 0) AS level, smoothing,
-    slope::DOUBLE AS slope, firmness::DOUBLE AS firmness,
+    dense_rank() OVER (ORDER BY evidence DESC, level ASC)::INTEGER AS part,
+    _maxent_slot_of(form) AS slot, evidence, form, smoothing,
+    slope::DOUBLE AS slope, prior_precision::DOUBLE AS prior_precision,
     (SELECT multi_label FROM _maxent_setting) AS multi_label
 FROM (
     FROM _maxent_open_forms
     UNION ALL BY NAME
     FROM _maxent_blended
 );
+
+-- Takes components with a `slope`. Gives each `part` with its `evidence` and its five slopes.
+CREATE OR REPLACE MACRO _maxent_part_slopes(component_table) AS TABLE
+SELECT
+    part, evidence,
+    sum(_maxent_if(slot = 1, slope, 0)) AS slope_1, sum(_maxent_if(slot = 2, slope, 0)) AS slope_2,
+    sum(_maxent_if(slot = 3, slope, 0)) AS slope_3, sum(_maxent_if(slot = 4, slope, 0)) AS slope_4,
+    sum(_maxent_if(slot = 5, slope, 0)) AS slope_5
+FROM query_table(component_table)
+GROUP BY part, evidence;

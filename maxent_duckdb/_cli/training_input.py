@@ -1,0 +1,80 @@
+"""What train and cross-validate read: one or more sources, and perhaps a file of keywords."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .._core.errors import MaxentError
+from .options import option
+from .output import say
+from .source import Source, refuse_to_write_over_input
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from .._load.documents import Documents
+
+MoreSources = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[SOURCE]...", help="More rows, such as a filled-in sheet from suggest."
+    ),
+]
+GroupColumn = Annotated[str | None, option("NAME", "Rows that share it are held out together.")]
+TimeColumn = Annotated[
+    str | None, option("NAME", "Judge each stretch of time by the earlier rows.")
+]
+Keywords = Annotated[
+    Path | None, option("FILE", "Start from these: a file with the columns label and keyword.")
+]
+_KEYWORDS, _ALL_ROWS = "_maxent_keyword_file", "_maxent_all_sources"
+
+
+@contextmanager
+def training_input(
+    con: "DuckDBPyConnection",
+    source: Source,
+    more: list[str] | None,
+    options: dict[str, Any],
+    output: Path | None,
+) -> Iterator[tuple["Documents", dict[str, Any]]]:
+    """All the rows, and the options with their columns. Warnings are printed afterwards."""
+    from .._core.errors import known_as
+    from .._load.side_tables import read_side_table
+
+    keywords = options.get("keywords")
+    if keywords and not keywords.is_file():
+        raise MaxentError(
+            f"There is no file {keywords}; write one with the columns label, keyword."
+        )
+    fields = {
+        name: options[name] for name in ("feature_columns", "vector_column") if name in options
+    }
+    is_optional = bool(keywords or more)
+    with ExitStack() as stack:
+        parts = []
+        for one in [source, *(replace(source, source=name) for name in more or ())]:
+            refuse_to_write_over_input(output, one, keywords)
+            label = "optional" if is_optional else None
+            parts.append(stack.enter_context(one.open(con, labelled=True, label=label, **fields)))
+        docs = next((part for part in parts if part.label_column), parts[0])
+        if len(parts) > 1:
+            united = " UNION ALL BY NAME ".join(f"FROM {part.table}" for part in parts)
+            con.execute(f"CREATE TEMP VIEW {_ALL_ROWS} AS {united}")
+            docs = replace(docs, table=_ALL_ROWS)
+        given = options | {"text_column": docs.text_columns, "label_column": docs.label_column}
+        if keywords:
+            for note in read_side_table(con, keywords, _KEYWORDS, ["label", "keyword"]):
+                say(note)
+            given["keywords"] = _KEYWORDS
+            stack.enter_context(known_as(_KEYWORDS, str(keywords)))
+        doubts = stack.enter_context(warnings.catch_warnings(record=True))
+        warnings.simplefilter("always", UserWarning)
+        yield docs, given
+    for doubt in doubts:
+        say(f"Warning: {doubt.message}")

@@ -1,0 +1,295 @@
+"""The short SQL that one model needs: its features, one join, and a logsumexp.
+
+The general macros read a model's settings as data, and so plan every kind of model in each statement.
+Here the settings are written in. tests/score/test_generated.py holds the two to each other.
+
+Many rows are scored with a column for each label, which is quickest to run. A few rows, and the
+scalar, have their labels in a list, which is quickest to plan.
+"""
+
+from .._core.quoting import call, literal
+from .features import feature_steps, token_bytes
+from .model import Model
+from .steps import Steps, select, with_steps
+from .weights import PAIR_BITS, Layout
+
+_TEXTS = "SELECT _maxent_id AS id, _maxent_content AS content"
+_OTHERS = """SELECT _maxent_id AS id, _maxent_fields AS fields, _maxent_vector AS vector
+FROM _maxent_input"""
+
+
+class Generator:
+    def __init__(self, model: Model, layout: Layout) -> None:
+        self._model, self._layout = model, layout
+        self._values = literal(model.stored["values"])
+        self._ids = range(1, len(model.labels) + 1)
+
+    def table(self, name: str) -> str:
+        return self._layout.prefix + name
+
+    def ranked(self, how_many: int | None, likely: float | None) -> Steps:
+        """From the keyed table `_maxent_input` to `_maxent_leading`, as _maxent_ranked has it."""
+        if not self._layout.is_wide:
+            tables = self.table("weights"), self.table("settings"), "_maxent_input"
+            return {
+                "leading AS": f"FROM {call('_maxent_leading_labels', *tables, how_many, likely)}"
+            }
+        size = f"coalesce(strlen(content), 0) * {token_bytes(self._model)} AS feature_bytes"
+        steps = {
+            "sized AS": f"{_TEXTS}, {size}\nFROM _maxent_input",
+            "texts AS": "FROM _maxent_in_small_batches('_maxent_sized')",
+            **self._text_sums(streams=True),
+            **self._sums_in_columns(),
+            **self._scores_in_columns(),
+        }
+        if how_many == 1 and likely is None and not self._model.multi_label:
+            return steps | self._best()
+        scores = (
+            "id, 1 AS first_id, known_features, total_features, [*COLUMNS('^score_')] AS scores"
+        )
+        return (
+            steps
+            | {"block AS": f"SELECT {scores}\nFROM _maxent_scored"}
+            | self._leading(how_many, likely)
+        )
+
+    def ranked_few(self, how_many: int | None, likely: float | None, is_ascii: bool) -> Steps:
+        """The same for a few texts, if that is all that a wide model reads. The best label alone comes without its probability."""
+        gathered = f"SELECT id, total, occurrences, list({self._listed()}) AS sums, null::DOUBLE[] AS extras"
+        return {
+            "texts AS": f"{_TEXTS} FROM _maxent_input",
+            **self._text_sums(streams=False, is_ascii=is_ascii),
+            "gathered AS": f"{gathered}\nFROM _maxent_text_sums GROUP BY id, total, occurrences",
+            **self._ranked_lists(how_many, likely),
+        }
+
+    def scalar(self) -> dict[str, str]:
+        """Table macros by their signatures, of which `label(_maxent_text)` calls the others.
+
+        As in sql/30_score/70_scalars.sql, each chunk is summed where the text is not in sight.
+        """
+        label = self.table("label(_maxent_text)")
+        if not self._layout.is_wide:
+            scored = f"_maxent_score_text({literal(self.table('weights'))}, _maxent_text, 1)"
+            return {label: f"SELECT _maxent_result.labels[1] FROM {scored}"}
+        found = """SELECT 1 AS id, unnest(_maxent_chunk::VARCHAR[]) AS feature,
+    unnest(_maxent_frequencies::DOUBLE[]) AS frequency"""
+        multiplies = self._model.counts_repeats or self._model.options["vector_column"] is not None
+        sums = {"found AS NOT MATERIALIZED": found} | self._sums(
+            "id", "found", "summed", multiplies, False
+        )
+        gathered = f"""SELECT
+    1 AS id, max(total) AS total, max(occurrences) AS occurrences,
+    list(sums) FILTER (is_text) AS sums, any_value(sums) FILTER (NOT is_text) AS extras
+FROM {self.table("chunks")}(_maxent_text)
+CROSS JOIN {self.table("sums")}(chunk, frequencies)"""
+        return {
+            self.table("chunks(_maxent_text)"): self._chunks(),
+            self.table("sums(_maxent_chunk, _maxent_frequencies)"): with_steps(
+                sums, f"SELECT {self._listed()} AS sums FROM _maxent_summed"
+            ),
+            label: with_steps(
+                {"gathered AS": gathered} | self._ranked_lists(1, None),
+                "SELECT label FROM _maxent_leading",
+            ),
+        }
+
+    def _sums(self, keys: str, source: str, name: str, multiplies: bool, streams: bool) -> Steps:
+        """The join, from a step with `feature` and, if it `multiplies` the weights, `frequency`.
+
+        Many features are streamed past a hash table of the weights, and a few are hashed themselves.
+        """
+        weights, steps = self.table("weights"), {}
+        if "subwords" in self._model.stored and name != "extras":
+            # A known word's weights hold its subwords' already.
+            steps["split AS"] = f"""FROM _maxent_{source}
+UNION ALL
+SELECT * REPLACE (unnest(_maxent_subwords(feature)) AS feature)
+FROM (FROM _maxent_{source} WHERE _maxent_is_word(feature))
+WHERE feature NOT IN (FROM {self.table("words")})"""
+            source = "split"
+        term = "_maxent_on_grid(coalesce(frequency, 1) * {})" if multiplies else "{}"
+        squares = "_maxent_grid_sum((coalesce(frequency, 1) * scale) ** 2)"
+        columns = [
+            keys,
+            "count(*) AS matches",
+            # With a sum that reads both sides, DuckDB 2.0 does not try to add up the weights first.
+            "sum(known * sign(id))::BIGINT AS known",
+            f"{squares if self._model.stored['values'] == 'tfidf' else 0} AS squares",
+            f"""sum({term.format("COLUMNS('^(?:weight|pair)_(.+)')")}) AS "sum_\\1\"""",
+        ]
+        rows = f"_maxent_streamed('_maxent_{source}')" if streams else f"_maxent_{source}"
+        joined = f"FROM {rows}\nINNER JOIN {weights} USING (feature)\nGROUP BY {keys}"
+        return steps | {f"{name} AS": select(columns, joined)}
+
+    def _text_sums(self, streams: bool, is_ascii: bool = False) -> Steps:
+        """From `_maxent_texts` to `_maxent_text_sums`. The blank feature keeps every row."""
+        steps, run = feature_steps(self._model, self.table("settings"), is_ascii), self._layout.run
+        if "subwords" in self._model.stored:
+            steps["featured AS MATERIALIZED"] = steps.pop("featured AS")
+        columns = [
+            "id, coalesce(len(features), 0) AS total, list_sum(repeats) AS occurrences",
+            "unnest(list_append(features, _maxent_blank())) AS feature",
+            *[f"_maxent_frequency({self._values}, unnest(repeats)) AS frequency"]
+            * self._model.counts_repeats,
+            *([f"unnest(range(total + 1)) // {run} AS run"] if run else []),
+        ]
+        steps["found AS NOT MATERIALIZED"] = select(columns, "FROM _maxent_featured")
+        keys = "id, total, occurrences" + ", run" * bool(run)
+        return steps | self._sums(keys, "found", "text_sums", self._model.counts_repeats, streams)
+
+    def _sums_in_columns(self) -> Steps:
+        """From `_maxent_text_sums` to `_maxent_summed`, with a row for each id and `sum_1` and so on."""
+        keys, run = "id, total, occurrences", self._layout.run
+        if self._model.fields:
+            return {
+                "others AS NOT MATERIALIZED": _OTHERS,
+                "other_values AS": f"FROM {self._extra_values()}",
+                **self._sums("id", "other_values", "extras", True, True),
+                "summed AS": """FROM _maxent_text_sums
+INNER JOIN (
+    SELECT id, _maxent_extra_features(fields, vector) AS extra_total FROM _maxent_others
+) USING (id)
+LEFT JOIN (SELECT id, COLUMNS('^(known|sum_.+)') AS "extra_\\1" FROM _maxent_extras) USING (id)""",
+            }
+        if not run:
+            return {"summed AS": "FROM _maxent_text_sums"}
+        apart = [
+            f"_maxent_{'first' if one % 2 else 'second'}_of(sum_{one - 1 + one % 2}, {2**PAIR_BITS}) AS sum_{one}"
+            for one in self._ids
+        ]
+        # Only a long text has several runs, so most rows need not be grouped again.
+        return {
+            "unpaired AS MATERIALIZED": select(
+                [keys, "matches, known, squares", *apart], "FROM _maxent_text_sums"
+            ),
+            "summed AS": f"""FROM _maxent_unpaired WHERE total < {run}
+UNION ALL
+SELECT {keys}, sum(COLUMNS(* EXCLUDE ({keys})))
+FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
+        }
+
+    def _scores_in_columns(self) -> Steps:
+        """From `_maxent_summed` to a contender for each label, as _maxent_contenders has them."""
+        terms, has_fields = self._layout.terms, bool(self._model.fields)
+        measures = [
+            "*",
+            f"greatest(known{' + coalesce(extra_known, 0)' * has_fields}, sign(matches - 1))::BIGINT AS known_features",
+            f"(total{' + extra_total' * has_fields})::BIGINT AS total_features",
+            f"{self._layout.step or 1} / _maxent_length({self._values}, total, occurrences, squares) AS unit",
+        ]
+        scores = [
+            f"CASE known_features WHEN 0 THEN {prior:.16e} ELSE {offset:.16e} + {gain:.16e} * "
+            f"(sum_{one} * unit{f' + coalesce(extra_sum_{one}, 0)' * has_fields}) END AS score_{one}"
+            for one, prior, offset, gain in zip(
+                self._ids, terms["priors"], terms["offsets"], terms["gains"], strict=True
+            )
+        ]
+        return {
+            "measured AS": select(measures, "FROM _maxent_summed"),
+            "scored AS": select(
+                ["id, known_features, total_features", *scores], "FROM _maxent_measured"
+            ),
+        }
+
+    def _best(self) -> Steps:
+        """The softmax's best label, straight from the columns."""
+        exponentials = " + ".join(f"exp(score_{one} - best)" for one in self._ids)
+        places = " ".join(f"WHEN score_{one} THEN {one}" for one in self._ids)
+        added = (
+            "sign(known_features) * _maxent_added_odds(total - 1, coalesce(1 / (examples + 1), 0))"
+        )
+        sizes = "id, known_features, total_features"
+        return {
+            "topped AS": "SELECT *, greatest(*COLUMNS('^score_')) AS best FROM _maxent_scored",
+            "totalled AS": select(
+                [sizes, f"CASE best {places} END AS label_id", f"{exponentials} AS total"],
+                "FROM _maxent_topped",
+            ),
+            "leading AS": select(
+                [sizes, "label_id, label, 1 AS rank", f"1 / (total + {added}) AS probability"],
+                f"FROM _maxent_totalled\n{self._join_labels()}",
+            ),
+        }
+
+    def _listed(self) -> str:
+        """A row of sums as one list: the matches, the known features, the squares, and each label's."""
+        sums = "[*COLUMNS('^sum_')]"
+        if self._layout.run:
+            both = ", ".join(
+                f"_maxent_{one}_of(_maxent_pair, {2**PAIR_BITS})" for one in ("first", "second")
+            )
+            sums = f"flatten(list_transform({sums}, lambda _maxent_pair: [{both}]))"
+        return f"[matches, known, squares]::DOUBLE[] || {sums}"
+
+    def _ranked_lists(self, how_many: int | None, likely: float | None) -> Steps:
+        """From `_maxent_gathered`, with lists of those as `sums` and one as `extras`."""
+        document = f"""{{
+    'amount': 0, 'shared': 0, 'extra': 0,
+    'known_features': greatest(sums[2] + coalesce(extras[2], 0), sign(sums[1] - 1))::BIGINT,
+    'length': _maxent_length({self._values}, total, occurrences, sums[3]) / {self._layout.step or 1}
+}} AS document"""
+        contenders = (
+            "_maxent_contenders(sums, extras, 1, document, offsets, gains, unseens, priors)"
+        )
+        steps = {
+            "added AS": "SELECT * REPLACE (_maxent_added_lists(sums) AS sums) FROM _maxent_gathered",
+            "measured AS": select(
+                ["id, sums[4:] AS sums, extras[4:] AS extras", document], "FROM _maxent_added"
+            ),
+            "block AS": select(
+                ["id, 1 AS first_id, document.known_features", f"{contenders} AS scores"],
+                f"FROM _maxent_measured\nCROSS JOIN {self.table('terms')}",
+            ),
+        }
+        if how_many != 1 or self._model.multi_label:
+            return steps | self._leading(how_many, likely)
+        best = "SELECT id, list_position(scores, list_max(scores)) AS label_id FROM _maxent_block"
+        return steps | {
+            "leading AS": f"SELECT *, 1 AS probability FROM ({best})\n{self._join_labels()}"
+        }
+
+    def _leading(self, how_many: int | None, likely: float | None) -> Steps:
+        ranked = call("_maxent_ranked", "_maxent_block", self.table("terms"), how_many, likely)
+        return {"leading AS": f"FROM {ranked}\n{self._join_labels()}"}
+
+    def _join_labels(self) -> str:
+        return f"INNER JOIN (SELECT label_id, label, examples FROM {self.table('labels')}) USING (label_id)"
+
+    def _extra_values(self) -> str:
+        tables = "_maxent_others", self.table("categories"), self.table("settings")
+        return call("_maxent_extra_values", *tables)
+
+    def _chunks(self) -> str:
+        """A text or a row as chunks of its features and the blank one."""
+        model, columns = self._model, self._model.text_columns
+        given = "SELECT typeof(_maxent_text) AS given_type, _maxent_cells_of(_maxent_text) AS cells"
+        steps = {
+            "given AS": given,
+            "input AS MATERIALIZED": f"FROM {call('_maxent_keyed_cells', '_maxent_given', self.table('settings'))}",
+            "texts AS": f"{_TEXTS} FROM _maxent_input",
+        }
+        if columns and len(columns) == 1 and not model.fields and not model.options["own_tokens"]:
+            steps = {
+                "texts AS": f"SELECT 1 AS id, _maxent_only_text(_maxent_text, {literal(columns[0])}) AS content"
+            }
+        size = f"least(_maxent_chunk_size(content), {self._layout.run or 'null'})"
+        steps |= feature_steps(model, self.table("settings"))
+        steps["starts AS"] = f"""SELECT
+    list_append(features, _maxent_blank()) AS every_feature, {size} AS size,
+    coalesce(len(features), 0) AS total, list_sum(repeats) AS occurrences,
+    list_transform(repeats, lambda _maxent_times: _maxent_frequency({self._values}, _maxent_times))
+        AS frequencies,
+    unnest(range(1, total + 2, {size})) AS start
+FROM _maxent_featured"""
+        query = """SELECT
+    true AS is_text, _maxent_chunk(every_feature, start, size) AS chunk,
+    _maxent_chunk(frequencies, start, size) AS frequencies, total, occurrences
+FROM _maxent_starts"""
+        if model.fields:
+            steps["others AS"] = _OTHERS
+            query += f"""
+UNION ALL
+SELECT false, list(feature)::VARCHAR, list(frequency)::VARCHAR, null, null
+FROM {self._extra_values()}"""
+        return with_steps(steps, query)

@@ -1,0 +1,157 @@
+-- A row's other columns as features: categories, tags, booleans, numbers and a vector.
+
+-- What a column of this type is to a model.
+CREATE OR REPLACE MACRO _maxent_column_kind(type_name, name) AS
+CASE
+    WHEN
+        _maxent_is_nested(type_name)
+        OR regexp_matches(type_name, '^(DATE|TIME|INTERVAL)|^(FLOAT|DOUBLE|DECIMAL).*\]$')
+        THEN _maxent_fail(concat(
+            'the feature column "', name, '" is of type ', left(type_name, 60), '; make it a ',
+            'category or a number, such as dayname(day), or give a vector as vector_column.'
+        ))
+    WHEN suffix(type_name, ']') THEN 'tags'
+    WHEN type_name = 'BOOLEAN' THEN 'boolean'
+    WHEN regexp_matches(type_name, '^(U?[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*)$') THEN 'number'
+    ELSE 'category'
+END;
+
+CREATE OR REPLACE MACRO _maxent_unreadable(cell, name, expected) AS
+_maxent_fail(concat(
+    'the column "', name, '" held ', expected, ' in training, but has ''', left(cell, 40),
+    '''; correct it, or make it NULL.'
+));
+
+CREATE OR REPLACE MACRO _maxent_spelt_number(number) AS printf('%.15g', number);
+
+CREATE OR REPLACE MACRO _maxent_cell_number(cell, name) AS
+coalesce(try_cast(cell AS DOUBLE), list_transform(
+    [_maxent_number_readings(cell)],
+    lambda _maxent_readings: CASE len(_maxent_readings)
+        WHEN 1 THEN _maxent_readings[1]
+        WHEN 2
+            THEN _maxent_fail(concat(
+                'the column "', name, '" has ''', cell, ''', which may mean ',
+                list_min(_maxent_readings), ' or ', list_max(_maxent_readings),
+                '; remove the separators of thousands, and write decimals with a point.'
+            ))
+        ELSE _maxent_unreadable(cell, name, 'numbers')
+    END
+)[1]);
+
+-- A cell, as text, as a list of features. A number is counted as it is, and binned later: then the
+-- counts of any two models add up, whatever their bins.
+CREATE OR REPLACE MACRO _maxent_cell_features(cell, name, kind, place) AS
+CASE
+    WHEN cell IS null OR kind != 'category' AND lower(trim(cell)) IN ('', 'nan', '-nan') THEN []
+    WHEN kind = 'number'
+        THEN [_maxent_feature_key(
+            'number ' || place, _maxent_spelt_number(_maxent_cell_number(cell, name) + 0)
+        )]
+    ELSE list_distinct(list_transform(
+        CASE kind
+            WHEN 'category' THEN [cell]
+            WHEN 'tags' THEN coalesce(try_cast(cell AS VARCHAR[]), [cell])
+            WHEN 'boolean'
+                THEN [coalesce(
+                    try_cast(_maxent_whole(trim(cell)) AS BOOLEAN)::VARCHAR,
+                    _maxent_unreadable(cell, name, 'booleans')
+                )]
+            ELSE [_maxent_unreadable(cell, name, 'categories of another type')]
+        END,
+        lambda _maxent_one: _maxent_feature_key(
+            'column ' || place, name || '=' || _maxent_whole(trim(_maxent_one))
+        )
+    ))
+END;
+
+-- The kinds to read the model's columns as, when they come in these `types`. Numbers, booleans or
+-- lists can match no category of a column that had only names, so that is a 'mismatch'. `coded`
+-- lists the columns that had a number or a boolean among their categories.
+CREATE OR REPLACE MACRO _maxent_kinds_to_read(kinds, types, coded) AS
+list_transform(range(1, len(kinds) + 1), lambda _maxent_at: _maxent_if(
+    kinds[_maxent_at] = 'category' AND (
+        suffix(types[_maxent_at], ']') OR NOT list_contains(coded, 'column ' || _maxent_at)
+        AND regexp_matches(types[_maxent_at], '^(BOOLEAN|U?[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*)$')
+    ),
+    'mismatch', kinds[_maxent_at]
+));
+
+CREATE OR REPLACE MACRO _maxent_is_number(feature_key) AS prefix(feature_key, chr(31) || 'number');
+
+CREATE OR REPLACE MACRO _maxent_is_category(feature_key) AS
+prefix(feature_key, chr(31) || 'column');
+
+CREATE OR REPLACE MACRO _maxent_column_place(feature_key) AS
+split_part(split_part(feature_key, chr(31), 2), ' ', 2)::INTEGER;
+
+-- What follows `name=` in a category's feature. `names` are the model's feature columns.
+CREATE OR REPLACE MACRO _maxent_category_of(feature_key, names) AS
+substr(_maxent_spelling(feature_key), length(names[_maxent_column_place(feature_key)]) + 2);
+
+-- Categories fold as text does.
+CREATE OR REPLACE MACRO _maxent_folded_category(category) AS
+_maxent_whole(trim(regexp_replace(_maxent_fold(category), '[\s\pZ]+', ' ', 'g')));
+
+-- A row's features as training counts them. A blank category says nothing.
+CREATE OR REPLACE MACRO _maxent_folded_fields(field_features, names) AS
+list_sort(list_distinct(list_transform(field_features, lambda _maxent_field: CASE
+    WHEN _maxent_is_number(_maxent_field) THEN _maxent_field
+    ELSE _maxent_feature_key(
+        _maxent_evidence_of(_maxent_field),
+        names[_maxent_column_place(_maxent_field)] || '='
+        || nullif(_maxent_folded_category(_maxent_category_of(_maxent_field, names)), '')
+    )
+END)), 'ASC');
+
+-- A number's feature as its bin's; any other as it is. `cuts` has each column's, in order.
+CREATE OR REPLACE MACRO _maxent_binned(feature_key, names, cuts) AS
+CASE
+    WHEN NOT _maxent_is_number(feature_key) THEN feature_key
+    ELSE list_transform(
+        [{
+            'place': _maxent_column_place(feature_key),
+            'number': split_part(feature_key, chr(31), 3)::DOUBLE,
+            'cuts': cuts[_maxent_column_place(feature_key)]
+        }],
+        lambda _maxent_cell: list_transform(
+            [{
+                'low': _maxent_spelt_number(list_max(list_filter(
+                    _maxent_cell['cuts'], lambda _maxent_cut: _maxent_cut <= _maxent_cell['number']
+                ))),
+                'high': _maxent_spelt_number(list_min(list_filter(
+                    _maxent_cell['cuts'], lambda _maxent_cut: _maxent_cut > _maxent_cell['number']
+                )))
+            }],
+            lambda _maxent_bin: _maxent_feature_key(
+                'column ' || _maxent_cell['place'],
+                names[_maxent_cell['place']] || '=' || coalesce(
+                    _maxent_bin['low'] || ' to ' || _maxent_bin['high'],
+                    'under ' || _maxent_bin['high'], _maxent_bin['low'] || ' or more', 'any'
+                )
+            )
+        )[1]
+    )[1]
+END;
+
+-- `size` is NULL in training, which compares the rows with each other.
+CREATE OR REPLACE MACRO _maxent_checked_vector(numbers, name, size) AS
+CASE
+    WHEN numbers IS null THEN null
+    WHEN numbers = [] THEN _maxent_fail(concat(
+        'a cell of "', name, '" is no list of numbers such as [0.1, 0.2]; correct it, or make it NULL.'
+    ))
+    WHEN len(numbers) != coalesce(size, _maxent_clip(len(numbers), 1, 16384))
+        THEN _maxent_fail(concat(
+            'a vector in "', name, '" has ', len(numbers), ' numbers, not ',
+            coalesce(size::VARCHAR, '1 to 16,384'), '; give lists of one length from one encoder.'
+        ))
+    WHEN
+        list_count(numbers) = len(numbers) AND list_max(numbers) <= 1e4
+        AND list_min(numbers) >= -1e4
+        THEN numbers
+    ELSE _maxent_fail(concat(
+        'a vector in "', name, '" holds NaN, NULL or a number beyond 10,000; ',
+        'correct or scale it, or make the whole vector NULL.'
+    ))
+END;

@@ -1,0 +1,87 @@
+-- From raw scores to each document's leading labels and their probabilities.
+
+-- Takes rows like those of _maxent_block_scores, in blocks of any width. Gives a row for a
+-- document's best label, its first `how_many` (NULL for all) and any that reach `likely`: the
+-- document's columns, `label_id`, `probability`, `rank`, its `share` of the logsumexp, and the
+-- `score`, which is a tag's log-odds or else the log of the probability.
+CREATE OR REPLACE MACRO _maxent_ranked(score_table, term_table, how_many, likely) AS TABLE
+WITH _maxent_topped AS (SELECT *, list_max(scores) AS top FROM query_table(score_table)),
+
+_maxent_blocks AS MATERIALIZED (
+    SELECT *, list_sum(list_transform(scores, lambda _maxent_z: exp(_maxent_z - top))) AS subtotal
+    FROM _maxent_topped
+),
+
+_maxent_tops AS (SELECT id, max(top) AS best FROM _maxent_blocks GROUP BY id),
+
+_maxent_totals AS (
+    SELECT
+        id, best, _maxent_grid_sum(subtotal * exp(top - best)) AS total,
+        min(first_id + list_position(scores, best) - 1) AS best_id
+    FROM _maxent_blocks
+    INNER JOIN _maxent_tops USING (id)
+    GROUP BY id, best
+),
+
+_maxent_cells AS (
+    SELECT
+        * EXCLUDE (first_id, scores, top, subtotal),
+        unnest(_maxent_if(wants_more, range(first_id, first_id + len(scores)), [best_id]))::INTEGER
+            AS label_id,
+        unnest(_maxent_if(wants_more, scores, [best])) AS contender
+    FROM _maxent_blocks
+    INNER JOIN _maxent_totals USING (id)
+    CROSS JOIN (
+        SELECT multi_label OR coalesce(how_many > 1, true) OR likely IS NOT null AS wants_more
+        FROM query_table(term_table)
+    )
+    WHERE top = best OR wants_more
+),
+
+_maxent_normalised AS (
+    SELECT
+        _maxent_cells.* EXCLUDE (wants_more), _maxent_logsumexp(best, total, untagged) AS logsumexp
+    FROM _maxent_cells
+    CROSS JOIN query_table(term_table)
+),
+
+_maxent_scored AS (
+    SELECT
+        _maxent_normalised.* EXCLUDE (best, total, logsumexp, contender), multi_label,
+        exp(contender - logsumexp) AS share,
+        _maxent_final_score(contender, label_id, _maxent_normalised, _maxent_term) AS score,
+        _maxent_final_score(best, best_id, _maxent_normalised, _maxent_term) AS first_score
+    FROM _maxent_normalised
+    CROSS JOIN query_table(term_table) AS _maxent_term
+),
+
+-- Ranking is dear, so labels that cannot be wanted go first. Calibration may put a tag ahead of the
+-- best contender, so those that score at least as much stay.
+_maxent_wanted AS (
+    SELECT
+        * EXCLUDE (best_id, first_score, multi_label),
+        _maxent_probability(score, multi_label) AS probability
+    FROM _maxent_scored
+    WHERE score >= first_score OR probability >= likely OR coalesce(how_many > 1, true)
+)
+
+SELECT *, row_number() OVER (PARTITION BY id ORDER BY score DESC, label_id ASC) AS rank
+FROM _maxent_wanted
+QUALIFY rank = 1 OR probability >= likely OR how_many IS null OR rank <= how_many;
+
+-- Takes a model's rows and settings, and a keyed table. Gives _maxent_ranked with each `label`.
+CREATE OR REPLACE MACRO _maxent_leading_labels(
+    model_table, settings_table, input_table, how_many, likely
+) AS TABLE
+WITH _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels(model_table, settings_table)),
+
+_maxent_label_terms AS MATERIALIZED (FROM _maxent_terms('_maxent_labels', settings_table)),
+
+_maxent_scores AS (
+    FROM _maxent_block_scores(
+        model_table, '_maxent_labels', '_maxent_label_terms', input_table, settings_table
+    )
+)
+
+FROM _maxent_ranked('_maxent_scores', '_maxent_label_terms', how_many, likely)
+INNER JOIN (SELECT label_id, label FROM _maxent_labels) USING (label_id);

@@ -1,0 +1,183 @@
+-- Training's options, checked.
+
+CREATE OR REPLACE MACRO _maxent_unless_between(given, name, low, high, allowed) AS
+CASE
+    WHEN
+        given[name] IS NOT null
+        AND NOT coalesce(try_cast(given[name] AS DOUBLE) BETWEEN low AND high, false)
+        THEN concat(name, ' must be ', allowed, ', not ', given[name], '.')
+END;
+
+CREATE OR REPLACE MACRO _maxent_unless_flag(given, name) AS
+CASE
+    WHEN given[name] IS NOT null AND try_cast(given[name] AS BOOLEAN) IS null
+        THEN name || ' must be true or false.'
+END;
+
+CREATE OR REPLACE MACRO _maxent_self_trains(given) AS
+coalesce(try_cast(given['self_training'] AS BOOLEAN), false) OR given['keywords'] IS NOT null;
+
+-- Gives the columns of `docs` whose names occur in `names`, which is a struct or a list.
+CREATE OR REPLACE MACRO _maxent_named_columns(docs, names) AS TABLE
+SELECT COLUMNS(lambda _maxent_name: _maxent_name = '_maxent_spare' OR contains(
+    lower(replace(concat(names), '\', '')), lower(replace(_maxent_name, '\', ''))
+))
+FROM (SELECT *, 0 AS _maxent_spare FROM _maxent_table(docs));
+
+-- Gives one row: the `amounts` among these columns, which hold numbers though their type is text.
+-- Plain digits may be a code, so those count only if they have decimals and mostly differ.
+CREATE OR REPLACE MACRO _maxent_amount_columns(docs, names) AS TABLE
+WITH _maxent_cells AS (
+    SELECT
+        unnest([unpack(_maxent_column_name(COLUMNS(*)))]) AS name,
+        unnest([unpack(CASE
+            WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN _maxent_binary(COLUMNS(*)::VARCHAR)
+        END)]) AS cell
+    FROM _maxent_named_columns(docs, names)
+    WHERE coalesce(names, '[]') != '[]'
+),
+
+_maxent_values AS (
+    SELECT
+        name, count(*) AS holders, _maxent_number_readings(cell) != [] AS is_number,
+        try_cast(cell AS DOUBLE) AS plain
+    FROM _maxent_cells
+    WHERE trim(cell) != ''
+    GROUP BY name, cell
+),
+
+_maxent_mostly_numbers AS (
+    SELECT name
+    FROM _maxent_values
+    GROUP BY name
+    HAVING
+        sum(holders) FILTER (is_number) >= 0.9 * sum(holders)
+        AND (
+            bool_or(is_number AND plain IS null)
+            OR bool_or(plain % 1 > 0) AND 2 * count(*) >= greatest(sum(holders), 20)
+        )
+)
+
+SELECT coalesce(list(name), []) AS amounts FROM _maxent_mostly_numbers;
+
+-- Gives _maxent_text_settings with the `method`, `multi_label`, whether it `is_blend`, whether tags
+-- `compete`, and what every model has `stored` about its training. `is_iterative` lets the solver's
+-- methods through.
+CREATE OR REPLACE MACRO _maxent_training_settings(docs, options, is_iterative := false) AS TABLE
+WITH _maxent_asked AS (
+    SELECT
+        *,
+        -- In this order, so that the first column that is wrong is the one named.
+        CASE
+            WHEN features IS null THEN null
+            WHEN
+                given['keywords'] IS NOT null AND given['label_column'] = 'label'
+                AND _maxent_find_column(_maxent_schema, 'label') IS null THEN false
+            WHEN _maxent_has_label_lists(_maxent_schema, given['label_column']) IS null THEN null
+            WHEN given['group_column'] IS null OR _maxent_column_type(
+                _maxent_schema, given['group_column'], 'group_column'
+            ) IS NOT null THEN suffix(
+                _maxent_schema.types[_maxent_find_column(_maxent_schema, given['label_column'])],
+                ']'
+            )
+        END AS multi_label,
+        coalesce(given['method'], 'auto') AS asked,
+        coalesce(given['delta'], given['epsilon']) IS NOT null AS for_analytic,
+        coalesce(given['alpha'], nullif(given['form'], 'blend')) IS NOT null AS for_multinomial,
+        _maxent_lowered(features.feature_columns) AS field_names
+    FROM _maxent_text_settings(docs, options)
+),
+
+_maxent_checked AS (
+    SELECT
+        * EXCLUDE (_maxent_schema, asked, for_analytic, for_multinomial, field_names),
+        -- Under 'auto', giving an option of one method rules out the other.
+        CASE
+            WHEN asked != 'auto' OR for_analytic = for_multinomial THEN asked
+            ELSE _maxent_if(for_analytic, 'analytic', 'multinomial')
+        END AS method,
+        _maxent_if(
+            is_iterative,
+            coalesce(given['guided']::BOOLEAN, asked = 'inequality'),
+            asked != 'analytic' AND NOT for_analytic AND NOT for_multinomial
+        ) AS is_blend,
+        coalesce(try_cast(given['calibrate'] AS BOOLEAN), true) AS calibrate,
+        coalesce(
+            CASE
+                WHEN asked NOT IN ('auto', 'analytic', 'multinomial') AND NOT is_iterative
+                    THEN concat(
+                        'method must be ''auto'', ''analytic'' or ''multinomial'', not ''', asked,
+                        '''; ''inequality'', ''gaussian'' and ''standard'' are trained from ',
+                        'Python or the command.'
+                    )
+                WHEN given['form'] NOT IN ('blend', 'own', 'ratio', 'complement')
+                    THEN concat(
+                        'form must be ''blend'', ''own'', ''ratio'' or ''complement'', not ''',
+                        given['form'], '''.'
+                    )
+                WHEN
+                    asked = 'analytic' AND for_multinomial OR asked = 'multinomial' AND for_analytic
+                    OR given['form'] = 'blend' AND NOT is_blend
+                    THEN 'delta and epsilon belong to method ''analytic'', alpha and form to '
+                    || '''multinomial'', and the blend has no smoothing; leave out the others.'
+                WHEN _maxent_self_trains(given) AND (is_iterative OR NOT is_blend)
+                    THEN 'self_training and keywords need the default method; leave out the '
+                    || 'method and its settings.'
+                WHEN _maxent_self_trains(given) AND multi_label
+                    THEN 'self_training and keywords adopt one label for a row, so they cannot '
+                    || 'learn lists of labels; train on the labelled rows alone.'
+                WHEN given['keywords'] IS NOT null AND text_columns = []
+                    THEN 'keywords are looked for in a text; name a text_column.'
+                WHEN text_columns || field_names = [] AND features.vector_column IS null
+                    THEN 'there is nothing to learn from; name a text_column, feature_columns or '
+                    || 'a vector_column.'
+                WHEN
+                    list_contains(field_names, lower(given['label_column']))
+                    OR list_contains(_maxent_lowered(text_columns), lower(given['label_column']))
+                    AND len(text_columns) > 1
+                    THEN 'the label cannot be one of the columns to learn from; leave it out.'
+                WHEN len(list_distinct(field_names)) < len(field_names)
+                    THEN 'feature_columns names a column twice; name each once.'
+                WHEN len(field_names) > 50
+                    THEN 'feature_columns is over the limit of 50; put the rest in a list of tags.'
+            END,
+            _maxent_unless_between(given, 'alpha', 1e-12, 1e12, 'a number above 0'),
+            _maxent_unless_between(given, 'delta', 1e-12, 1 - 1e-12, 'above 0 and below 1'),
+            _maxent_unless_between(given, 'epsilon', 1e-12, 1 - 1e-12, 'above 0 and below 1'),
+            _maxent_unless_whole(given, 'max_features', 1, 1e12, ' from 1 to 10^12') || '.',
+            _maxent_unless_flag(given, 'calibrate'),
+            _maxent_unless_flag(given, 'subwords'),
+            _maxent_unless_flag(given, 'self_training')
+        ) AS fault
+    FROM _maxent_asked
+),
+
+_maxent_completed AS (
+    SELECT * EXCLUDE (fault, amounts) REPLACE (struct_update(
+        features,
+        edges := is_blend,
+        column_kinds := list_transform(
+            list_zip(features.column_kinds, features.feature_columns),
+            lambda _maxent_field: _maxent_if(
+                list_contains(amounts, lower(_maxent_field[2])), 'number', _maxent_field[1]
+            )
+        )
+    ) AS features)
+    FROM _maxent_checked
+    CROSS JOIN _maxent_amount_columns(docs, _maxent_as_map(options)['feature_columns'])
+    WHERE _maxent_require(multi_label IS NOT null AND fault IS null, fault)
+)
+
+SELECT
+    *,
+    3 AS format_version,
+    multi_label AND is_blend AND calibrate AND NOT is_iterative AS compete,
+    map_concat(_maxent_as_map(features), _maxent_as_map({
+        'needs': map_keys(_maxent_as_map(features)),
+        'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
+        'label_column': given['label_column'], 'group_column': given['group_column'],
+        'hides_codes': nullif(is_blend, false),
+        'untagged_documents': CASE WHEN multi_label THEN 0 END,
+        'evening_prior': CASE WHEN NOT is_iterative THEN 300 END
+    })) AS stored
+FROM _maxent_completed;

@@ -1,0 +1,424 @@
+-- Learning from rows without labels (docs/methods.md): score them, adopt the surest, and count again.
+--
+-- It runs in three chains. Each leaves out a fold of the labelled rows, which can then judge it.
+
+-- Takes the name of the user's keywords. Gives them as training's rows, under negative ids.
+CREATE OR REPLACE MACRO _maxent_keyword_rows(keywords, settings_table) AS TABLE
+WITH _maxent_words AS (
+    SELECT * RENAME (_maxent_value AS _maxent_keyword) FROM _maxent_with_value(keywords, ['keyword'])
+),
+
+_maxent_listed AS MATERIALIZED (
+    SELECT DISTINCT _maxent_label, _maxent_keys, trim(_maxent_as_text(_maxent_keyword)) AS keyword
+    FROM _maxent_labelled('_maxent_words', 'label')
+    WHERE _maxent_keys IS NOT null OR _maxent_keyword IS NOT null
+),
+
+_maxent_verdict AS (
+    SELECT CASE
+        WHEN NOT _maxent_has_columns(keywords, ['label', 'keyword'], '(label, keyword)') THEN null
+        WHEN count(*) = 0 THEN _maxent_fail(keywords || ' has no keyword; give a few for each label.')
+        WHEN count(*) > 10000
+            THEN _maxent_fail(keywords || ' is over the limit of 10,000 keywords; keep the best.')
+        ELSE _maxent_require(
+            bool_and(coalesce(len(_maxent_keys) = 1 AND keyword != '', false))
+            AND NOT bool_or(_maxent_is_list(_maxent_label)),
+            keywords || ' needs one label and one keyword in each row; fill or remove the others.'
+        )
+    END AS is_sound
+    FROM _maxent_listed
+),
+
+_maxent_as_input AS MATERIALIZED (
+    SELECT
+        -row_number() OVER (ORDER BY keyword ASC, _maxent_keys ASC) AS _maxent_id,
+        _maxent_if(own_tokens, string_split(keyword, ' ')::VARCHAR, keyword) AS _maxent_content,
+        null::VARCHAR[] AS _maxent_fields, null::FLOAT[] AS _maxent_vector, _maxent_label,
+        _maxent_keys, keyword
+    FROM _maxent_listed
+    CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
+)
+
+SELECT * EXCLUDE (typed) REPLACE ('keyword' AS origin, null::VARCHAR[] AS given_keys, typed AS keyword)
+FROM _maxent_as_training_rows('_maxent_as_input', null, settings_table)
+INNER JOIN (SELECT _maxent_id AS id, keyword AS typed FROM _maxent_as_input) USING (id)
+UNION ALL BY NAME
+SELECT 0 AS id FROM _maxent_verdict WHERE NOT is_sound;
+
+-- Takes training's rows and _maxent_keyword_rows. Gives the `keyword_id` and `id` of up to 50 rows
+-- that hold each keyword.
+CREATE OR REPLACE MACRO _maxent_keyword_holders(row_table, keyword_table, settings_table) AS TABLE
+WITH _maxent_spelt AS NOT MATERIALIZED (
+    SELECT id, origin, row_key, _maxent_if(
+        own_tokens, concat(' ', list_aggregate(_maxent_own_tokens(content), 'string_agg', ' ') || ' '),
+        content
+    ) AS tokens
+    FROM (
+        SELECT id, origin, row_key, content FROM query_table(keyword_table)
+        UNION ALL
+        SELECT id, origin, row_key, content
+        FROM query_table(row_table)
+        WHERE EXISTS (FROM query_table(keyword_table))
+    )
+    CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
+),
+
+_maxent_sought AS (
+    SELECT list(id) AS keyword_ids, list(tokens) AS phrases
+    FROM _maxent_spelt
+    WHERE origin = 'keyword' AND tokens != ' '
+),
+
+_maxent_found AS (
+    SELECT id, row_key, unnest(list_where(keyword_ids, list_transform(
+        phrases, lambda _maxent_phrase: coalesce(contains(tokens, _maxent_phrase), false)
+    ))) AS keyword_id
+    FROM _maxent_spelt
+    CROSS JOIN _maxent_sought
+    WHERE origin = 'given'
+)
+
+SELECT keyword_id, unnest(arg_min(id, row_key, 50)) AS id FROM _maxent_found GROUP BY keyword_id;
+
+-- Takes rows with `id`, `features`, `fields` and `origin`. Gives the `mass` of each `id` and
+-- `feature` that the rounds go by, with its `evidence`: words and columns that two rows have, and the
+-- phrases of keywords. Other phrases and subwords would take far longer, and gain nothing.
+CREATE OR REPLACE MACRO _maxent_round_values(featured_table, settings_table) AS TABLE
+WITH _maxent_spelt_out AS MATERIALIZED (
+    SELECT unnest(features) AS feature FROM query_table(featured_table) WHERE origin = 'keyword'
+),
+
+_maxent_found AS MATERIALIZED (
+    FROM (
+        SELECT id, _maxent_mass(features) AS mass, unnest(features) AS feature
+        FROM query_table(featured_table)
+    )
+    WHERE _maxent_is_word(feature) OR feature IN (FROM _maxent_spelt_out)
+    UNION ALL
+    SELECT id, _maxent_mass_unit()::BIGINT, unnest(fields) FROM query_table(featured_table)
+),
+
+_maxent_numbers AS (SELECT feature, 1 AS documents FROM _maxent_found),
+
+_maxent_binned_values AS MATERIALIZED (
+    SELECT id, mass, _maxent_binned(feature, names, cuts) AS feature
+    FROM _maxent_found
+    CROSS JOIN _maxent_cuts('_maxent_numbers', settings_table)
+    CROSS JOIN (SELECT features.feature_columns AS names FROM query_table(settings_table))
+),
+
+_maxent_shared AS MATERIALIZED (
+    SELECT feature, _maxent_evidence_of(feature) AS evidence, row_number() OVER () AS number
+    FROM (SELECT feature FROM _maxent_binned_values GROUP BY feature HAVING count(*) > 1)
+)
+
+SELECT id, mass, number AS feature, evidence
+FROM _maxent_streamed('_maxent_binned_values')
+INNER JOIN _maxent_shared USING (feature);
+
+-- One round. Takes the rows to count (`fold`, `id`, `label_id`, `row_weight`), the `fold` and `id` of
+-- those to score, _maxent_round_values, and each `id` with its `vector`. Gives each scored row's best
+-- `label_id` and its `margin` over the runner-up, by the usual slopes. Features that all labels use
+-- alike are left out: they are most of the work.
+CREATE OR REPLACE MACRO _maxent_round(
+    counted_table, scored_table, value_table, vector_table, settings_table
+) AS TABLE
+WITH _maxent_counts AS MATERIALIZED (
+    SELECT
+        fold, feature, evidence, label_id, sum((mass * row_weight)::BIGINT)::BIGINT AS mass,
+        false AS is_sole, 0 AS total_mass
+    FROM _maxent_streamed(value_table)
+    INNER JOIN query_table(counted_table) USING (id)
+    GROUP BY fold, feature, evidence, label_id
+),
+
+_maxent_masses AS (
+    SELECT fold, evidence, label_id, sum(mass) AS label_mass FROM _maxent_counts GROUP BY ALL
+),
+
+_maxent_usual AS (FROM _maxent_components(settings_table)),
+
+_maxent_weights AS MATERIALIZED (
+    SELECT
+        fold, feature, label_id,
+        _maxent_blended_weight(_maxent_form, _maxent_slope) AS weight
+    FROM _maxent_with_forms('_maxent_counts', '_maxent_masses', settings_table) AS _maxent_form
+    INNER JOIN _maxent_part_slopes('_maxent_usual') AS _maxent_slope USING (evidence)
+    WHERE selectivity > 0.1
+),
+
+_maxent_counted_vectors AS NOT MATERIALIZED (
+    SELECT fold, [label_id] AS label_ids, null::VARCHAR[] AS fields, vector, row_weight
+    FROM query_table(vector_table)
+    INNER JOIN query_table(counted_table) USING (id)
+),
+
+_maxent_vector_pairs AS MATERIALIZED (
+    FROM _maxent_extra_pairs('_maxent_counted_vectors', settings_table, true)
+),
+
+_maxent_by_fold AS (FROM _maxent_vector_counts('_maxent_vector_pairs')),
+
+_maxent_every_pair AS (SELECT * EXCLUDE (fold) FROM _maxent_vector_pairs),
+
+_maxent_pooled AS (FROM _maxent_added_up('_maxent_every_pair')),
+
+_maxent_scored_vectors AS (
+    FROM query_table(vector_table) INNER JOIN query_table(scored_table) USING (id)
+),
+
+_maxent_scored_values AS (
+    FROM _maxent_streamed(value_table) INNER JOIN query_table(scored_table) USING (id)
+),
+
+_maxent_scores AS (
+    SELECT fold, id, label_id, _maxent_grid_sum(score) AS score
+    FROM (
+        SELECT id, fold, label_id, mass / _maxent_mass_unit() * weight AS score
+        FROM _maxent_streamed('_maxent_scored_values')
+        INNER JOIN _maxent_weights USING (fold, feature)
+        UNION ALL
+        FROM _maxent_vector_scores('_maxent_scored_vectors', '_maxent_by_fold', '_maxent_pooled')
+    )
+    GROUP BY fold, id, label_id
+)
+
+SELECT
+    fold, id, arg_max(label_id, score) AS label_id,
+    max(score) - coalesce(max(score, 2)[2], 0) AS margin
+FROM _maxent_scores
+GROUP BY fold, id
+HAVING margin > 0;
+
+-- Takes a _maxent_round, and the unlabelled rows' `id` and `row_key`. Gives the surest `share` of
+-- each label's as rows to count. A real label is worth five adopted ones.
+CREATE OR REPLACE MACRO _maxent_adopted(round_table, pool_table, share) AS TABLE
+SELECT fold, id, label_id, 0.2e0 AS row_weight
+FROM query_table(round_table)
+INNER JOIN query_table(pool_table) USING (id)
+QUALIFY
+    row_number() OVER (PARTITION BY fold, label_id ORDER BY margin DESC, row_key ASC)
+    <= ceil(share * count(*) OVER (PARTITION BY fold, label_id));
+
+-- Takes the judged rows' `id`, `fold` and `truth`, and the first and last _maxent_round. Gives one row:
+-- whether self-training `helps`. It must clearly beat the labelled rows alone, or match them at an
+-- accuracy far above chance. Keywords are of little use alone, so then it need only do no clear harm.
+CREATE OR REPLACE MACRO _maxent_guard(judged_table, first_table, last_table, has_keywords) AS TABLE
+WITH _maxent_outcomes AS (
+    SELECT
+        truth, coalesce(_maxent_first.label_id = truth, false) AS was_right,
+        coalesce(_maxent_last.label_id = truth, false) AS is_right
+    FROM query_table(judged_table)
+    LEFT JOIN query_table(first_table) AS _maxent_first USING (id, fold)
+    LEFT JOIN query_table(last_table) AS _maxent_last USING (id, fold)
+),
+
+_maxent_tallied AS (
+    SELECT
+        count(*) AS judged, 1 / count(DISTINCT truth) AS chance,
+        (avg(is_right::INTEGER) - chance) / (1 - chance) AS kappa,
+        sum(is_right::INTEGER - was_right::INTEGER)
+        / sqrt(greatest(count(*) FILTER (is_right != was_right), 1)) AS mcnemar_z
+    FROM _maxent_outcomes
+)
+
+SELECT CASE
+    WHEN has_keywords OR judged < 10 THEN coalesce(mcnemar_z > -1.65, true)
+    ELSE mcnemar_z >= 1.65 OR mcnemar_z >= 0 AND kappa >= 0.65
+END AS helps
+FROM _maxent_tallied;
+
+-- Takes training's rows and _maxent_keyword_rows, and gives both, with a label for each row that was
+-- adopted. A keyword that no row holds has the origin 'unused', and no label keys.
+CREATE OR REPLACE MACRO _maxent_self_trained_rows(row_table, keyword_table, settings_table) AS TABLE
+WITH _maxent_holders AS MATERIALIZED (
+    FROM _maxent_keyword_holders(row_table, keyword_table, settings_table)
+),
+
+_maxent_both AS MATERIALIZED (
+    FROM query_table(row_table)
+    UNION ALL BY NAME
+    SELECT * EXCLUDE (is_used) REPLACE (
+        CASE WHEN is_used THEN label_keys END AS label_keys,
+        _maxent_if(is_used, origin, 'unused') AS origin
+    )
+    FROM (SELECT *, id IN (SELECT keyword_id FROM _maxent_holders) AS is_used FROM query_table(keyword_table))
+),
+
+-- Together the two tables' labels may have another type, and so another spelling.
+_maxent_rows AS MATERIALIZED (
+    SELECT * REPLACE (CASE WHEN label_keys IS NOT null THEN [_maxent_key(label)] END AS label_keys)
+    FROM _maxent_both
+    WHERE (
+        SELECT _maxent_require(count(*) = 0, concat(
+            'the label ', _maxent_quoted(min(label::VARCHAR)), ' has no labelled row, and no row ',
+            'holds any of its keywords; give it a keyword that occurs in the texts.'
+        ))
+        FROM (
+            SELECT label FROM _maxent_both GROUP BY label
+            HAVING bool_or(origin = 'unused') AND count(label_keys) = 0
+        )
+    )
+),
+
+_maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary('_maxent_rows')),
+
+_maxent_units AS MATERIALIZED (FROM _maxent_with_units('_maxent_rows')),
+
+_maxent_labelled AS MATERIALIZED (FROM _maxent_distinct_rows('_maxent_units')),
+
+_maxent_judged AS MATERIALIZED (
+    SELECT id, fold, unit, copy_key, label_id AS truth
+    FROM _maxent_judged_sample('_maxent_labelled', '_maxent_labels', _maxent_chains())
+    INNER JOIN _maxent_labels ON label_keys[1] = _maxent_key(label)
+),
+
+_maxent_unlabelled AS (
+    SELECT
+        row_key, row_key AS unit, min(id) AS id, min(bytes) AS bytes,
+        NOT bool_or(id IN (SELECT id FROM _maxent_holders)) AS priority
+    FROM _maxent_units
+    WHERE label_keys IS null AND id IN (
+        SELECT id FROM _maxent_rows
+        WHERE origin = 'given' AND given_keys IS null
+    ) AND copy_key NOT IN (SELECT copy_key FROM _maxent_labelled)
+    GROUP BY row_key
+),
+
+_maxent_most_rows AS (SELECT 4e6 / max(label_id) FROM _maxent_labels),
+
+_maxent_pool AS MATERIALIZED (
+    SELECT id, row_key FROM _maxent_first_rows('_maxent_unlabelled', (FROM _maxent_most_rows), 30e6)
+),
+
+_maxent_seed_ids AS MATERIALIZED (
+    SELECT id FROM _maxent_first_rows('_maxent_labelled', 50000, 30e6)
+    UNION ALL
+    SELECT id FROM _maxent_rows WHERE origin = 'keyword'
+),
+
+_maxent_sampled AS (
+    SELECT id, origin, content, fields, vector
+    FROM _maxent_rows
+    WHERE id IN (FROM _maxent_seed_ids UNION ALL SELECT id FROM _maxent_pool)
+),
+
+-- The rounds scale all labels to one size, or the largest would take every row.
+_maxent_settings AS MATERIALIZED (
+    SELECT * REPLACE (map_concat(stored, MAP {'evening_prior': '0'}) AS stored), false AS subwords
+    FROM query_table(settings_table)
+),
+
+_maxent_featured AS MATERIALIZED (
+    FROM _maxent_with_distinct_features('_maxent_sampled', '_maxent_settings')
+),
+
+_maxent_values AS MATERIALIZED (FROM _maxent_round_values('_maxent_featured', '_maxent_settings')),
+
+_maxent_vectors AS MATERIALIZED (SELECT id, vector FROM _maxent_featured WHERE vector IS NOT null),
+
+_maxent_folds AS MATERIALIZED (
+    SELECT unnest(range(1, chains + 1))::INTEGER AS fold, chains
+    FROM (SELECT _maxent_if(count(*) > 0, _maxent_chains(), 1) AS chains FROM _maxent_judged)
+),
+
+_maxent_seeds AS MATERIALIZED (
+    SELECT fold, id, label_id, row_weight
+    FROM (FROM _maxent_rows SEMI JOIN _maxent_seed_ids USING (id))
+    INNER JOIN (SELECT label_id, _maxent_key(label) AS label_key FROM _maxent_labels)
+        ON label_keys[1] = label_key
+    CROSS JOIN _maxent_folds
+    ANTI JOIN _maxent_left_out('_maxent_units', '_maxent_judged') USING (id, fold)
+),
+
+-- In the last round each chain adopts from its own share of the rows.
+_maxent_to_score AS MATERIALIZED (
+    SELECT fold, id, row_key % chains::UBIGINT = fold - 1 AS is_own
+    FROM _maxent_pool
+    CROSS JOIN _maxent_folds
+    UNION ALL
+    SELECT fold, id, true FROM _maxent_judged
+),
+
+_maxent_own_share AS (FROM _maxent_to_score WHERE is_own),
+
+_maxent_round_1 AS MATERIALIZED (
+    FROM _maxent_round(
+        '_maxent_seeds', '_maxent_to_score', '_maxent_values', '_maxent_vectors', '_maxent_settings'
+    )
+),
+
+_maxent_counted_2 AS MATERIALIZED (
+    FROM _maxent_seeds UNION ALL FROM _maxent_adopted('_maxent_round_1', '_maxent_pool', 0.2)
+),
+
+_maxent_round_2 AS (
+    FROM _maxent_round(
+        '_maxent_counted_2', '_maxent_to_score', '_maxent_values', '_maxent_vectors',
+        '_maxent_settings'
+    )
+),
+
+_maxent_counted_3 AS MATERIALIZED (
+    FROM _maxent_seeds UNION ALL FROM _maxent_adopted('_maxent_round_2', '_maxent_pool', 0.5)
+),
+
+_maxent_round_3 AS MATERIALIZED (
+    FROM _maxent_round(
+        '_maxent_counted_3', '_maxent_own_share', '_maxent_values', '_maxent_vectors',
+        '_maxent_settings'
+    )
+),
+
+_maxent_new_labels AS (
+    SELECT id, fold AS new_chain, row_weight AS new_weight, label AS new_label
+    FROM _maxent_adopted('_maxent_round_3', '_maxent_pool', 0.8)
+    INNER JOIN _maxent_labels USING (label_id)
+    WHERE (
+        FROM _maxent_guard(
+            '_maxent_judged', '_maxent_round_1', '_maxent_round_3',
+            EXISTS (FROM query_table(keyword_table))
+        )
+    )
+)
+
+SELECT * EXCLUDE (new_chain, new_weight, new_label) REPLACE (
+    coalesce(new_label, label) AS label,
+    _maxent_if(new_chain IS null, label_keys, [_maxent_key(new_label)]) AS label_keys,
+    _maxent_if(new_chain IS null, origin, 'adopted') AS origin,
+    coalesce(new_weight, row_weight) AS row_weight, new_chain AS chain
+)
+FROM _maxent_streamed('_maxent_rows')
+LEFT JOIN _maxent_new_labels USING (id);
+
+-- Takes training's rows. Gives the settings with what self-training did, in `stored` and as `notices`.
+CREATE OR REPLACE MACRO _maxent_with_adoptions(row_table, settings_table) AS TABLE
+WITH _maxent_origins AS (
+    SELECT
+        nullif(count(*) FILTER (origin = 'adopted'), 0) AS adopted,
+        nullif(count(*) FILTER (origin = 'keyword'), 0) AS keywords,
+        count(*) FILTER (origin = 'given' AND given_keys IS null) AS unlabelled,
+        list_sort(list(keyword) FILTER (origin = 'unused'), 'ASC') AS unused
+    FROM query_table(row_table)
+)
+
+SELECT
+    _maxent_setting.* REPLACE (map_concat(stored, _maxent_as_map({
+        'adopted_documents': adopted, 'keywords': keywords,
+        'evening_prior': _maxent_if(adopted > 0, '0', stored['evening_prior'])
+    })) AS stored),
+    list_concat(
+        list_transform(unused, lambda _maxent_word: concat(
+            'No row holds the keyword "', _maxent_word, '", so it was left out.'
+        )),
+        CASE
+            WHEN adopted > 0 OR NOT _maxent_self_trains(given) THEN []
+            WHEN unlabelled = 0 THEN ['Self-training had no row without a label to learn from.']
+            ELSE [concat(
+                'Self-training did not help on labelled rows that it had not seen, so the model ',
+                'learnt from the labelled rows alone. Label more rows, and train again.'
+            )]
+        END
+    ) AS notices
+FROM query_table(settings_table) AS _maxent_setting
+CROSS JOIN _maxent_origins;

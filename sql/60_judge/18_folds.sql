@@ -1,0 +1,114 @@
+-- The folds of cross-validation, for every trainer.
+
+-- Whether each fold needs a model of its own, trained from the start.
+CREATE OR REPLACE MACRO _maxent_refits(given) AS
+given['time_column'] IS NOT null OR _maxent_self_trains(given);
+
+-- Gives _maxent_training_settings, if the options of cross-validation are right too.
+CREATE OR REPLACE MACRO _maxent_validating_settings(docs, folds, options, is_iterative) AS TABLE
+SELECT * EXCLUDE (_maxent_schema)
+FROM _maxent_training_settings(docs, options, is_iterative := is_iterative)
+CROSS JOIN _maxent_columns(docs, true)
+WHERE
+    _maxent_require(
+        _maxent_is_whole(folds, 2, _maxent_if(_maxent_refits(given), 20, 1000)),
+        concat('folds must be a whole number from 2 to ', _maxent_if(
+            _maxent_refits(given), '20 with time_column or self-training', '1,000'
+        ), ', not ', folds, '.')
+    )
+    AND (
+        given['time_column'] IS null
+        OR _maxent_column_type(_maxent_schema, given['time_column'], 'time_column') != ''
+    );
+
+-- A time as a number, even if it comes as text.
+CREATE OR REPLACE MACRO _maxent_moment(spelt, name) AS
+coalesce(
+    try_cast(spelt AS DOUBLE), epoch(try_cast(spelt AS TIMESTAMPTZ)),
+    _maxent_fail(concat(
+        'the column "', name, '" has ', coalesce(_maxent_quoted(spelt), 'NULL'), ', which is no ',
+        'date such as 2026-01-31, time or number; correct it, or leave the row out.'
+    ))
+);
+
+-- Takes _maxent_with_units, and each `id` with its `moment`. Gives each `id` its `fold`: the rows are
+-- cut into `folds` + 1 stretches of time with as many labelled rows each, of which the first is 0.
+CREATE OR REPLACE MACRO _maxent_stretches(unit_table, moment_table, folds) AS TABLE
+WITH _maxent_placed AS (
+    SELECT id, least(folds, floor(
+        (folds + 1) * (count(label_keys) OVER in_time - count(label_keys) OVER at_once)
+        / count(label_keys) OVER whole
+    )) AS stretch
+    FROM query_table(unit_table)
+    INNER JOIN query_table(moment_table) USING (id)
+    WINDOW in_time AS (ORDER BY moment ASC), at_once AS (PARTITION BY moment), whole AS (PARTITION BY true)
+)
+
+SELECT id, (dense_rank() OVER (ORDER BY stretch ASC) - 1)::INTEGER AS fold FROM _maxent_placed;
+
+-- Takes a keyed table and its training rows. Gives each `id` its `fold`, which is 0 if it gets no
+-- prediction, and the folds whose models must leave it out, as `left_out_of`.
+CREATE OR REPLACE MACRO _maxent_folds(input_table, row_table, folds, time_column) AS TABLE
+WITH _maxent_units AS MATERIALIZED (FROM _maxent_with_units(row_table)),
+
+_maxent_moments AS (
+    SELECT _maxent_id AS id, _maxent_moment(_maxent_as_text(_maxent_value), time_column) AS moment
+    FROM _maxent_with_value(input_table, [lower(time_column::VARCHAR)])
+    WHERE time_column IS NOT null
+),
+
+_maxent_dealt AS MATERIALIZED (
+    FROM _maxent_units
+    INNER JOIN (
+        FROM _maxent_stretches('_maxent_units', '_maxent_moments', folds)
+        UNION ALL
+        SELECT id, fold
+        FROM _maxent_units
+        INNER JOIN _maxent_deal_folds('_maxent_units', folds) USING (unit)
+        WHERE time_column IS null
+    ) USING (id)
+),
+
+_maxent_judged AS MATERIALIZED (FROM _maxent_dealt WHERE fold > 0),
+
+_maxent_excluded AS (
+    SELECT id, list(fold) AS left_out_of FROM _maxent_left_out('_maxent_units', '_maxent_judged') GROUP BY id
+),
+
+_maxent_verdict AS (
+    SELECT CASE
+        WHEN count(*) = 0
+            THEN 'no row has a label to judge by; label a random sample of the rows first.'
+        WHEN count(DISTINCT unit) = 1
+            THEN 'all rows are one group or one text, so none can be held out; check group_column.'
+        WHEN max(fold) = 0 THEN 'all rows have one time, so none is later; check time_column.'
+    END AS fault
+    FROM _maxent_dealt
+    WHERE label_keys IS NOT null
+)
+
+SELECT id, fold, list_distinct(list_concat(
+    left_out_of, CASE WHEN time_column IS NOT null THEN range(1, fold + 1)::INTEGER[] END, []
+)) AS left_out_of
+FROM _maxent_dealt
+LEFT JOIN _maxent_excluded USING (id)
+WHERE (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
+
+-- Takes a keyed table, and gives its training rows.
+CREATE OR REPLACE MACRO _maxent_rows_of(input_table, options, settings_table) AS TABLE
+WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, options['label_column']))
+
+FROM _maxent_as_training_rows('_maxent_with_labels', options['group_column'], settings_table);
+
+-- Gives the user's rows with `_maxent_place`, `_maxent_fold` and `_maxent_left_out_of`, for Python.
+CREATE OR REPLACE MACRO _maxent_with_folds(docs, folds, options, settings_table) AS TABLE
+WITH _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, settings_table)),
+
+_maxent_rows AS (FROM _maxent_rows_of('_maxent_input', options, settings_table))
+
+SELECT * RENAME (_maxent_id AS _maxent_place)
+FROM _maxent_carried('_maxent_input', [])
+INNER JOIN (
+    SELECT id AS _maxent_id, fold AS _maxent_fold, left_out_of AS _maxent_left_out_of
+    FROM _maxent_folds('_maxent_input', '_maxent_rows', folds, _maxent_as_map(options)['time_column'])
+) USING (_maxent_id);

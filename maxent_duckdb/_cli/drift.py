@@ -7,7 +7,7 @@ import typer
 
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .model_file import ModelArgument, model_and_documents
+from .model_file import ModelArgument, model_and_documents, seen_rows
 from .options import option
 from .output import FormatOption, OutputOption, emit, say
 from .session import MemoryLimit, Threads, working
@@ -62,12 +62,12 @@ def drift(
         with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
             periods = call("maxent_drift", opened.rows, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
-        verdict = _verdict(con, reference)
+        verdict = _verdict(con, reference, seen_rows(opened, docs))
         emit(con.sql("FROM _maxent_result"), format, output)
         say(verdict)
 
 
-def _verdict(con: "DuckDBPyConnection", reference: str | None) -> str:
+def _verdict(con: "DuckDBPyConnection", reference: str | None, seen: int) -> str:
     query = "SELECT period::VARCHAR, documents, known_share, q_value FROM _maxent_result"
     periods = con.sql(query).fetchall()
     if not periods:
@@ -75,10 +75,10 @@ def _verdict(con: "DuckDBPyConnection", reference: str | None) -> str:
     name, rows, known_share, _ = next((one for one in periods if one[0] == reference), periods[0])
     changed = sum(q_value < _ALARM for *_, q_value in periods)
     verdict = f"Periods that differ from {name} (rows: {rows:,}), at q < {_ALARM}: {changed:,}."
-    if changed and known_share == 1:
+    if changed and (known_share == 1 or 4 * seen > rows):
         verdict += (
-            f"\nWarning: the model knows every feature of {name}. If it was trained on those rows, "
-            "all others will differ; leave them out with --where."
+            "\nWarning: the model seems to have been trained on some of these rows, and all others "
+            "differ from those; leave them out with --where."
         )
     return verdict
 

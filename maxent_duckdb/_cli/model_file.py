@@ -91,31 +91,31 @@ def _warn_of_unknown_labels(model: "Model", table: str, column: str) -> None:
         )
 
 
-def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, judged: int) -> None:
-    """Say so if the rows that were judged are, or look like, those that the model was trained on."""
+def seen_rows(model: "Model", docs: "Documents") -> int:
+    """How many of the rows the model lists among those that it was trained on."""
     from .._core.quoting import call
 
-    held_out = float(model.stored.get("held_out_accuracy", "nan"))
-    [(seen, is_too_good)] = model.con.execute(f"""
+    [(seen,)] = model.con.execute(f"""
         WITH
             _maxent_settings AS MATERIALIZED (
                 FROM {call("_maxent_settings_for", model.rows, docs.table, docs.text_columns)}
             ),
             _maxent_input AS (FROM {call("_maxent_keyed", docs.table, "_maxent_settings")})
-        SELECT count(*), {call("_maxent_is_too_good", accuracy * judged, judged, held_out)}
-        FROM {call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_settings")}
+        SELECT count(*) FROM {call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_settings")}
     """).fetchall()
-    if 4 * seen > judged:
-        say(
-            f"Warning: the model was trained on {seen:,} of these rows, so the figures are too good; "
-            "judge it on others."
-        )
-    elif (
-        is_too_good
-        and "held_out_accuracy" in model.stored
-        and "document_checksum" not in model.stored
-    ):
-        say(
-            f"Warning: {accuracy:.1%} is far above the {held_out:.1%} of rows held out in "
-            "training. If the model was trained on these rows, judge it on others."
-        )
+    return int(seen)
+
+
+def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, judged: int) -> None:
+    """Say so if the rows that were judged are, or look like, those of training."""
+    from .._core.quoting import call
+
+    if 4 * (seen := seen_rows(model, docs)) > judged:
+        say(f"Warning: the model was trained on {seen:,} of these rows; judge it on others.")
+    if held_out := float(model.stored.get("held_out_accuracy", 0)):
+        is_too_good = call("_maxent_is_too_good", accuracy * judged, judged, held_out)
+        if model.con.execute(f"SELECT {is_too_good}").fetchall()[0][0]:
+            say(
+                f"Warning: {accuracy:.1%} is far above the {held_out:.1%} of rows held out in "
+                "training. If the model was trained on these rows, judge it on others."
+            )

@@ -33,14 +33,13 @@ _maxent_distinct(list_transform(
     )
 ));
 
--- Whether a feature may be a card number, a telephone number or a password, or a piece of one: it has
--- four digits, or a token of six characters has one. Any digit counts in a subword.
+-- Whether a feature may be a card number, a telephone number or a voucher, or a piece of one: it has
+-- four digits in one token or in neighbouring numbers, or letters between digits. Two make a subword.
 CREATE OR REPLACE MACRO _maxent_is_code(feature_key) AS
 CASE
-    WHEN NOT regexp_matches(feature_key, '\d') THEN false
+    WHEN NOT regexp_matches(feature_key, '\d.*\d') THEN false
     WHEN _maxent_evidence_of(feature_key) = 'subwords' THEN true
     ELSE regexp_matches(
-        regexp_replace(feature_key, '^\x1F[^=]*=', ''),
-        '(\d.*){4}|\d\S{5}|\S\d\S{4}|\S{2}\d\S{3}|\S{3}\d\S{2}|\S{4}\d\S|\S{5}\d'
+        regexp_replace(feature_key, '^\x1F[^=]*=', ''), '\d(\S*\d){3}|\d\pL+\d|(^| )(\d ?){4}'
     )
 END;

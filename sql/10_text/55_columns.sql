@@ -139,7 +139,8 @@ CREATE OR REPLACE MACRO _maxent_checked_vector(numbers, name, size) AS
 CASE
     WHEN numbers IS null THEN null
     WHEN numbers = [] THEN _maxent_fail(concat(
-        'a cell of "', name, '" is no list of numbers such as [0.1, 0.2]; correct it, or make it NULL.'
+        'a vector in "', name, '" has 0 numbers, or is not spelt like [0.1, 0.2]; ',
+        'correct it, or make it NULL.'
     ))
     WHEN len(numbers) != coalesce(size, _maxent_clip(len(numbers), 1, 16384))
         THEN _maxent_fail(concat(

@@ -163,6 +163,14 @@ _maxent_inside(new_share) / _maxent_inside(old_share)
 -- can show how sure to be.
 CREATE OR REPLACE MACRO _maxent_few_examples() AS 30;
 
+-- A label's examples if they are so few, and the model is a calibrated blend; otherwise NULL.
+CREATE OR REPLACE MACRO _maxent_ceiling_examples(documents, copies, stored) AS
+CASE
+    WHEN
+        stored['ceilings'] = 'true' AND documents - coalesce(copies, 0) <= _maxent_few_examples()
+        THEN greatest(documents - coalesce(copies, 0), 1)
+END;
+
 -- Gives `label`, `label_id`, `documents`, and the label's terms in the formula: `constant`,
 -- `unseen`, `slope`, `bias`, `prior` and its few `examples`. The last arm gives no row, but reads
 -- the settings: otherwise DuckDB would see that the wrong table has no label, and skip the checks.

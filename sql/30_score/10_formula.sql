@@ -37,7 +37,8 @@ WITH _maxent_multiplied AS (
 )
 
 SELECT
-    multi_label, competition, untagged, list(bias ORDER BY label_id ASC) AS biases,
+    multi_label, competition, untagged, count(*) - 1 AS others,
+    list(bias ORDER BY label_id ASC) AS biases,
     list(COLUMNS('^(offset|gain|unseen|slope|prior|doubt)$') ORDER BY label_id ASC) AS "\1s"
 FROM _maxent_multiplied
 GROUP BY multi_label, competition, untagged;
@@ -89,7 +90,7 @@ CASE
             contender, label_id = contest.best_id, contest.best, contest.total,
             sign(contest.known_features)
             * _maxent_added_odds(contest.total - 1, terms.doubts[contest.best_id]),
-            len(terms.doubts) - 1
+            terms.others
         )
     WHEN contest.known_features = 0 THEN contender
     ELSE _maxent_tag_score(coalesce(

@@ -176,7 +176,7 @@ SELECT
         'needs': map_keys(_maxent_as_map(features)),
         'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
         'label_column': given['label_column'], 'group_column': given['group_column'],
-        'hides_codes': nullif(is_blend, false),
+        'hides_codes': nullif(is_blend, false), 'ceilings': nullif(is_blend AND calibrate, false),
         'untagged_documents': CASE WHEN multi_label THEN 0 END,
         'evening_prior': CASE WHEN NOT is_iterative THEN 300 END
     })) AS stored

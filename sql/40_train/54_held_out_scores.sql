@@ -112,8 +112,8 @@ INNER JOIN _maxent_mean_vectors(sum_table, count_table) ON own_fold - fold = 0
 WHERE label_id != 0;
 
 -- Takes held rows, and all rows' counts, masses, histogram and selected features. Gives the judged
--- rows' part scores. Part 0 has a row for each label that the fold has left: its `prior`, and the
--- row's `fold`, `known_features` and `total_features`.
+-- rows' part scores. Part 0 has a row for each label that the fold has left: its `prior` and
+-- `in_label`, and the row's `fold`, `known_features` and `total_features`.
 CREATE OR REPLACE MACRO _maxent_held_out_scores(
     held_table, count_table, mass_table, histogram_table, selected_table, label_table,
     component_table, settings_table
@@ -205,7 +205,7 @@ _maxent_recognised AS (
 
 _maxent_cells AS MATERIALIZED (
     SELECT
-        id, fold, label_id, total_features,
+        id, fold, label_id, in_label, total_features,
         coalesce(known_in_text, 0) + (vector IS NOT null)::INTEGER AS known_features,
         _maxent_prior_score(in_label, in_all, multi_label) AS prior,
         _maxent_prior_score(in_label, in_all, multi_label AND NOT compete) AS share_score

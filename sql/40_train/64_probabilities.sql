@@ -130,7 +130,7 @@ CREATE OR REPLACE MACRO _maxent_calibration(
 ) AS TABLE
 WITH _maxent_rule AS MATERIALIZED (
     SELECT
-        calibrate, multi_label, compete, is_blend AND calibrate AS has_ceilings,
+        calibrate, multi_label, compete, stored,
         multi_label AND stored['evening_prior'] IS NOT null AND NOT is_blend AS is_raw,
         (SELECT count(*) FROM query_table(label_table) WHERE label_id = -1) AS untagged
     FROM query_table(settings_table)
@@ -149,7 +149,7 @@ _maxent_contests AS (
 _maxent_cells AS MATERIALIZED (
     SELECT
         _maxent_cell.*, logsumexp, examples, all_examples, multi_label, is_raw,
-        has_ceilings AND examples <= _maxent_few_examples() AS has_ceiling
+        _maxent_ceiling_examples(examples, 0, stored) IS NOT null AS has_ceiling
     FROM query_table(cell_table) AS _maxent_cell
     LEFT JOIN _maxent_contests USING (id)
     INNER JOIN query_table(example_table) USING (label_id)
@@ -165,7 +165,7 @@ _maxent_fitted AS MATERIALIZED (
 _maxent_filled AS MATERIALIZED (
     SELECT
         label_id, slope, bias,
-        CASE WHEN has_ceilings AND examples <= _maxent_few_examples() THEN examples END AS examples,
+        _maxent_ceiling_examples(examples, 0, stored) AS examples,
         null::DOUBLE AS share
     FROM _maxent_fill_calibration(label_table, '_maxent_fitted')
     LEFT JOIN query_table(example_table) USING (label_id)

@@ -28,7 +28,7 @@ WHERE CASE
         ))
     WHEN lost_rows > 0
         THEN _maxent_fail(concat(
-            model_name, ' lacks some of its counts, as a published model does; ',
+            model_name, ' has lost some of its counts, as a published model has; ',
             'use the model as training wrote it, or train again.'
         ))
     ELSE _maxent_require(
@@ -139,7 +139,7 @@ WITH _maxent_old AS MATERIALIZED (
         bias - _maxent_if(compete, coalesce(ln(_maxent_odds_factor(
             _maxent_label.documents / _maxent_setting.documents, scale, true
         )), 0), 0) AS bias,
-        _maxent_label.documents - coalesce(mass, _maxent_label.documents) AS copies
+        _maxent_label.documents - mass AS copies
     FROM (FROM query_table(model_table) WHERE kind = 'label') AS _maxent_label
     INNER JOIN (SELECT label_id, new_id FROM query_table(matched_table) WHERE side = 1)
         USING (label_id)
@@ -148,22 +148,18 @@ WITH _maxent_old AS MATERIALIZED (
 
 _maxent_listed AS (
     SELECT
-        label_id, _maxent_filled.slope, _maxent_filled.bias, old_share, multi_label, has_ceilings,
-        greatest(documents - coalesce(copies, 0), 1) AS examples,
+        label_id, _maxent_filled.slope, _maxent_filled.bias, old_share, multi_label,
+        _maxent_ceiling_examples(documents, copies, stored) AS examples,
         documents / (SELECT max(documents) FROM query_table(label_table)) AS trained_share
     FROM _maxent_fill_calibration(label_table, '_maxent_old') AS _maxent_filled
     INNER JOIN query_table(label_table) USING (label_id)
     LEFT JOIN _maxent_old USING (label_id)
-    CROSS JOIN (
-        SELECT multi_label, stored['hides_codes'] = 'true' AND stored['calibrate'] = 'true' AS has_ceilings
-        FROM query_table(settings_table)
-    )
+    CROSS JOIN (SELECT multi_label, stored FROM query_table(settings_table))
 ),
 
 _maxent_calibration AS (
     SELECT
-        label_id, slope, bias,
-        CASE WHEN has_ceilings AND examples <= _maxent_few_examples() THEN examples END AS examples,
+        label_id, slope, bias, examples,
         CASE
             WHEN count(old_share) OVER whole = 0 THEN null
             WHEN old_share IS null OR multi_label THEN coalesce(old_share, trained_share)

@@ -77,6 +77,7 @@ _maxent_excluded AS (
 
 _maxent_verdict AS (
     SELECT CASE
+        WHEN NOT EXISTS (FROM _maxent_units) THEN 'there are no rows to train on.'
         WHEN count(*) = 0
             THEN 'no row has a label to judge by; label a random sample of the rows first.'
         WHEN count(DISTINCT unit) = 1

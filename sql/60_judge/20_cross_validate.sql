@@ -53,16 +53,23 @@ _maxent_parts AS MATERIALIZED (
 ),
 
 _maxent_cells AS (
-    SELECT id, label_id, prior, known_features, total_features FROM _maxent_parts WHERE part = 0
+    SELECT id, fold, label_id, prior, known_features, total_features FROM _maxent_parts WHERE part = 0
 ),
 
 _maxent_summed AS MATERIALIZED (
     FROM _maxent_with_scores('_maxent_cells', '_maxent_parts', '_maxent_chosen')
 ),
 
--- The scores hold each fold's constants already.
+-- Each fold has its own copy of the labels, with fewer examples. The scores hold the constants already.
 _maxent_calibrated AS MATERIALIZED (
-    SELECT *, 0 AS constant, 0 AS unseen, 0 AS prior FROM _maxent_chosen_calibration('_maxent_choice')
+    SELECT
+        fold, label_id AS own_id, label, slope, bias, 0 AS constant, 0 AS unseen, 0 AS prior,
+        row_number() OVER (ORDER BY fold ASC, label_id ASC) AS label_id,
+        _maxent_ceiling_examples(in_label, documents - examples, stored) AS examples
+    FROM (SELECT DISTINCT fold, label_id, in_label FROM _maxent_parts WHERE part = 0)
+    INNER JOIN _maxent_chosen_calibration('_maxent_choice') USING (label_id)
+    INNER JOIN _maxent_labels USING (label_id)
+    CROSS JOIN (SELECT stored FROM _maxent_fitting)
 ),
 
 _maxent_rule AS MATERIALIZED (
@@ -74,13 +81,17 @@ _maxent_rule AS MATERIALIZED (
     CROSS JOIN (SELECT count(*) AS untagged FROM _maxent_labels WHERE label_id = -1)
 ),
 
-_maxent_label_terms AS MATERIALIZED (FROM _maxent_terms('_maxent_calibrated', '_maxent_rule')),
+_maxent_label_terms AS MATERIALIZED (
+    SELECT * REPLACE ((SELECT max(label_id) - 1 FROM _maxent_labels) AS others)
+    FROM _maxent_terms('_maxent_calibrated', '_maxent_rule')
+),
 
 _maxent_scores AS (
     SELECT id, label_id AS first_id, known_features, total_features, [_maxent_if(
         known_features > 0, offsets[label_id] + gains[label_id] * score, "prior"
     )] AS scores
-    FROM _maxent_against_no_tag('_maxent_summed')
+    FROM (SELECT * RENAME (label_id AS own_id) FROM _maxent_against_no_tag('_maxent_summed'))
+    INNER JOIN (SELECT fold, own_id, label_id FROM _maxent_calibrated) USING (fold, own_id)
     CROSS JOIN _maxent_label_terms
 )
 
@@ -91,7 +102,7 @@ FROM _maxent_ranked(
     '_maxent_scores', '_maxent_label_terms', 1,
     (SELECT CASE WHEN multi_label THEN likely END FROM _maxent_rule)
 )
-INNER JOIN _maxent_labels USING (label_id)
+INNER JOIN (SELECT label_id, label FROM _maxent_calibrated) USING (label_id)
 CROSS JOIN _maxent_rule;
 
 -- Takes a keyed table, its training rows and _maxent_folds. Gives _maxent_chosen_labels for the fold

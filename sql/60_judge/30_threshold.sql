@@ -19,9 +19,12 @@ WITH _maxent_level AS MATERIALIZED (
         )
         AND (
             SELECT _maxent_require(
-                count(*) = 0 OR count(_maxent_keys) > 0,
+                count(*) = 0 OR count(_maxent_keys) > 0 OR (
+                    SELECT _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS null
+                    FROM _maxent_columns(predictions, true)
+                ),
                 'no row has a true label, so no threshold can be proved; label a random sample of '
-                || 'the rows first, or check label_column.'
+                || 'the rows first.'
             )
             FROM _maxent_labelled(predictions, label_column)
         )

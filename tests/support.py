@@ -13,6 +13,7 @@ from maxent_duckdb._cli import app
 
 TWO_TEAMS = [("refund my invoice", "billing"), ("app crash on login", "tech")] * 3
 PAPER = "method := 'analytic', delta := 0.5, epsilon := 0.5, calibrate := false"
+PAPER_OPTIONS = {"method": "analytic", "delta": 0.5, "epsilon": 0.5, "calibrate": False}
 
 
 def create(con, name, rows, columns="text, label"):

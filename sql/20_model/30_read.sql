@@ -37,7 +37,9 @@ SELECT
     coalesce(stored['subwords']::BOOLEAN, false) AS subwords,
     stored['cuts']::DOUBLE[][] AS cuts,
     stored['vector_size']::INTEGER AS vector_size,
-    stored['skipped_documents']::BIGINT AS skipped_documents
+    stored['skipped_documents']::BIGINT AS skipped_documents,
+    coalesce(stored['adopted_documents']::BIGINT, 0) AS adopted_documents,
+    documents - coalesce(stored['keywords']::BIGINT, 0) - adopted_documents AS labelled_documents
 FROM _maxent_parsed_settings('_maxent_checked');
 
 CREATE OR REPLACE MACRO _maxent_stored_blend(stored) AS

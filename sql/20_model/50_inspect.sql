@@ -78,7 +78,7 @@ SELECT
     stored['text_columns']::VARCHAR[] AS text_columns,
     stored['label_column'] AS label_column,
     stored['group_column'] AS group_column,
-    documents - coalesce(stored['keywords']::BIGINT, 0) AS documents,
+    labelled_documents + adopted_documents AS documents,
     skipped_documents,
     label_count AS labels,
     features,
@@ -90,9 +90,8 @@ SELECT
     options.vector_column,
     contributions,
     coalesce(stored['warnings']::VARCHAR[], []) AS warnings,
-    coalesce(stored['adopted_documents']::BIGINT, 0) AS adopted_documents,
-    _maxent_settings.documents - coalesce(stored['keywords']::BIGINT, 0) - adopted_documents
-        AS labelled_documents,
+    adopted_documents,
+    labelled_documents,
     CASE WHEN multi_label THEN cut END AS cut,
     CASE WHEN stored['thresholds'] IS NOT null THEN map(
         (SELECT list(label::VARCHAR ORDER BY label_id ASC) FROM _maxent_model WHERE kind = 'label'),

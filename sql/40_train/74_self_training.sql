@@ -81,8 +81,8 @@ _maxent_found AS (
 SELECT keyword_id, unnest(arg_min(id, row_key, 50)) AS id FROM _maxent_found GROUP BY keyword_id;
 
 -- Takes rows with `id`, `features`, `fields` and `origin`. Gives the `mass` of each `id` and
--- `feature` that the rounds go by, with its `evidence`: words and columns that two rows have, and the
--- phrases of keywords. Other phrases and subwords would take far longer, and gain nothing.
+-- `feature` that the rounds go by, with its `evidence`: the words and columns that two rows have,
+-- and the phrases of keywords and of scripts without spaces. Others are slow, and gain nothing.
 CREATE OR REPLACE MACRO _maxent_round_values(featured_table, settings_table) AS TABLE
 WITH _maxent_spelt_out AS MATERIALIZED (
     SELECT unnest(features) AS feature FROM query_table(featured_table) WHERE origin = 'keyword'
@@ -93,7 +93,7 @@ _maxent_found AS MATERIALIZED (
         SELECT id, _maxent_mass(features) AS mass, unnest(features) AS feature
         FROM query_table(featured_table)
     )
-    WHERE _maxent_is_word(feature) OR feature IN (FROM _maxent_spelt_out)
+    WHERE _maxent_is_word(feature) OR _maxent_is_unspaced(feature) OR feature IN (FROM _maxent_spelt_out)
     UNION ALL
     SELECT id, _maxent_mass_unit()::BIGINT, unnest(fields) FROM query_table(featured_table)
 ),
@@ -144,7 +144,7 @@ _maxent_weights AS MATERIALIZED (
         _maxent_blended_weight(_maxent_form, _maxent_slope) AS weight
     FROM _maxent_with_forms('_maxent_counts', '_maxent_masses', settings_table) AS _maxent_form
     INNER JOIN _maxent_part_slopes('_maxent_usual') AS _maxent_slope USING (evidence)
-    WHERE selectivity > 0.1
+    WHERE selectivity > 0.05
 ),
 
 _maxent_counted_vectors AS NOT MATERIALIZED (
@@ -190,41 +190,98 @@ FROM _maxent_scores
 GROUP BY fold, id
 HAVING margin > 0;
 
--- Takes a _maxent_round, and the unlabelled rows' `id` and `row_key`. Gives the surest `share` of
--- each label's as rows to count. A real label is worth five adopted ones.
-CREATE OR REPLACE MACRO _maxent_adopted(round_table, pool_table, share) AS TABLE
+CREATE OR REPLACE MACRO _maxent_last_round() AS 5;
+
+-- Takes a _maxent_round with its number as `round`, and the unlabelled rows' `id` and `row_key`. Gives
+-- the surest of each label's as rows to count, more in each round. A real label is worth five of them.
+CREATE OR REPLACE MACRO _maxent_adopted(round_table, pool_table) AS TABLE
 SELECT fold, id, label_id, 0.2e0 AS row_weight
 FROM query_table(round_table)
 INNER JOIN query_table(pool_table) USING (id)
 QUALIFY
     row_number() OVER (PARTITION BY fold, label_id ORDER BY margin DESC, row_key ASC)
-    <= ceil(share * count(*) OVER (PARTITION BY fold, label_id));
+    <= ceil(0.95 * round / _maxent_last_round() * count(*) OVER (PARTITION BY fold, label_id));
 
--- Takes the judged rows' `id`, `fold` and `truth`, and the first and last _maxent_round. Gives one row:
--- whether self-training `helps`. It must clearly beat the labelled rows alone, or match them at an
--- accuracy far above chance. Keywords are of little use alone, so then it need only do no clear harm.
-CREATE OR REPLACE MACRO _maxent_guard(judged_table, first_table, last_table, has_keywords) AS TABLE
+-- Takes each fold's labelled rows to count, the unlabelled ones, and the judged ones. Gives every
+-- _maxent_round with its number as `round`. In the last, each chain scores its own share of the rows,
+-- and fold 0 scores the judged rows by the adopted ones alone.
+CREATE OR REPLACE MACRO _maxent_rounds(
+    seed_table, pool_table, judged_table, value_table, vector_table, settings_table
+) AS TABLE
+WITH RECURSIVE _maxent_to_score AS MATERIALIZED (
+    SELECT fold, id, row_key % chains::UBIGINT = fold - 1 AS in_last
+    FROM query_table(pool_table)
+    CROSS JOIN (SELECT DISTINCT fold FROM query_table(seed_table))
+    CROSS JOIN (SELECT max(fold) AS chains FROM query_table(seed_table))
+    UNION ALL
+    SELECT unnest([0, fold]), id, true FROM query_table(judged_table)
+),
+
+_maxent_so_far AS (
+    SELECT 0 AS round, 0 AS fold, 0::BIGINT AS id, 0 AS label_id, 0e0 AS margin
+    UNION ALL
+    (
+        WITH _maxent_next AS MATERIALIZED (
+            SELECT max(round) + 1 AS next_round, next_round = _maxent_last_round() AS is_last
+            FROM _maxent_so_far
+            HAVING next_round <= _maxent_last_round()
+        ),
+
+        _maxent_before AS (FROM _maxent_so_far WHERE round < _maxent_last_round()),
+
+        _maxent_counted AS MATERIALIZED (
+            SELECT fold, id, label_id, row_weight FROM query_table(seed_table) CROSS JOIN _maxent_next
+            UNION ALL
+            SELECT unnest(_maxent_if(is_last, [0, fold], [fold])), id, label_id, row_weight
+            FROM _maxent_adopted('_maxent_before', pool_table)
+            CROSS JOIN _maxent_next
+        ),
+
+        _maxent_scored AS MATERIALIZED (
+            SELECT fold, id
+            FROM _maxent_to_score
+            CROSS JOIN _maxent_next
+            WHERE in_last OR NOT is_last
+        )
+
+        SELECT next_round, fold, id, label_id, margin
+        FROM _maxent_round(
+            '_maxent_counted', '_maxent_scored', value_table, vector_table, settings_table
+        )
+        CROSS JOIN _maxent_next
+    )
+)
+
+FROM _maxent_so_far WHERE round > 0;
+
+-- Takes the judged rows' `id` and `truth`, and _maxent_rounds. Gives one row: whether self-training
+-- `helps`. It must clearly beat the labelled rows alone, or else do no harm and show that the texts
+-- cluster by the label: by an accuracy far above chance, or by adopted rows that agree with the real
+-- labels. Keywords are of little use alone, so then it need only do no clear harm.
+CREATE OR REPLACE MACRO _maxent_guard(judged_table, round_table, has_keywords) AS TABLE
 WITH _maxent_outcomes AS (
     SELECT
-        truth, coalesce(_maxent_first.label_id = truth, false) AS was_right,
-        coalesce(_maxent_last.label_id = truth, false) AS is_right
-    FROM query_table(judged_table)
-    LEFT JOIN query_table(first_table) AS _maxent_first USING (id, fold)
-    LEFT JOIN query_table(last_table) AS _maxent_last USING (id, fold)
+        truth,
+        count(*) FILTER (label_id = truth AND round = 1) AS at_first,
+        count(*) FILTER (label_id = truth AND round = _maxent_last_round() AND fold > 0) AS at_last,
+        count(*) FILTER (label_id = truth AND fold = 0) AS by_adopted
+    FROM (SELECT id, truth FROM query_table(judged_table))
+    LEFT JOIN query_table(round_table) USING (id)
+    GROUP BY id, truth
 ),
 
 _maxent_tallied AS (
     SELECT
         count(*) AS judged, 1 / count(DISTINCT truth) AS chance,
-        (avg(is_right::INTEGER) - chance) / (1 - chance) AS kappa,
-        sum(is_right::INTEGER - was_right::INTEGER)
-        / sqrt(greatest(count(*) FILTER (is_right != was_right), 1)) AS mcnemar_z
+        (avg(at_last) - chance) / (1 - chance) AS kappa,
+        (avg(by_adopted) - chance) / (1 - chance) AS adopted_kappa,
+        sum(at_last - at_first) / sqrt(greatest(sum(abs(at_last - at_first)), 1)) AS mcnemar_z
     FROM _maxent_outcomes
 )
 
 SELECT CASE
     WHEN has_keywords OR judged < 10 THEN coalesce(mcnemar_z > -1.65, true)
-    ELSE mcnemar_z >= 1.65 OR mcnemar_z >= 0 AND kappa >= 0.65
+    ELSE mcnemar_z >= 1.96 OR mcnemar_z > -1 AND (kappa >= 0.65 OR adopted_kappa >= 0.85)
 END AS helps
 FROM _maxent_tallied;
 
@@ -331,53 +388,22 @@ _maxent_seeds AS MATERIALIZED (
     ANTI JOIN _maxent_left_out('_maxent_units', '_maxent_judged') USING (id, fold)
 ),
 
--- In the last round each chain adopts from its own share of the rows.
-_maxent_to_score AS MATERIALIZED (
-    SELECT fold, id, row_key % chains::UBIGINT = fold - 1 AS is_own
-    FROM _maxent_pool
-    CROSS JOIN _maxent_folds
-    UNION ALL
-    SELECT fold, id, true FROM _maxent_judged
-),
-
-_maxent_own_share AS (FROM _maxent_to_score WHERE is_own),
-
-_maxent_round_1 AS MATERIALIZED (
-    FROM _maxent_round(
-        '_maxent_seeds', '_maxent_to_score', '_maxent_values', '_maxent_vectors', '_maxent_settings'
-    )
-),
-
-_maxent_counted_2 AS MATERIALIZED (
-    FROM _maxent_seeds UNION ALL FROM _maxent_adopted('_maxent_round_1', '_maxent_pool', 0.2)
-),
-
-_maxent_round_2 AS (
-    FROM _maxent_round(
-        '_maxent_counted_2', '_maxent_to_score', '_maxent_values', '_maxent_vectors',
+_maxent_scores AS MATERIALIZED (
+    FROM _maxent_rounds(
+        '_maxent_seeds', '_maxent_pool', '_maxent_judged', '_maxent_values', '_maxent_vectors',
         '_maxent_settings'
     )
 ),
 
-_maxent_counted_3 AS MATERIALIZED (
-    FROM _maxent_seeds UNION ALL FROM _maxent_adopted('_maxent_round_2', '_maxent_pool', 0.5)
-),
-
-_maxent_round_3 AS MATERIALIZED (
-    FROM _maxent_round(
-        '_maxent_counted_3', '_maxent_own_share', '_maxent_values', '_maxent_vectors',
-        '_maxent_settings'
-    )
-),
+_maxent_last AS (FROM _maxent_scores WHERE round = _maxent_last_round()),
 
 _maxent_new_labels AS (
     SELECT id, fold AS new_chain, row_weight AS new_weight, label AS new_label
-    FROM _maxent_adopted('_maxent_round_3', '_maxent_pool', 0.8)
+    FROM _maxent_adopted('_maxent_last', '_maxent_pool')
     INNER JOIN _maxent_labels USING (label_id)
     WHERE (
         FROM _maxent_guard(
-            '_maxent_judged', '_maxent_round_1', '_maxent_round_3',
-            EXISTS (FROM query_table(keyword_table))
+            '_maxent_judged', '_maxent_scores', EXISTS (FROM query_table(keyword_table))
         )
     )
 )

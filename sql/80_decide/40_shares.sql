@@ -1,5 +1,8 @@
 -- The mix of labels among unlabelled rows. Expectation maximisation: correct every row's
 -- probabilities for the shares so far, and take their means as the next shares.
+--
+-- That magnifies any fault in the probabilities, and a model of a few rows has many. Under 60 labelled
+-- rows a label, the estimate moves only part of the way from the counted shares.
 
 -- One step. A row of `row_table` has `label_ids` and their `probabilities`, and stands for
 -- `copies` rows. `state_table` is one row of lists, in the order of the labels.
@@ -22,10 +25,10 @@ _maxent_cells AS (
 ),
 
 _maxent_expected_rows AS (
-    SELECT label_id, sum((
-        68719476736e0 * copies * probability * factor
+    SELECT label_id, _maxent_exact_sum(
+        copies * probability * factor
         / _maxent_if(multi_label, probability * factor + (1 - probability), total)
-    )::BIGINT)::DOUBLE / 68719476736e0 AS in_label
+    ) AS in_label
     FROM _maxent_cells
     GROUP BY label_id
 ),
@@ -57,9 +60,10 @@ _maxent_facts AS MATERIALIZED (
         list(trained_share ORDER BY label_id ASC) AS shares,
         list(_maxent_odds_factor(expected_share, trained_share, multi_label) ORDER BY label_id ASC)
             AS factors,
-        bool_or(multi_label) AS multi_label
+        bool_or(multi_label) AS multi_label, max(cut) AS cut, max(untagged) AS untagged,
+        least(1, max(labelled_documents) / count(*) / 60) AS trust
     FROM _maxent_known_labels
-    CROSS JOIN (SELECT _maxent_setting_of(model, 'multi_label') = 'true' AS multi_label)
+    CROSS JOIN _maxent_model_settings(model, model, with_rare := false)
 ),
 
 -- Most probabilities are too small to matter under any likely mix, and leaving them out is quick.
@@ -71,9 +75,11 @@ _maxent_likely AS MATERIALIZED (
         probabilities
     FROM (
         SELECT predicted_labels, probabilities
-        FROM maxent_predict_labels(model, docs, text_column := text_column, min_probability := (
-            SELECT least(1e-4, min(expected_share) / 100) FROM _maxent_known_labels
-        ))
+        FROM maxent_predict_labels(
+            model, docs, text_column := text_column, min_labels := 1, min_probability := (
+                SELECT least(1e-4, min(expected_share) / 100) FROM _maxent_known_labels
+            )
+        )
     )
     CROSS JOIN (SELECT every_key FROM _maxent_facts)
 ),
@@ -132,18 +138,21 @@ _maxent_settled AS MATERIALIZED (SELECT * FROM _maxent_steps ORDER BY step DESC 
 _maxent_predicted AS (
     SELECT label_id, count(*) AS predictions
     FROM (
-        SELECT unnest(list_slice(label_ids, 1, greatest(1, len(list_filter(
-            probabilities, lambda _maxent_chance: multi_label AND _maxent_chance >= 0.5
+        SELECT unnest(list_slice(label_ids, 1, greatest((untagged = 0)::INTEGER, len(list_filter(
+            probabilities, lambda _maxent_chance: multi_label AND _maxent_chance >= cut
         ))))) AS label_id
         FROM _maxent_likely
-        CROSS JOIN (SELECT multi_label FROM _maxent_facts)
+        CROSS JOIN (SELECT multi_label, cut, untagged FROM _maxent_facts)
     )
     GROUP BY label_id
 )
 
-SELECT label, coalesce(predictions, 0) / documents AS counted_share, shares[label_id] AS share
+SELECT
+    label, coalesce(predictions, 0) / documents AS counted_share,
+    trust * shares[label_id] + (1 - trust) * counted_share AS share
 FROM _maxent_next_shares('_maxent_every_row', '_maxent_settled', '_maxent_known_labels')
 CROSS JOIN _maxent_known_labels
+CROSS JOIN (SELECT trust FROM _maxent_facts)
 LEFT JOIN _maxent_predicted USING (label_id)
 UNION ALL BY NAME
 -- No row, but it is read even when the wrong table leaves the other arm empty.

@@ -2,7 +2,8 @@
 
 CORPORA is a folder of Parquet files with `text`, `label` (or a list, `labels`) and `split`.
 Everything learns from `train`, with the same tokens, unigrams and bigrams, and is judged on `test`.
-The score is micro-F1, which is accuracy when each row has one label.
+The score is micro-F1, which is accuracy when each row has one label. A corpus is lopsided if it has
+over ten labels, and its largest has 50 times the rows of its smallest.
 """
 
 import argparse
@@ -12,7 +13,9 @@ import time
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 from measuring import connect, measure, print_header, print_row
 
@@ -29,9 +32,41 @@ def ours(corpus: Path, options: dict[str, Any]) -> dict[str, float]:
     started = time.perf_counter()
     mx.train(con, "train", "model", **options)
     seconds = time.perf_counter() - started
-    query = "SELECT micro_f1, calibration_error FROM maxent_evaluate('model', 'test')"
-    [(score, error)] = con.sql(query).fetchall()
-    return {"score": 100 * score, "error": error, "seconds": seconds}
+    query = "SELECT micro_f1, macro_f1, calibration_error FROM maxent_evaluate('model', 'test')"
+    [(score, macro, error)] = con.sql(query).fetchall()
+    figures = {"score": 100 * score, "macro-F1": 100 * macro, "error": error, "seconds": seconds}
+    return figures | (_rare_labels(con) | _paths(con) if kind_of(corpus) == "Lopsided" else {})
+
+
+def kind_of(corpus: Path) -> str:
+    if "labels" in pq.read_schema(corpus).names:
+        return "Tags"
+    sizes = pq.read_table(corpus, columns=["label"]).to_pandas()["label"].value_counts()
+    return "Lopsided" if sizes.max() >= 50 * sizes.min() and len(sizes) > 10 else "Even"
+
+
+def _rare_labels(con: duckdb.DuckDBPyConnection) -> dict[str, float]:
+    """The test rows that are given a label with at most 30 training rows."""
+    [figures] = con.sql("""
+        SELECT count(*), 100 * avg(probability), 100 * avg((label = predicted_label)::INTEGER)
+        FROM maxent_predict('model', 'test')
+        WHERE predicted_label IN (SELECT label FROM train GROUP BY label HAVING count(*) <= 30)
+    """).fetchall()
+    return dict(zip(["rare rows", "rare claimed", "rare right"], figures, strict=True))
+
+
+def _paths(con: duckdb.DuckDBPyConnection) -> dict[str, float]:
+    """At a floor of 0.9, if the labels are paths."""
+    if not con.sql("FROM train WHERE contains(label, ' > ') LIMIT 1").fetchall():
+        return {}
+    [figures] = con.sql("""
+        SELECT
+            100 * count(predicted_path) / count(*),
+            100 * avg(prefix(label || ' > ', predicted_path || ' > ')::INTEGER),
+            100 * avg(coalesce(predicted_path IN (SELECT label FROM train), false)::INTEGER)
+        FROM maxent_predict_path('model', 'test')
+    """).fetchall()
+    return dict(zip(["given a path", "path right", "given a leaf"], figures, strict=True))
 
 
 def _tokenised(corpus: Path) -> list[tuple[list[str], list[Any]]]:
@@ -43,12 +78,14 @@ def _tokenised(corpus: Path) -> list[tuple[list[str], list[Any]]]:
     return splits
 
 
-def _micro_f1(truths: list[Any], choices: list[Any]) -> float:
-    pairs = [
-        (set(map(str, np.atleast_1d(truth))), set(map(str, np.atleast_1d(chosen))))
-        for truth, chosen in zip(truths, choices, strict=True)
-    ]
-    return 200 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
+def _f1(truths: list[Any], choices: list[Any]) -> dict[str, float]:
+    from sklearn.metrics import f1_score
+    from sklearn.preprocessing import MultiLabelBinarizer
+
+    sets = [[set(map(str, np.atleast_1d(one))) for one in side] for side in (truths, choices)]
+    matrices = list(map(MultiLabelBinarizer().fit(sets[0] + sets[1]).transform, sets))
+    means = {"score": "micro", "macro-F1": "macro"}
+    return {name: 100 * f1_score(*matrices, average=mean) for name, mean in means.items()}
 
 
 def _pieces(tokens: str) -> list[str]:
@@ -75,12 +112,12 @@ def linear_svm(corpus: Path, with_subwords: bool) -> dict[str, float]:
     values, test_values = words.fit_transform(texts), words.transform(test_texts)
     svm = LinearSVC(random_state=0)
     if not isinstance(labels[0], list):
-        return {"score": _micro_f1(truths, svm.fit(values, labels).predict(test_values))}
+        return _f1(truths, svm.fit(values, labels).predict(test_values))
     columns = MultiLabelBinarizer().fit(labels)
     svms = OneVsRestClassifier(svm).fit(values, columns.transform(labels))
     scores = svms.decision_function(test_values)
     chosen = (scores > 0) | (scores == scores.max(axis=1, keepdims=True))
-    return {"score": _micro_f1(truths, columns.inverse_transform(chosen))}
+    return _f1(truths, columns.inverse_transform(chosen))
 
 
 def fast_text(corpus: Path, _: object) -> dict[str, float]:
@@ -110,7 +147,7 @@ def fast_text(corpus: Path, _: object) -> dict[str, float]:
         ]
         for ranked, chances in zip(*model.predict(test_texts, k=-1), strict=True)
     ]
-    return {"score": _micro_f1(truths, choices), "seconds": seconds}
+    return _f1(truths, choices) | {"seconds": seconds}
 
 
 CONTENDERS = {
@@ -121,11 +158,24 @@ CONTENDERS = {
     "SVM": (linear_svm, False),
     "SVM with subwords": (linear_svm, True),
 }
-DETAILS = [
-    *[(name, "error", ".3f") for name in ("Paper", "Default", "Inequality")],
-    *[(name, "seconds", ".1f") for name in ("Default", "Inequality", "fastText")],
-    ("Inequality", "GB", ".1f"),
-]
+FIGURES = {
+    "score": ".1f", "macro-F1": ".1f", "error": ".3f", "seconds": ".1f", "GB": ".1f",
+    "rare rows": ".0f", "rare claimed": ".0f", "rare right": ".0f",
+    "given a path": ".1f", "path right": ".1f", "given a leaf": ".1f",
+}  # fmt: skip
+
+
+def print_tables(results: pd.DataFrame) -> None:
+    """A table for each figure, with a row for each corpus and a column for each contender."""
+    for figure, form in FIGURES.items():
+        if figure not in results:
+            continue
+        table = results.pivot_table(figure, ["kind", "corpus"], "contender", sort=False)
+        print_header(figure, *table.columns)
+        for kind, rows in table.groupby("kind"):
+            for (_, corpus), cells in rows.iterrows():
+                print_row(corpus, *(format(cell, form) for cell in cells))
+            print_row(f"{kind}: mean", *(format(cell, form) for cell in rows.mean()))
 
 
 def main() -> None:
@@ -136,8 +186,6 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, help="only these contenders")
     given = parser.parse_args()
     names = ["Paper", "Default", "SVM"] if given.quick else given.only or list(CONTENDERS)
-    columns = [(name, "score", ".1f") for name in names]
-    columns += [column for column in DETAILS if column[0] in names]
     corpora = [
         path
         for path in sorted(given.corpora.glob("*.parquet"), key=lambda path: path.stat().st_size)
@@ -147,25 +195,19 @@ def main() -> None:
     if not corpora:
         parser.error(f"there is no such corpus in {given.corpora}")
 
-    print_header("Corpus", *(f"{name} {key}".removesuffix(" score") for name, key, _ in columns))
-    single_label = []
+    rows = []
     for corpus in corpora:
-        row = {}
         for name in names:
             run = measure(CONTENDERS[name][0], corpus, CONTENDERS[name][1])
             if run.stopped:
                 sys.exit(f"{name} on {corpus.stem}: {run.stopped}")
-            row[name] = run.result | {"GB": run.gigabytes}
-        print_row(corpus.stem, *(format(row[name][key], form) for name, key, form in columns))
-        if "label" in pq.read_schema(corpus).names:
-            single_label.append(row)
-
-    def mean(name: str, key: str) -> float:
-        return float(np.mean([row[name][key] for row in single_label]))
-
-    if single_label:
-        print_row("Mean, one label", *(format(mean(n, key), form) for n, key, form in columns))
-    if given.quick and mean("Default", "score") < mean("SVM", "score") - QUICK_MARGIN:
+            about = {"kind": kind_of(corpus), "corpus": corpus.stem, "contender": name}
+            rows.append(about | run.result | {"GB": run.gigabytes})
+            print(corpus.stem, name, f"{run.result['score']:.1f}", sep="\t", file=sys.stderr)
+    results = pd.DataFrame(rows)
+    print_tables(results)
+    means = results.groupby("contender")["score"].mean()
+    if given.quick and means["Default"] < means["SVM"] - QUICK_MARGIN:
         sys.exit(f"The default is over {QUICK_MARGIN} points behind the SVM.")
 
 

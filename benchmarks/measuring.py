@@ -2,7 +2,6 @@
 
 import multiprocessing
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,8 +15,6 @@ import psutil
 
 import maxent_duckdb as mx
 
-_RELEASE_0_1 = "c34b0e6"
-
 
 def connect(corpus: Path | None = None) -> duckdb.DuckDBPyConnection:
     """With the macros; for a corpus, also the views `train` and `test` of its text and label."""
@@ -29,17 +26,6 @@ def connect(corpus: Path | None = None) -> duckdb.DuckDBPyConnection:
         for split in ("train", "test"):
             rows.filter(f"split = '{split}'").create_view(split)
     return con
-
-
-def macros_of_release_0_1() -> str:
-    """As one script, from this clone's history."""
-
-    def git(*arguments: str) -> str:
-        root = Path(__file__).parents[1]
-        return subprocess.check_output(["git", *arguments], cwd=root, encoding="utf-8")
-
-    files = sorted(git("ls-tree", "-r", "--name-only", _RELEASE_0_1, "sql").split())
-    return git("show", *(f"{_RELEASE_0_1}:{file}" for file in files if file.endswith(".sql")))
 
 
 @dataclass(frozen=True)

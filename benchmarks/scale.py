@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 from grown import grow
 from measuring import Run, connect, measure, print_header, print_row
 
-FIXED = ["--method", "multinomial", "--form", "ratio", "--alpha", "0.02", "--no-calibrate"]
 LIMIT = ["--memory-limit", "1GB"]
 
 
@@ -43,7 +42,8 @@ def short(given: argparse.Namespace, scratch: Path) -> None:
     for rows in (400_000, 4_000_000):
         connect().execute(f"COPY (FROM '{scratch}/all.parquet' LIMIT {rows}) TO '{docs}'")
         texts = f"{pq.read_metadata(docs).num_rows:,} short texts"
-        show("`maxent_predict`, under 500MB", texts, measure(ours.score, docs, model, "500MB"))
+        if rows < 1_000_000:
+            show("`maxent_predict`, under 500MB", texts, measure(ours.score, docs, model, "500MB"))
         arguments = f"{model}.parquet", docs, "-o", scratch / str(rows), "--memory-limit", "500MB"
         show("`score`, under 500MB", texts, measure(command, "score", *arguments))
 
@@ -59,7 +59,6 @@ def posts(given: argparse.Namespace, scratch: Path) -> None:
         if size == min(given.sizes):
             parts = split(docs, scratch / "parts")
             timed("`score`, files of 8 MB", size, "score", model, parts, "-o", scratch / "scores")
-            timed("`train`, fixed settings", size, "train", docs, "-o", trained, *FIXED)
         trained.unlink(missing_ok=True)
         timed("`train`", size, "train", docs, "-o", trained)
 
@@ -94,7 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--sizes", nargs="+", type=int, default=[200, 2000], help="in MB")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 1000], help="in MB")
     given = parser.parse_args()
     print_header("Work", "Input", "Seconds", "Peak GB", "Disk GB")
     for name in given.parts:

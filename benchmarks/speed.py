@@ -1,9 +1,9 @@
-"""Time and peak memory beside scikit-learn, fastText, BornSQL, release 0.1 and a floor.
+"""Time and peak memory beside scikit-learn, fastText, BornSQL and a floor.
 
 Each contender runs in a process of its own, from raw text in Parquet to a saved model or scored
 rows. CORPORA holds NAME.parquet, with columns text and label, for each name; it is grown to each
-size. Scoring uses each contender's own bigram model of the smallest size. The whole race takes
-most of an hour, so the results file keeps the rows that a run leaves out.
+size. Scoring uses each contender's own bigram model of the smallest size. The results file keeps the
+rows that a run leaves out.
 """
 
 import argparse
@@ -31,23 +31,22 @@ def races() -> list[tuple[str, str, Callable[[Path, Path], None], str]]:
         ("Train, unigrams", "CountVectorizer", peers.train_unigram_counts, "unigrams"),
         ("Train, unigrams", "BornSQL", peers.train_born, "born"),
         ("Train, bigrams", "Ours, default", ours.train_default, "ours"),
-        ("Train, bigrams", "Release 0.1", ours.train_0_1, "earlier"),
         ("Train, bigrams", "CountVectorizer", peers.train_bigram_counts, "counts"),
         ("Train, bigrams", "HashingVectorizer", peers.train_hashing, "hashing"),
         ("Train, bigrams", "fastText", peers.train_fasttext, "fasttext"),
-        ("Score", "Ours, compact", ours.score, "compact"),
+        ("Score", "Ours, deployed", ours.score_deployed, "compact"),
+        ("Score", "maxent_predict", ours.score, "compact"),
+        ("Score", "maxent_predict, full model", ours.score, "ours"),
         ("Score", "fastText", peers.score_fasttext, "fasttext"),
         ("Score", "CountVectorizer", peers.score_counts, "counts"),
         ("Score", "HashingVectorizer", peers.score_hashing, "hashing"),
-        ("Score, full model", "Ours, default", ours.score, "ours"),
-        ("Score, full model", "Release 0.1", ours.score_0_1, "earlier"),
     ]
 
 
 def steady(function: Callable[[Path, Path], None], docs: Path, model: Path, most: float) -> Run:
     """The middle one of three runs, if they are short enough for chance to matter."""
     runs = [measure(function, docs, model, most_seconds=most)]
-    if runs[0].seconds < 8 and not runs[0].stopped:
+    if runs[0].seconds < 3 and not runs[0].stopped:
         runs += [measure(function, docs, model, most_seconds=most) for _ in range(2)]
     return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
@@ -86,7 +85,7 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
                     if (work, size) == ("Train, bigrams", smallest):  # Scoring needs its model.
                         measure(function, docs, scratch / model)
                     continue
-                is_ours = name.startswith(("Ours", "Floor"))
+                is_ours = name.startswith(("Ours", "Floor", "maxent"))
                 most_seconds = 3600 if is_ours else given.patience
                 if is_hopeless(last.get((work, name)), size, most_seconds):
                     continue
@@ -106,7 +105,7 @@ def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--names", nargs="*", default=CORPORA, help="leave empty to only plot")
-    parser.add_argument("--sizes", nargs="+", type=int, default=[20, 200], help="in MB")
+    parser.add_argument("--sizes", nargs="+", type=int, default=[20, 100], help="in MB")
     parser.add_argument("--scoring-only", action="store_true", help="do not time training")
     parser.add_argument(
         "--patience", type=float, default=3600, help="skip or stop a peer past these seconds"

@@ -26,11 +26,15 @@ def print_table(results: list[dict]) -> None:
             print_row(work, name, *(cell(corpus, work, name, size) for size in sizes))
 
 
+def name_of(row: dict) -> str:
+    return "Ours" if row["contender"].startswith("Ours") else row["contender"]
+
+
 def plot(results: list[dict], path: Path) -> None:
     corpora, works = (list(dict.fromkeys(r[key] for r in results)) for key in ("corpus", "work"))
     figure = Figure(figsize=(13, 2.9 * len(corpora)), layout="constrained")
     grid = figure.subplots(len(corpora), len(works), sharex=True, sharey=True, squeeze=False)
-    names = list(dict.fromkeys(row["contender"].split(",")[0] for row in results))
+    names = list(dict.fromkeys(name_of(row) for row in results))
     sizes = sorted({row["size"] for row in results})
     for corpus, panels in zip(corpora, grid, strict=True):
         for work, axes in zip(works, panels, strict=True):
@@ -39,7 +43,7 @@ def plot(results: list[dict], path: Path) -> None:
                     (row["size"], row["seconds"])
                     for row in results
                     if (row["corpus"], row["work"], row["stopped"]) == (corpus, work, None)
-                    and row["contender"].startswith(name)
+                    and name_of(row) == name
                 ]
                 if points:
                     style = {"color": f"C{colour}", "linewidth": 3 if name == "Ours" else 1}

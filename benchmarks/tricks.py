@@ -1,4 +1,4 @@
-"""What each trick of sql/1_plan gains over its plain twin, as a ratio of time in one run."""
+"""What each planner trick gains over its plain twin, as a ratio of time in one run."""
 
 import argparse
 import tempfile
@@ -9,6 +9,7 @@ import duckdb
 from grown import grow
 from measuring import connect, print_header, print_row
 
+TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
 OPTIONS = "{'text_column': 'text', 'label_column': 'label', 'group_column': NULL}"
 COUNT = f"""
     WITH
@@ -22,20 +23,11 @@ SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
 # The work that each trick is for.
 TRICKS = {
     "_maxent_streamed": SCORE,
-    "_maxent_in_small_chunks": COUNT,
+    "_maxent_on_all_threads": COUNT,
+    "_maxent_in_small_batches": COUNT,
     "_maxent_label_by_label": COUNT,
     "_maxent_is_short": SCORE_A_FEW,
-    "_maxent_common_features": SCORE,
 }
-
-
-def make_plain(con: duckdb.DuckDBPyConnection, trick: str) -> None:
-    """Hide the trick behind a temporary macro that calls its twin."""
-    query = "SELECT parameters, function_type FROM duckdb_functions() WHERE function_name = ?"
-    [(parameters, kind)] = con.execute(query, [f"{trick}_plain"]).fetchall()
-    call = f"({', '.join(parameters)})"
-    body = "TABLE FROM" if kind == "table_macro" else ""
-    con.execute(f"CREATE TEMP MACRO {trick}{call} AS {body} {trick}_plain{call}")
 
 
 def least_seconds(query: str, *connections: duckdb.DuckDBPyConnection) -> list[float]:
@@ -60,10 +52,10 @@ def main() -> None:
         con.read_parquet(f"{folder}/docs.parquet").create_view("docs")
         con.execute("CREATE TABLE few AS FROM docs LIMIT 100")
         con.execute("CREATE TABLE model AS FROM maxent_train('docs')")
-        print_header("Trick", "Tuned, s", "Plain, s", "Ratio")
+        print_header("Trick", "Seconds", "Without it", "Ratio")
         for trick in given.tricks or TRICKS:
             with con.cursor() as other:
-                make_plain(other, trick)
+                other.execute(next(twin for twin in TWINS if f" {trick}(" in twin))
                 ours, plain = least_seconds(TRICKS[trick], con, other)
             print_row(trick, f"{ours:.2f}", f"{plain:.2f}", f"{plain / ours:.2f}")
 

@@ -1,56 +1,35 @@
-"""The examples in the README and docs run, and the docs cover the whole interface."""
+"""The examples in the README and docs run and print what is shown, and the docs cover the whole interface."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-import duckdb
 import pytest
 import typer.main
+from manual import ROOT, agrees, examples, outputs
 from support import fetch
 
 import maxent_duckdb as mx
 from maxent_duckdb._cli import app
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
-
-
-def examples(page):
-    blocks = re.findall(
-        r"(?ms)^(<!-- not run -->\s*)?```(\w*)\n(.*?)^```$", page.read_text("utf-8")
-    )
-    runnable = ("sql", "python", "console")
-    return [(kind, code) for skipped, kind, code in blocks if kind in runnable and not skipped]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "data/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
 
 
 def name(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "data", tmp_path / "data")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    scope = {"con": duckdb.connect(), "__name__": "__main__"}
-    mx.install(scope["con"])
-    for kind, code in examples(page):
-        if kind == "python":
-            exec(code, scope)
-        elif kind == "sql":
-            for statement in duckdb.extract_statements(code):
-                scope["con"].execute(statement).fetchall()
-        else:
-            commands = re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", code)
-            assert commands
-            for command in commands:
-                done = subprocess.run(command, shell=True, capture_output=True, text=True)
-                assert done.returncode == 0, f"{command}\n{done.stderr}"
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page.read_text("utf-8"))], ids=name
+)
+def test_examples_run_and_print_what_the_page_shows(page):
+    for match, printed in outputs(page.read_text("utf-8")):
+        assert agrees(match["output"], printed), f"{match['code']}\nprinted:\n{printed}"
+
+
+def test_a_wrong_figure_on_a_page_is_noticed():
+    (match, printed), *_ = outputs("```console\n$ echo 91% in 3 s\n19% in … s\n```\n")
+    assert not agrees(match["output"], printed)
+    assert agrees("91%  in … s\n", printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)

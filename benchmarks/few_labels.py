@@ -62,7 +62,9 @@ def keywords(corpus: Path) -> None:
     con.executemany("INSERT INTO words VALUES (?, ?)", rows)
     con.execute("CREATE TABLE texts AS SELECT text FROM train")
     accuracy, error, _ = judged(con, "'texts', keywords := 'words'")
-    print(f"\n{corpus.stem} from {len(rows)} keywords: {accuracy:.1f}%, with an error of {error:.3f}")
+    print(
+        f"\n{corpus.stem} from {len(rows)} keywords: {accuracy:.1f}%, with an error of {error:.3f}"
+    )
 
 
 def suggestions(corpus: Path) -> None:
@@ -70,7 +72,8 @@ def suggestions(corpus: Path) -> None:
     con = connect(corpus)
     batches = {
         "suggested": f"SELECT text FROM maxent_suggest('model', 'few', top := {BATCH_ROWS})",
-        "drawn by lot": f"SELECT text FROM few WHERE label IS NULL ORDER BY md5(text) LIMIT {BATCH_ROWS}",
+        "drawn by lot": f"""SELECT text FROM few WHERE label IS NULL
+            ORDER BY md5(text) LIMIT {BATCH_ROWS}""",
     }
     for name, batch in batches.items():
         draw(con, 0, 5)
@@ -94,7 +97,9 @@ def main() -> None:
         if path.stem in (given.names or [path.stem]) and kind_of(path) == "Even"
     }
     forms = [".1f", ".1f", ".1f", ".0f", ".3f", ".1f"]
-    print_header("Corpus", "Ten alone", "Self-trained", "Every label", "Draws kept", "Error", "Time")
+    print_header(
+        "Corpus", "Ten alone", "Self-trained", "Every label", "Draws kept", "Error", "Time"
+    )
     rows = []
     for name, corpus in corpora.items():
         rows.append(self_training(corpus))

@@ -51,7 +51,10 @@ def main(corpus: Path) -> None:
     def select(query: str, *values: str) -> Work:
         return lambda: con.execute(f"SELECT {query}", values).fetchall()
 
-    scalars = {"Deployed": "deployed(?)", "`maxent_classify`": "maxent_classify('compact_model', ?)"}
+    scalars = {
+        "Deployed": "deployed(?)",
+        "`maxent_classify`": "maxent_classify('compact_model', ?)",
+    }
     works = {name: select(scalar, TEXT) for name, scalar in scalars.items()}
     works["`maxent_classify`, default model"] = select("maxent_classify('default_model', ?)", TEXT)
     works["The estimator's `predict`"] = lambda: estimator.predict([TEXT])

@@ -2,8 +2,8 @@
 
 Each contender runs in a process of its own, from raw text in Parquet to a saved model or scored
 rows. CORPORA holds NAME.parquet, with columns text and label, for each name; it is grown to each
-size. Scoring uses each contender's own bigram model of the smallest size. The results file keeps the
-rows that a run leaves out.
+size. Scoring uses each contender's own bigram model of the smallest size. The results file keeps
+the rows that a run leaves out.
 """
 
 import argparse

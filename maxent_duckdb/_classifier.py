@@ -132,7 +132,7 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
         return tags
 
     def _answers(self, X: Any, every_label: bool) -> np.ndarray:
-        """The (n, labels) probabilities of every label or of the chosen ones, and -1 for the rest."""
+        """The (n, labels) probabilities of every label, or of the chosen ones with -1 elsewhere."""
         if not hasattr(self, "model_"):
             raise _NotFittedError("This MaxentClassifier is not fitted; call fit first.")
         with _value_errors(), resident(self.model_) as (con, scorer):
@@ -234,7 +234,8 @@ def _labels(y: Any, may_lack: bool) -> pa.Array:
         raise MaxentError("Give several labels as a matrix of 0 and 1; see MultiLabelBinarizer.")
     if labels.null_count and not may_lack:
         raise MaxentError(
-            f"y lacks {labels.null_count} of its labels; leave those rows out, or set self_training."
+            f"y lacks {labels.null_count} of its labels; "
+            "leave those rows out, or set self_training."
         )
     is_float = pa.types.is_floating(labels.type)
     if is_float and not all(map(float.is_integer, labels.drop_null().unique().to_pylist())):

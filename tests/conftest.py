@@ -3,11 +3,14 @@ import os
 import duckdb
 import pytest
 from hypothesis import settings
+from support import in_full
 
 import maxent_duckdb as mx
 from maxent_duckdb._cluster import engine
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=in_full(25, 6), database=None
+)
 settings.load_profile("seeded")
 
 

@@ -1,5 +1,6 @@
 """Small tables, random corpora and query helpers that the tests share."""
 
+import os
 import random
 import subprocess
 from contextlib import contextmanager
@@ -14,6 +15,11 @@ from maxent_duckdb._cli import app
 TWO_TEAMS = [("refund my invoice", "billing"), ("app crash on login", "tech")] * 3
 PAPER = "method := 'analytic', delta := 0.5, epsilon := 0.5, calibrate := false"
 PAPER_OPTIONS = {"method": "analytic", "delta": 0.5, "epsilon": 0.5, "calibrate": False}
+
+
+def in_full(every, few):
+    """A slow matrix runs whole only under MAXENT_FULL_TESTS."""
+    return every if os.environ.get("MAXENT_FULL_TESTS") else few
 
 
 def create(con, name, rows, columns="text, label"):

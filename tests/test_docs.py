@@ -1,4 +1,4 @@
-"""The examples in the README and docs run and print what is shown, and the docs cover the whole interface."""
+"""The manual's examples print what it shows, and it covers the whole interface."""
 
 import re
 

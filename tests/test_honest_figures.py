@@ -157,7 +157,9 @@ class TestTime:
         chance = random.Random(0)
         frame = pd.DataFrame(corpus(240, labels=2, signal=0.1), columns=["text", "label"])
         frame["month"] = [f"2026-{1 + at // 60:02}-01" for at in frame.index]
-        frame["text"] += [f" project{at // 60}x{at % 2}y{chance.randrange(3)}" for at in frame.index]
+        frame["text"] += [
+            f" project{at // 60}x{at % 2}y{chance.randrange(3)}" for at in frame.index
+        ]
         return frame.sample(frac=1, random_state=0)
 
     @pytest.mark.parametrize("method", ["auto", "gaussian"])
@@ -191,7 +193,7 @@ def test_shares_from_a_few_training_rows_are_no_worse_than_counting(con):
     for seed in range(6):
         rows = corpus(524, labels=4, vocabulary=80, seed=seed, signal=0.4)
         train(con, rows[:24])
-        skewed = [row for at, row in enumerate(rows[24:]) if at % 4 == 0 and at < 160 or at < 24]
+        skewed = [row for at, row in enumerate(rows[24:]) if (at % 4 == 0 and at < 160) or at < 24]
         create(con, "fresh", skewed)
         truth = pd.Series([label for _, label in skewed]).value_counts(normalize=True).sort_index()
         shares = con.sql("FROM maxent_shares('model', 'fresh')").df()

@@ -44,8 +44,13 @@ class TestOwnColumns:
     def con(self, database):
         with database.cursor() as con:
             create(con, "docs", TWO_TEAMS, "body, team")
-            store(con, "model", "maxent_train('docs', text_column := 'body', label_column := 'team')")
-            misleading = [("refund", "billing", "app crash", "tech"), ("login", "tech", "invoice", "x")]
+            store(
+                con, "model", "maxent_train('docs', text_column := 'body', label_column := 'team')"
+            )
+            misleading = [
+                ("refund", "billing", "app crash", "tech"),
+                ("login", "tech", "invoice", "x"),
+            ]
             create(con, "wide", misleading, "body, team, text, label")
             store(con, "narrow", "(SELECT body, team FROM wide)")
             yield con
@@ -169,7 +174,9 @@ def test_a_rebalanced_model_keeps_its_shares(con, change):
     store(con, "changed_first", f"{change}('even', 'one')")
     store(con, "expected", "maxent_rebalance('changed_first', 'mix')")
     inbox(con, ["w1 w30", "unknown"])
-    query = "SELECT probability FROM maxent_probabilities('{}', 'inbox') ORDER BY id, candidate_label"
+    query = (
+        "SELECT probability FROM maxent_probabilities('{}', 'inbox') ORDER BY id, candidate_label"
+    )
     found = column(con, query.format("changed"))
     assert found == pytest.approx(column(con, query.format("expected")), abs=1e-6)
     assert found[2:] == pytest.approx([0.95, 0.05])
@@ -199,7 +206,9 @@ def test_a_card_number_that_one_row_has_is_never_served(tmp_path, options):
 
 def test_a_code_that_several_rows_share_keeps_its_weight(con):
     shops = {"40417788": "fuel", "55123901": "food"}
-    train(con, [(f"pos {shop} ref {7310000 + at}", shops[shop]) for at in range(5) for shop in shops])
+    train(
+        con, [(f"pos {shop} ref {7310000 + at}", shops[shop]) for at in range(5) for shop in shops]
+    )
     assert predictions(con, [f"pos {shop} ref 99" for shop in shops]) == ["fuel", "food"]
 
 

@@ -72,7 +72,7 @@ def test_an_error_within_a_part_leaves_no_table(con, monkeypatch):
     def fail(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(parts.Parts, "_written", lambda self, query: next(written)(self, query))
+    monkeypatch.setattr(stages.Parts, "_written", lambda self, query: next(written)(self, query))
     written = iter([lambda *_: None, fail])
     # A notebook keeps the error, and with it the frames.
     with pytest.raises(KeyboardInterrupt) as _kept:

@@ -47,9 +47,10 @@ def score_archive(
 ) -> pd.DataFrame:
     """Score what is new, changed or failed in `archive`, and return the manifest.
 
-    `model` is a Parquet file, a folder of published models, a DataFrame, an Arrow table or a relation. `archive` is a folder,
-    glob or file, and `output` the folder that mirrors it. They are paths or URLs, or paths on a
-    pyarrow or fsspec `filesystem`; `output_filesystem` defaults to that one.
+    `model` is a Parquet file, a folder of published models, a DataFrame, an Arrow table or a
+    relation. `archive` is a folder, glob or file, and `output` the folder that mirrors it. They are
+    paths or URLs, or paths on a pyarrow or fsspec `filesystem`; `output_filesystem` defaults to
+    that one.
 
     `text_column` defaults to what the model was trained on, and `keep` to every input column.
     The model's feature and vector columns are read whatever `keep` is. `prune` allows removing

@@ -30,8 +30,8 @@ def predict(
 ) -> None:
     """Label each row, with a probability.
 
-    Rows keep their order. A model of several labels gives lists of labels and probabilities, and one
-    that carries thresholds gives routed_label and reason too.
+    Rows keep their order. A model of several labels gives lists of labels and probabilities, and
+    one that carries thresholds gives routed_label and reason too.
 
     Example: maxent-duckdb predict model.parquet inbox.csv -o routed.csv
     """
@@ -75,7 +75,9 @@ def explain(
     ):
         options = {"top": top or NULL, "text_column": docs.text_columns}
         query = f"""
-            WITH _maxent_placed AS (SELECT *, row_number() OVER () AS _maxent_place FROM {docs.table})
+            WITH _maxent_placed AS (
+                SELECT *, row_number() OVER () AS _maxent_place FROM {docs.table}
+            )
             SELECT * EXCLUDE (_maxent_place)
             FROM {call("maxent_explain", opened.rows, "_maxent_placed", **options)}
             ORDER BY _maxent_place ASC, predicted_label ASC, abs(contribution) DESC, feature ASC

@@ -101,7 +101,8 @@ def seen_rows(model: "Model", docs: "Documents") -> int:
                 FROM {call("_maxent_settings_for", model.rows, docs.table, docs.text_columns)}
             ),
             _maxent_input AS (FROM {call("_maxent_keyed", docs.table, "_maxent_settings")})
-        SELECT count(*) FROM {call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_settings")}
+        SELECT count(*)
+        FROM {call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_settings")}
     """).fetchall()
     return int(seen)
 

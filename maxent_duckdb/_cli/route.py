@@ -54,7 +54,8 @@ def route(
     ):
         if thresholds is None and not opened.has_thresholds:
             raise MaxentError(
-                f"{model} carries no thresholds; train it with --min-precision, or give --thresholds."
+                f"{model} carries no thresholds; "
+                "train it with --min-precision, or give --thresholds."
             )
         table = thresholds and _read_thresholds(opened, thresholds, output)
         scorer = Scorer(opened)

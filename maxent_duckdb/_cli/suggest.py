@@ -49,5 +49,6 @@ def suggest(
         emit(rows.order("rank").select(columns), format, output, for_spreadsheet=True)
         if output:
             say(
-                f"Wrote {len(rows):,} rows to {output}. Fill in its column {name}, and train on it too."
+                f"Wrote {len(rows):,} rows to {output}. "
+                f"Fill in its column {name}, and train on it too."
             )

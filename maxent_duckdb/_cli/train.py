@@ -70,7 +70,8 @@ _AS_LINES = """
                     round(held_out_accuracy, 4) AS held_out_accuracy,
                     round(list_min(map_values(thresholds)), 4) AS thresholds,
                     nullif(adopted_documents, 0) AS adopted_documents,
-                    CASE WHEN adopted_documents > 0 THEN labelled_documents END AS labelled_documents
+                    CASE WHEN adopted_documents > 0 THEN labelled_documents END
+                        AS labelled_documents
                 )
                 FROM _maxent_info
             )

@@ -17,8 +17,8 @@ def refuse_to_break_readers(new: Model, live: Model, folder: object) -> None:
         )
     if live.has_thresholds and not new.has_thresholds:
         raise MaxentError(
-            f"The live model in {folder} carries thresholds and this one does not, so nothing could "
-            "be routed; train it with --min-precision, or publish it to a new folder."
+            f"The live model in {folder} carries thresholds and this one does not, so nothing "
+            "could be routed; train it with --min-precision, or publish it to a new folder."
         )
 
 
@@ -26,7 +26,8 @@ def changes(new: Model, live: Model) -> Iterator[str]:
     """A warning for each."""
     if new.format_version > live.format_version:
         yield (
-            f"this model has format {new.format_version}, and the live one has {live.format_version}. "
+            f"this model has format {new.format_version}, "
+            f"and the live one has {live.format_version}. "
             "Macros of an older release will refuse it; run maxent-duckdb install on each database "
             "that reads this folder, or roll back."
         )

@@ -32,7 +32,7 @@ def live_version(folder: Path) -> int | None:
 
 
 def live_name(marker_names: Iterable[str], folder: object) -> str:
-    """The live version's file, from the names in the folder's `_live`, which may be on any store."""
+    """The live version's file, from the names in `_live`, which may be on any store."""
     numbers = [int(name.split("-")[0]) for name in marker_names if re.fullmatch(r"\d+-\d+", name)]
     if not numbers:
         raise MaxentError(f"{folder} has no published model; run maxent-duckdb publish first.")

@@ -1,7 +1,7 @@
 """Publishing a model version, and a view that follows the live one while readers have it open.
 
-Nothing is overwritten, because DuckDB opens a file several times in one query, and would mix the old
-one with the new.
+Nothing is overwritten, because DuckDB opens a file several times in one query, and would mix the
+old one with the new.
 """
 
 import os

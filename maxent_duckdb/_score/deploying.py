@@ -18,8 +18,8 @@ _LONGEST_SLUG = 30
 def deploy(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> None:
     """Check the model once, and store the macros `name(text)` and `name_predict(docs)` made for it.
 
-    `model` is whatever `predict` takes. Deploying again replaces them, all or nothing. What is stored
-    needs neither the model nor the other macros.
+    `model` is whatever `predict` takes. Deploying again replaces them, all or nothing. What is
+    stored needs neither the model nor the other macros.
     """
     if not isinstance(name, str) or not name.strip() or "\0" in name:
         raise MaxentError(f"{name!r} cannot name a macro; give a name such as 'team'.")
@@ -42,7 +42,7 @@ def deploy(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> None:
 
 
 def _statements(scorer: Scorer, name: str) -> list[str]:
-    """The generated macros, after copies of ours that they call. No later release can break those."""
+    """The generated macros, after copies of ours that they call, safe from later releases."""
     table, model = scorer.generator.table, scorer.model
     columns = ROUTING if model.has_thresholds else scorer.usual_columns
     bodies = {signature: f"TABLE\n{body}" for signature, body in scorer.generator.scalar().items()}
@@ -79,7 +79,8 @@ def _objects(con: duckdb.DuckDBPyConnection, prefix: str) -> list[tuple[str, str
     """The kind and name of everything that an earlier deployment stored here."""
     query = """
         SELECT DISTINCT kind, name FROM (
-            SELECT 'TABLE' AS kind, table_name AS name, database_name, schema_name FROM duckdb_tables()
+            SELECT 'TABLE' AS kind, table_name AS name, database_name, schema_name
+            FROM duckdb_tables()
             UNION ALL
             SELECT CASE function_type WHEN 'macro' THEN 'MACRO' ELSE 'MACRO TABLE' END,
                 function_name, database_name, schema_name
@@ -92,6 +93,7 @@ def _objects(con: duckdb.DuckDBPyConnection, prefix: str) -> list[tuple[str, str
 
 
 def _refuse_to_replace(con: duckdb.DuckDBPyConnection, name: str) -> None:
-    query = "SELECT function_name FROM duckdb_functions() WHERE lower(function_name) IN (lower(?), lower(?))"
+    query = """SELECT function_name FROM duckdb_functions()
+        WHERE lower(function_name) IN (lower(?), lower(?))"""
     for (taken,) in con.execute(query, [name, name + "_predict"]).fetchall()[:1]:
         raise MaxentError(f"There is a function {taken} already; deploy under another name.")

@@ -1,7 +1,8 @@
 """The short SQL that one model needs: its features, one join, and a logsumexp.
 
-The general macros read a model's settings as data, and so plan every kind of model in each statement.
-Here the settings are written in. tests/score/test_generated.py holds the two to each other.
+The general macros read a model's settings as data, and so plan every kind of model in each
+statement. Here the settings are written in. tests/score/test_generated.py holds the two to each
+other.
 
 Many rows are scored with a column for each label, which is quickest to run. A few rows, and the
 scalar, have their labels in a list, which is quickest to plan.
@@ -54,12 +55,16 @@ class Generator:
         )
 
     def ranked_few(self, how_many: int | None, likely: float | None, is_ascii: bool) -> Steps:
-        """The same for a few texts, if that is all that a wide model reads. The best label alone comes without its probability."""
-        gathered = f"SELECT id, total, occurrences, list({self._listed()}) AS sums, null::DOUBLE[] AS extras"
+        """The same for a few texts, if they are all that a wide model reads.
+
+        When only the best label is asked for, it comes without its probability.
+        """
+        keys = "id, total, occurrences"
+        gathered = [keys, f"list({self._listed()}) AS sums", "null::DOUBLE[] AS extras"]
         return {
             "texts AS": f"{_TEXTS} FROM _maxent_input",
             **self._text_sums(streams=False, is_ascii=is_ascii),
-            "gathered AS": f"{gathered}\nFROM _maxent_text_sums GROUP BY id, total, occurrences",
+            "gathered AS": select(gathered, f"FROM _maxent_text_sums GROUP BY {keys}"),
             **self._ranked_lists(how_many, likely),
         }
 
@@ -97,7 +102,8 @@ CROSS JOIN {self.table("sums")}(chunk, frequencies)"""
     def _sums(self, keys: str, source: str, name: str, multiplies: bool, streams: bool) -> Steps:
         """The join, from a step with `feature` and, if it `multiplies` the weights, `frequency`.
 
-        Many features are streamed past a hash table of the weights, and a few are hashed themselves.
+        Many features are streamed past a hash table of the weights, and a few are hashed
+        themselves.
         """
         weights, steps = self.table("weights"), {}
         if "subwords" in self._model.stored and name != "extras":
@@ -139,7 +145,7 @@ WHERE feature NOT IN (FROM {self.table("words")})"""
         return steps | self._sums(keys, "found", "text_sums", self._model.counts_repeats, streams)
 
     def _sums_in_columns(self) -> Steps:
-        """From `_maxent_text_sums` to `_maxent_summed`, with a row for each id and `sum_1` and so on."""
+        """From `_maxent_text_sums` to `_maxent_summed`: each id's `sum_1`, `sum_2` and so on."""
         keys, run = "id, total, occurrences", self._layout.run
         if self._model.fields:
             return {
@@ -155,7 +161,9 @@ LEFT JOIN (SELECT id, COLUMNS('^(known|sum_.+)') AS "extra_\\1" FROM _maxent_ext
         if not run:
             return {"summed AS": "FROM _maxent_text_sums"}
         apart = [
-            f"_maxent_{'first' if one % 2 else 'second'}_of(sum_{one - 1 + one % 2}, {2**PAIR_BITS}) AS sum_{one}"
+            f"_maxent_first_of(sum_{one}, {2**PAIR_BITS}) AS sum_{one}"
+            if one % 2
+            else f"_maxent_second_of(sum_{one - 1}, {2**PAIR_BITS}) AS sum_{one}"
             for one in self._ids
         ]
         # Only a long text has several runs, so most rows need not be grouped again.
@@ -172,15 +180,18 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
     def _scores_in_columns(self) -> Steps:
         """From `_maxent_summed` to a contender for each label, as _maxent_contenders has them."""
         terms, has_fields = self._layout.terms, bool(self._model.fields)
+        known = "known + coalesce(extra_known, 0)" if has_fields else "known"
+        length = f"_maxent_length({self._values}, total, occurrences, squares)"
         measures = [
             "*",
-            f"greatest(known{' + coalesce(extra_known, 0)' * has_fields}, sign(matches - 1))::BIGINT AS known_features",
+            f"greatest({known}, sign(matches - 1))::BIGINT AS known_features",
             f"(total{' + extra_total' * has_fields})::BIGINT AS total_features",
-            f"{self._layout.step or 1} / _maxent_length({self._values}, total, occurrences, squares) AS unit",
+            f"{self._layout.step or 1} / {length} AS unit",
         ]
         scores = [
             f"CASE known_features WHEN 0 THEN {prior:.16e} ELSE {offset:.16e} + {gain:.16e} * "
-            f"(sum_{one} * unit{f' + coalesce(extra_sum_{one}, 0)' * has_fields}) END AS score_{one}"
+            f"(sum_{one} * unit{f' + coalesce(extra_sum_{one}, 0)' * has_fields}) "
+            f"END AS score_{one}"
             for one, prior, offset, gain in zip(
                 self._ids, terms["priors"], terms["offsets"], terms["gains"], strict=True
             )
@@ -213,7 +224,7 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
         }
 
     def _listed(self) -> str:
-        """A row of sums as one list: the matches, the known features, the squares, and each label's."""
+        """One list: the matches, the known features, the squares, and each label's sum."""
         sums = "[*COLUMNS('^sum_')]"
         if self._layout.run:
             both = ", ".join(
@@ -233,7 +244,9 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
             "_maxent_contenders(sums, extras, 1, document, offsets, gains, unseens, priors)"
         )
         steps = {
-            "added AS": "SELECT * REPLACE (_maxent_added_lists(sums) AS sums) FROM _maxent_gathered",
+            "added AS": select(
+                ["* REPLACE (_maxent_added_lists(sums) AS sums)"], "FROM _maxent_gathered"
+            ),
             "measured AS": select(
                 ["id, sums[4:] AS sums, extras[4:] AS extras", document], "FROM _maxent_added"
             ),
@@ -254,7 +267,8 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
         return {"leading AS": f"FROM {ranked}\n{self._join_labels()}"}
 
     def _join_labels(self) -> str:
-        return f"INNER JOIN (SELECT label_id, label, examples FROM {self.table('labels')}) USING (label_id)"
+        labels = f"SELECT label_id, label, examples FROM {self.table('labels')}"
+        return f"INNER JOIN ({labels}) USING (label_id)"
 
     def _extra_values(self) -> str:
         tables = "_maxent_others", self.table("categories"), self.table("settings")
@@ -264,15 +278,15 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
         """A text or a row as chunks of its features and the blank one."""
         model, columns = self._model, self._model.text_columns
         given = "SELECT typeof(_maxent_text) AS given_type, _maxent_cells_of(_maxent_text) AS cells"
+        keyed = call("_maxent_keyed_cells", "_maxent_given", self.table("settings"))
         steps = {
             "given AS": given,
-            "input AS MATERIALIZED": f"FROM {call('_maxent_keyed_cells', '_maxent_given', self.table('settings'))}",
+            "input AS MATERIALIZED": f"FROM {keyed}",
             "texts AS": f"{_TEXTS} FROM _maxent_input",
         }
         if columns and len(columns) == 1 and not model.fields and not model.options["own_tokens"]:
-            steps = {
-                "texts AS": f"SELECT 1 AS id, _maxent_only_text(_maxent_text, {literal(columns[0])}) AS content"
-            }
+            content = f"_maxent_only_text(_maxent_text, {literal(columns[0])})"
+            steps = {"texts AS": f"SELECT 1 AS id, {content} AS content"}
         size = f"least(_maxent_chunk_size(content), {self._layout.run or 'null'})"
         steps |= feature_steps(model, self.table("settings"))
         steps["starts AS"] = f"""SELECT

@@ -15,7 +15,8 @@ from .._core.tables import private_name
 from .model import open_model
 from .scorer import Scorer
 
-# DuckDB's threads do not survive a fork, nor does a lock that was held, so each process has its own.
+# DuckDB's threads do not survive a fork, nor does a lock that was held, so each process has its
+# own.
 _locks: dict[int, threading.RLock] = {}
 _databases: dict[int, DuckDBPyConnection] = {}
 _scorers: dict[tuple[int, int], Scorer] = {}

@@ -74,8 +74,9 @@ class Scorer:
         is_plain = docs.schema.types == [pa.string()] and not self.model.options["own_tokens"]
         if is_plain and not self.model.fields and self.layout.is_wide and docs.nbytes < _FEW_BYTES:
             is_ascii = pc.all(pc.string_is_ascii(docs[0])).as_py() is not False
+            keyed = ["row_number() OVER () AS _maxent_id", "#1 AS _maxent_content"]
             steps = {
-                "input AS": f"SELECT row_number() OVER () AS _maxent_id, #1 AS _maxent_content FROM {name}",
+                "input AS": select(keyed, f"FROM {name}"),
                 **self.generator.ranked_few(*wanted, is_ascii),
             }
         else:
@@ -121,13 +122,13 @@ class Scorer:
                 None if one is None else max(one, float(min_probability or 0))
                 for one in routing.thresholds
             ]
-            values["reason"] = (
-                f"_maxent_reason(probability, ({literal(least)}::DOUBLE[])[label_id], known_features, "
-                f"total_features, {literal(routing.usual_share)}::DOUBLE, {literal(routing.least_share)})"
+            reason = (
+                f"_maxent_reason(probability, ({literal(least)}::DOUBLE[])[label_id], "
+                f"known_features, total_features, {literal(routing.usual_share)}::DOUBLE, "
+                f"{literal(routing.least_share)})"
             )
             values["routed_label"] = "CASE WHEN reason IS null THEN label END"
-            steps["reasoned AS"] = f"SELECT *, {values['reason']} AS reason\nFROM _maxent_leading"
-            values["reason"] = "reason"
+            steps["reasoned AS"] = f"SELECT *, {reason} AS reason\nFROM _maxent_leading"
         source = f"FROM _maxent_{'reasoned' if _ROUTE[0] in columns else 'leading'}"
         if is_listed:
             chosen = f"FILTER (probability >= {literal(likely)} OR rank <= {regardless})"
@@ -141,8 +142,9 @@ class Scorer:
             source += "\nGROUP BY id"
         answers = ["id AS _maxent_id", *(f"{values[name]} AS {name}" for name in columns)]
         steps["answers AS"] = select(answers, source)
+        carried = call("_maxent_carried", "_maxent_input", columns)
         return with_steps(
             steps,
-            f"SELECT * EXCLUDE (_maxent_id)\nFROM {call('_maxent_carried', '_maxent_input', columns)}\n"
+            f"SELECT * EXCLUDE (_maxent_id)\nFROM {carried}\n"
             f"INNER JOIN _maxent_answers USING (_maxent_id){' ORDER BY _maxent_id ASC' * in_order}",
         )

@@ -7,13 +7,15 @@ from .._core.connection import resources
 from .._core.quoting import call
 from .model import Model
 
-# Past these, a column for each label is slower to plan and to join than the general scorer's blocks.
+# Past these, a column for each label is slower to plan and to join than the general scorer's
+# blocks.
 _MOST_COLUMNS = 128
 _MOST_CELLS = 30_000_000
 _MEMORY_FOR_A_CELL = 80
 # A double holds two sums of this many bits exactly, each with its sign.
 PAIR_BITS = 26
-# Pairs are worth unpacking for this many labels, if this many features can be added without overflow.
+# Pairs are worth unpacking for this many labels, if this many features can be added without
+# overflow.
 _FEWEST_TO_PAIR = 24
 _SHORTEST_RUN = 100
 _MOST_SUBWORDS = 63
@@ -21,7 +23,7 @@ _MOST_SUBWORDS = 63
 
 @dataclass(frozen=True)
 class Layout:
-    """What the generator needs to know of the stored tables, whose names all start with `prefix`."""
+    """What the generator must know of the stored tables, whose names start with `prefix`."""
 
     prefix: str
     tables: list[str]
@@ -36,7 +38,7 @@ class Layout:
 
 
 def store_tables(model: Model, prefix: str, temporary: bool) -> Layout:
-    """Create `settings`, `labels`, `terms`, `categories`, `weights` and `words` under the prefix."""
+    """Create `settings`, `labels`, `terms`, `categories`, `weights` and `words`, prefixed."""
     con, tables = model.con, []
 
     def store(name: str, query: str) -> str:
@@ -64,10 +66,8 @@ def store_tables(model: Model, prefix: str, temporary: bool) -> Layout:
         store("weights", f"FROM {call('_maxent_served_rows', model.rows)}")
         return Layout(prefix, tables, found, False)
     weights = store("weights", _wide(model, found["unseens"]))
-    store(
-        "words",
-        f"SELECT feature FROM {weights} WHERE _maxent_is_word(feature) AND {'subwords' in model.stored}",
-    )
+    is_split = f"_maxent_is_word(feature) AND {'subwords' in model.stored}"
+    store("words", f"SELECT feature FROM {weights} WHERE {is_split}")
     step, run = _pairing(model, weights)
     if step:
         ids = range(1, len(model.labels) + 1)
@@ -84,7 +84,8 @@ def _wide(model: Model, unseens: list[float]) -> str:
     """A row for each feature and the blank one. A known word's weights include its subwords'."""
     columns = ", ".join(
         f"sum(CASE WHEN label_id IN (0, {label_id}) THEN weight ELSE 0 END)"
-        f"{f' + _maxent_on_grid(sum(scale) * {unseen!r}::DOUBLE)' * bool(unseen)} AS weight_{label_id}"
+        f"{f' + _maxent_on_grid(sum(scale) * {unseen!r}::DOUBLE)' * bool(unseen)}"
+        f" AS weight_{label_id}"
         for label_id, unseen in enumerate(unseens, 1)
     )
     return f"""

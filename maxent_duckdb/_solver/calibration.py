@@ -43,9 +43,8 @@ def calibrate(
         "truths": held.targets.sum(axis=0)[ids],
     }
     tables = scratch.arrow(pa.table(cells)), rows.row_table, rows.label_table, settings
-    [(fitted, cut, accuracy)] = scratch.con.sql(
-        f"SELECT calibration, cut, held_out_accuracy FROM {call('_maxent_solver_calibration', *tables)}"
-    ).fetchall()
+    calibrated = scratch.con.sql(f"FROM {call('_maxent_solver_calibration', *tables)}")
+    [(fitted, cut, accuracy)] = calibrated.select("calibration, cut, held_out_accuracy").fetchall()
     by_id = {one["label_id"]: one for one in fitted}
     own = [by_id[label_id] for label_id in rows.label_ids]
     biases = np.array([one["bias"] for one in own])

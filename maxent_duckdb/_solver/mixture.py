@@ -1,4 +1,4 @@
-"""The best mixture of a trial's held-out scores with the closed forms', whose loss judges the trial.
+"""The best mixture of a trial's held-out scores with the closed forms', whose loss judges it.
 
     z = slope · model's score + Σ share · closed form's score + bias of the label
 

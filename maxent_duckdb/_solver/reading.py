@@ -103,7 +103,7 @@ def read_rows(
 def _documents(
     scratch: Scratch, rows: str, labels: str, budget: MemoryBudget
 ) -> tuple[pa.Table, Array, Array]:
-    """The documents' `id`, `fold` and the folds that leave them out, the labels' ids, and the (K, n) targets."""
+    """The documents with their folds, the labels' ids, and the (K, n) targets."""
     con = scratch.con
     dealt = scratch.table(f"FROM _maxent_solver_folds('{rows}', {FOLDS})")
     # A row's key covers only the start of its vector, and only the order needs more.

@@ -1,7 +1,7 @@
 """Choose the settings that were left out, by log loss on held-out rows.
 
-Each setting has a grid of values. One setting at a time, try the values above and below, each warm-started
-from the best fit so far, and go on for as long as the loss clearly falls.
+Each setting has a grid of values. One setting at a time, try the values above and below, each
+warm-started from the best fit so far, and go on for as long as the loss clearly falls.
 """
 
 from dataclasses import replace

@@ -90,7 +90,8 @@ class _WorkingSet:
         loss, probabilities = block_loss(scores, problem.targets)
         residuals = probabilities - problem.targets
         # Where a label is confidently missed, as one that the warm start never saw is, the loss has
-        # almost no curvature, and a Newton step would be so long that no backtracking could save it.
+        # almost no curvature, and a Newton step would be so long that no backtracking could save
+        # it.
         variances = np.maximum(probabilities * (1 - probabilities), np.abs(residuals) / 8)
         excess = problem.values @ residuals.T  # expected - observed
         self.pairs = np.flatnonzero((weights != 0) | (np.abs(excess) > problem.width))

@@ -26,9 +26,9 @@ def cross_validate(
 ) -> duckdb.DuckDBPyRelation:
     """The rows of `maxent_cross_validate`, in the order of `docs`, for any method.
 
-    Rows with lists of labels get those of `maxent_cross_validate_labels`. `docs`, `progress` and the
-    options are those of `train`, but for `dask`. An iterative method is tuned and fitted once for
-    each fold. The rows stay in a temporary table of `con`.
+    Rows with lists of labels get those of `maxent_cross_validate_labels`. `docs`, `progress` and
+    the options are those of `train`, but for `dask`. An iterative method is tuned and fitted once
+    for each fold. The rows stay in a temporary table of `con`.
     """
     ensure_installed(con)
     if options.get("dask") is not None:
@@ -64,7 +64,8 @@ def held_out_query(
         return " UNION ALL ".join(f"FROM {part}" for part in parts)
     report("Counting and tuning", None)
     numbered = f"SELECT *, row_number() OVER () AS _maxent_place FROM {call('_maxent_table', docs)}"
-    return f"FROM {call('maxent_cross_validate' + suffix, scratch.table(numbered), folds=folds, **timed)}"
+    macro = "maxent_cross_validate" + suffix
+    return f"FROM {call(macro, scratch.table(numbered), folds=folds, **timed)}"
 
 
 def _predicted_folds(

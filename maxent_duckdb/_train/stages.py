@@ -1,7 +1,7 @@
 """The stages of `_maxent_fit`, run one by one, and on one part of the vocabulary at a time.
 
-A feature's weights follow from its own counts and a few short tables, so no statement need hold more
-than a part. The parts are kept in Parquet files. The model is exactly that of one statement.
+A feature's weights follow from its own counts and a few short tables, so no statement need hold
+more than a part. The parts are kept in Parquet files. The model is exactly that of one statement.
 """
 
 import re

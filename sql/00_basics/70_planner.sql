@@ -45,6 +45,7 @@ FROM query(array_to_string(list_transform(range(8), lambda _maxent_part: concat(
     'FROM ', row_table, ' WHERE hash(label_keys) % 8 = ', _maxent_part
 )), ' UNION ALL '));
 
--- Whether listing an input's features, to read only their weights, is quicker than reading them all.
+-- Whether listing an input's features, to read only their weights, is quicker than reading them
+-- all.
 CREATE OR REPLACE MACRO _maxent_is_short(bytes, model_rows) AS
 bytes < 4 * coalesce(model_rows, 1e6);

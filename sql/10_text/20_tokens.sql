@@ -59,8 +59,8 @@ CREATE OR REPLACE MACRO _maxent_word_pattern() AS
 CREATE OR REPLACE MACRO _maxent_cluster_pattern() AS
 '[a-zA-Z](?:\+\+|#)|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}][\pMำຳ]*|';
 
--- Each match is dear, so one takes a whole run of the usual Han, kana or Hangul. The numbers are the
--- code points of the pattern's ranges.
+-- Each match is dear, so one takes a whole run of the usual Han, kana or Hangul. The numbers are
+-- the code points of the pattern's ranges.
 CREATE OR REPLACE MACRO _maxent_any_tokens(original) AS
 flatten(list_transform(
     regexp_extract_all(

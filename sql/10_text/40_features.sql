@@ -219,8 +219,8 @@ SELECT
     list_concat(tokens, _maxent_compounds(tokens, _maxent_unspaced, _maxent_options)) AS features
 FROM _maxent_with_tokens(row_table, settings_table, is_normalised);
 
--- Repeats are dear to look for. A phrase can come twice only if two tokens are repeats, and only the
--- user's own tokens can be spelt like a phrase.
+-- Repeats are dear to look for. A phrase can come twice only if two tokens are repeats, and only
+-- the user's own tokens can be spelt like a phrase.
 CREATE OR REPLACE MACRO _maxent_distinct_features(token_list, words, compounds, options) AS
 CASE
     WHEN len(compounds) = 0 THEN words

@@ -33,8 +33,9 @@ _maxent_distinct(list_transform(
     )
 ));
 
--- Whether a feature may be a card number, a telephone number or a voucher, or a piece of one: it has
--- four digits in one token or in neighbouring numbers, or letters between digits. Two make a subword.
+-- Whether a feature may be a card number, a telephone number or a voucher, or a piece of one: it
+-- has four digits in one token or in neighbouring numbers, or letters between digits. Two make a
+-- subword.
 CREATE OR REPLACE MACRO _maxent_is_code(feature_key) AS
 CASE
     WHEN NOT regexp_matches(feature_key, '\d.*\d') THEN false

@@ -35,7 +35,8 @@ coalesce(_maxent_feature_key(evidence, spelling), spelling);
 -- Numbers enter as whole multiples of 2^-30, which every DuckDB version prints alike.
 CREATE OR REPLACE MACRO _maxent_whole_number(number) AS try_cast(number * 2 ** 30 AS BIGINT);
 
--- Takes a model's rows, and gives the `fingerprint` of all in them that decides a score or an update.
+-- Takes a model's rows, and gives the `fingerprint` of all in them that decides a score or an
+-- update.
 CREATE OR REPLACE MACRO _maxent_fingerprint(model_table) AS TABLE
 SELECT left(md5(sum(md5_number_lower(concat(
     kind, '|', setting, '|', value, '|', label, '|', label_id, '|', feature, '|', documents, '|',

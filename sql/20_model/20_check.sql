@@ -48,8 +48,8 @@ SELECT
     map_from_entries(_maxent_if(has_repeated_setting, [], entries)) AS stored
 FROM _maxent_gathered;
 
--- Gives one row of totals, in which a loss or a repeat of rows shows. Scoring never reads the `rare`
--- and `document` rows, which may be most of a model, so it passes over them.
+-- Gives one row of totals, in which a loss or a repeat of rows shows. Scoring never reads the
+-- `rare` and `document` rows, which may be most of a model, so it passes over them.
 CREATE OR REPLACE MACRO _maxent_model_totals(model, head_table, with_rare) AS TABLE
 WITH _maxent_by_kind AS (
     SELECT
@@ -117,8 +117,9 @@ FROM (
 )
 CROSS JOIN _maxent_format_1_totals;
 
--- Gives one row, or an error: `format_version`, the `stored` settings, its `labels`, how many `lost_rows` were
--- left out, whether it `lists_documents`, and the `coded_columns` for _maxent_kinds_to_read.
+-- Gives one row, or an error: `format_version`, the `stored` settings, its `labels`, how many
+-- `lost_rows` were left out, whether it `lists_documents`, and the `coded_columns` for
+-- _maxent_kinds_to_read.
 CREATE OR REPLACE MACRO _maxent_checked_model(model, top_table, shown_as, with_rare) AS TABLE
 WITH _maxent_head AS MATERIALIZED (FROM _maxent_model_head(top_table)),
 

@@ -65,7 +65,8 @@ list_transform(
     ))
 )[1];
 
--- The columns to read, among `names`: those of training. Only if none is there may `usual` stand in.
+-- The columns to read, among `names`: those of training. Only if none is there may `usual` stand
+-- in.
 CREATE OR REPLACE MACRO _maxent_own_columns(trained, names, usual) AS
 _maxent_if(
     trained IS null OR trained != [] AND list_contains(_maxent_lowered(names), usual)

@@ -1,6 +1,7 @@
 -- Writing a model table (docs/model-format.md). Every trainer, and every update, ends here.
 
--- Gives the model of these header, setting and label rows, with their fingerprint, and these others.
+-- Gives the model of these header, setting and label rows, with their fingerprint, and these
+-- others.
 CREATE OR REPLACE MACRO _maxent_fingerprinted(head_table, body_table) AS TABLE
 WITH _maxent_whole_head AS (
     FROM query_table(head_table) WHERE setting IS DISTINCT FROM 'seal'
@@ -63,8 +64,8 @@ FROM (SELECT unnest(map_entries(stored)) AS entry FROM query_table(settings_tabl
 WHERE entry.value IS NOT null;
 
 -- Gives a whole model. `result_table` is one row of the trainer's own settings; those that are NULL
--- get no row. `term_table` has each `label_id` with its `constant`, `unseen`, `slope`, `bias`, `mass`
--- and `scale`. `document_table` has the `document` rows, if any.
+-- get no row. `term_table` has each `label_id` with its `constant`, `unseen`, `slope`, `bias`,
+-- `mass` and `scale`. `document_table` has the `document` rows, if any.
 CREATE OR REPLACE MACRO _maxent_with_head(
     settings_table, label_table, result_table, term_table, body_table, document_table
 ) AS TABLE

@@ -5,9 +5,9 @@ CREATE OR REPLACE MACRO _maxent_setting_of(model, name) AS (
     SELECT min(value) FROM _maxent_model_rows(model) WHERE kind = 'setting' AND setting = name
 );
 
--- Gives the `usual_share` of a new row's words and phrases that the model should know, if the row is like the
--- training rows. Leave one of those out, with its copies, and the rarest features are lost.
--- No row for a model with no text, and NULL for one that cannot tell.
+-- Gives the `usual_share` of a new row's words and phrases that the model should know, if the row
+-- is like the training rows. Leave one of those out, with its copies, and the rarest features are
+-- lost. No row for a model with no text, and NULL for one that cannot tell.
 CREATE OR REPLACE MACRO _maxent_usual_known_share(model) AS TABLE
 WITH _maxent_by_count AS MATERIALIZED (
     SELECT kind, documents, sum(documents) AS mentions

@@ -47,8 +47,8 @@ FROM query_table(row_table);
 CREATE OR REPLACE MACRO _maxent_extra_features(field_features, numbers) AS
 coalesce(len(field_features), 0) + (numbers IS NOT null)::INTEGER;
 
--- What the formula takes as `document`. `sums` and `extras` are label 0's for the text and the rest.
--- Words that are known only by their subwords count as one known feature.
+-- What the formula takes as `document`. `sums` and `extras` are label 0's for the text and the
+-- rest. Words that are known only by their subwords count as one known feature.
 CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, extras, total, occurrences) AS {
     'amount': coalesce(sums['scale'], 0),
     'shared': coalesce(sums['weight'], 0),

@@ -80,8 +80,8 @@ UNION ALL BY NAME
 SELECT * EXCLUDE (matches, squares) RENAME (id AS feature)
 FROM _maxent_sums('_maxent_matches');
 
--- Takes a keyed table. Gives a row for each `id` and block: its `first_id`, the contenders' `scores`,
--- and the document's `known_features`, `total_features` and `length`.
+-- Takes a keyed table. Gives a row for each `id` and block: its `first_id`, the contenders'
+-- `scores`, and the document's `known_features`, `total_features` and `length`.
 CREATE OR REPLACE MACRO _maxent_block_scores(
     model_table, label_table, term_table, input_table, settings_table
 ) AS TABLE

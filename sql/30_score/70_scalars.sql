@@ -4,8 +4,8 @@
 -- every grouped row. So the features are summed in chunks, by a subquery that sees only its chunk.
 --
 -- The caller's expressions are only mentioned where no other column is in sight: a column of
--- theirs called `weight` or `label` would otherwise be taken for the model's. And DuckDB 1.4 repeats
--- whatever reads a CTE for each of the caller's rows, so the whole model is never one.
+-- theirs called `weight` or `label` would otherwise be taken for the model's. And DuckDB 1.4
+-- repeats whatever reads a CTE for each of the caller's rows, so the whole model is never one.
 
 -- A row comes as a struct. A text stands for a row with the one column `text`.
 CREATE OR REPLACE MACRO _maxent_cells_of(item) AS
@@ -181,8 +181,9 @@ _maxent_chunks AS (
 FROM _maxent_chunks
 CROSS JOIN (SELECT subwords AS has_subwords, label_count FROM _maxent_settings);
 
--- Gives one row, `_maxent_result`: the leading `labels`, their `probabilities` and `known_features`.
--- `_maxent_gathered` must be the first step, or DuckDB would show the text to every chunk.
+-- Gives one row, `_maxent_result`: the leading `labels`, their `probabilities` and
+-- `known_features`. `_maxent_gathered` must be the first step, or DuckDB would show the text to
+-- every chunk.
 CREATE OR REPLACE MACRO _maxent_score_text(
     _maxent_model_name, _maxent_text, _maxent_how_many
 ) AS TABLE

@@ -1,9 +1,9 @@
 -- Reasons: the log-odds of a prediction, split among the document's features.
 
 -- Takes _maxent_leading_labels with `is_asked`, `is_rival` and `multi_label`. Gives a row for each
--- label that is asked about (`id`, `question`) and each `label_id` that weighs in its log-odds, with
--- the `factor` of that label's raw score. With several labels to a row, a label is weighed against
--- its absence, and so against each likely tag as far as that competes with it.
+-- label that is asked about (`id`, `question`) and each `label_id` that weighs in its log-odds,
+-- with the `factor` of that label's raw score. With several labels to a row, a label is weighed
+-- against its absence, and so against each likely tag as far as that competes with it.
 CREATE OR REPLACE MACRO _maxent_sides(ranked_table, label_table, settings_table) AS TABLE
 WITH _maxent_questions AS (SELECT id, label_id AS question FROM query_table(ranked_table) WHERE is_asked),
 

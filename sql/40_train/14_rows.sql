@@ -11,9 +11,9 @@ list_transform(
 
 -- Takes a keyed table. Gives it with its text normalised, its `_maxent_fields` folded, and two
 -- hashes. `_maxent_row_key`
--- covers all that a model reads of the row. `_maxent_copy_key` is shared by its copies: the rows with
--- the same tokens, or failing those the same vector, whatever their other columns. It is NULL for a
--- row of categories alone, since those are alike by chance.
+-- covers all that a model reads of the row. `_maxent_copy_key` is shared by its copies: the rows
+-- with the same tokens, or failing those the same vector, whatever their other columns. It is NULL
+-- for a row of categories alone, since those are alike by chance.
 CREATE OR REPLACE MACRO _maxent_with_row_keys(input_table, settings_table) AS TABLE
 WITH _maxent_normal AS (
     SELECT
@@ -46,8 +46,9 @@ FROM _maxent_hashed;
 
 -- Takes a keyed table with `_maxent_label` and `_maxent_keys`. Gives training's rows: `id`,
 -- `content`, `fields`, `vector`, `label`, `group_key`, `row_key`, `copy_key`, the
--- `given_keys` of its labels, and `label_keys`, which is NULL for a row that training leaves out. Self-training adds
--- rows of another `origin`, with their `row_weight`, the `chain` that adopted them, or their `keyword`.
+-- `given_keys` of its labels, and `label_keys`, which is NULL for a row that training leaves out.
+-- Self-training adds rows of another `origin`, with their `row_weight`, the `chain` that adopted
+-- them, or their `keyword`.
 CREATE OR REPLACE MACRO _maxent_as_training_rows(input_table, group_column, settings_table) AS TABLE
 WITH _maxent_with_groups AS (FROM _maxent_with_value(input_table, [lower(group_column::VARCHAR)]))
 
@@ -86,7 +87,8 @@ _maxent_shared_out AS (FROM _maxent_on_all_threads('_maxent_with_labels'))
 FROM _maxent_as_training_rows('_maxent_shared_out', options['group_column'], settings_table);
 
 -- Takes training's rows. Gives a model's `document` rows, by which it knows the rows that it was
--- given: the row's hash as `value`, its `documents`, and the sum of a hash of their labels as `mass`.
+-- given: the row's hash as `value`, its `documents`, and the sum of a hash of their labels as
+-- `mass`.
 CREATE OR REPLACE MACRO _maxent_document_rows(row_table) AS TABLE
 SELECT
     'document' AS kind, row_key::VARCHAR AS value, count(*) AS documents,

@@ -1,10 +1,10 @@
 -- Counts that follow from others, with no pass over the rows.
 -- A subword's are the sums of its words', and a bin's the sums of its numbers'.
 
--- Takes rows with `feature` and `documents`. Gives one row: the `cuts` of each feature column, at the
--- quantiles of a number: 16 bins for 1,000 rows, and from 4 to 32. A number with no more values than
--- that has a bin for each. A value that would fill several bins, as 0 often does, takes one, and the
--- rest are spread over the other values.
+-- Takes rows with `feature` and `documents`. Gives one row: the `cuts` of each feature column, at
+-- the quantiles of a number: 16 bins for 1,000 rows, and from 4 to 32. A number with no more values
+-- than that has a bin for each. A value that would fill several bins, as 0 often does, takes one,
+-- and the rest are spread over the other values.
 CREATE OR REPLACE MACRO _maxent_cuts(total_table, settings_table) AS TABLE
 WITH _maxent_numbers AS (
     SELECT
@@ -81,7 +81,8 @@ _maxent_by_column AS (
 SELECT list(cuts ORDER BY place ASC) AS cuts FROM _maxent_by_column;
 
 -- Gives the settings with the `cuts`, and whether to try `subwords`. Unless it is given, they are
--- tried for texts of up to 100 distinct words, or 30 with tags: a longer one has enough words that are spelt right.
+-- tried for texts of up to 100 distinct words, or 30 with tags: a longer one has enough words that
+-- are spelt right.
 CREATE OR REPLACE MACRO _maxent_deriving(pair_table, label_table, settings_table) AS TABLE
 WITH _maxent_whole_counts AS NOT MATERIALIZED (
     FROM query_table(pair_table)

@@ -58,8 +58,8 @@ HAVING _maxent_may_have_weight(
     feature, coalesce(max(documents) FILTER (label_id = 0), sum(documents)), min_count, hides_codes
 );
 
--- Takes and gives _maxent_gains: the best, columns and vectors first, up to the first that no longer
--- `fits`. Those of the whole vocabulary are among those of its parts.
+-- Takes and gives _maxent_gains: the best, columns and vectors first, up to the first that no
+-- longer `fits`. Those of the whole vocabulary are among those of its parts.
 CREATE OR REPLACE MACRO _maxent_shortlist(gain_table, settings_table) AS TABLE
 SELECT feature, weights, gain, used, used <= room AS fits
 FROM (

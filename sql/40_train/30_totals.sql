@@ -37,8 +37,8 @@ FROM _maxent_streamed(pair_table)
 INNER JOIN (FROM _maxent_totals WHERE NOT is_alone) USING (feature)
 WHERE label_id != 0;
 
--- Takes _maxent_with_totals. Gives how many of a fixed form's known `features` each `label_id` has in
--- so many `documents`, and their `mass`. Sums over the whole vocabulary are taken from this.
+-- Takes _maxent_with_totals. Gives how many of a fixed form's known `features` each `label_id` has
+-- in so many `documents`, and their `mass`. Sums over the whole vocabulary are taken from this.
 CREATE OR REPLACE MACRO _maxent_histogram(count_table) AS TABLE
 SELECT 0 AS fold, label_id, documents, count(*) AS features, sum(mass) AS mass
 FROM query_table(count_table)

@@ -82,9 +82,10 @@ SELECT
     side * ln(1 + even_mass / 0.1e0) * squared * squared AS exclusive
 FROM _maxent_spread_out;
 
--- Gives each fold's and label's mean vector, as the `weights` and `constant` of x . mean - |mean|^2 / 2: the maximum
--- entropy density with that mean and a shared variance. Label 0's is taken off every label's.
--- `sum_table` is _maxent_vector_counts with a `fold`, and `count_table` has all rows' pairs.
+-- Gives each fold's and label's mean vector, as the `weights` and `constant` of x . mean - |mean|^2
+-- / 2: the maximum entropy density with that mean and a shared variance. Label 0's is taken off
+-- every label's. `sum_table` is _maxent_vector_counts with a `fold`, and `count_table` has all
+-- rows' pairs.
 CREATE OR REPLACE MACRO _maxent_mean_vectors(sum_table, count_table) AS TABLE
 WITH _maxent_overall AS (
     SELECT dimension, mass / documents / _maxent_mass_unit() AS centre

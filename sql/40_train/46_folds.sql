@@ -1,9 +1,9 @@
 -- Which rows are held out, and in which fold. A fold's model may count neither the rows that it is
 -- judged on, nor their groups, nor their copies.
 
--- Takes training's rows. Gives `id`, `label_keys`, `origin`, `chain`, `bytes`, `row_key`, `copy_key`
--- and the `unit` that rows which leave together share: their group, or else their copies. A row with
--- no copy key is an example of its own.
+-- Takes training's rows. Gives `id`, `label_keys`, `origin`, `chain`, `bytes`, `row_key`,
+-- `copy_key` and the `unit` that rows which leave together share: their group, or else their
+-- copies. A row with no copy key is an example of its own.
 CREATE OR REPLACE MACRO _maxent_with_units(row_table) AS TABLE
 WITH _maxent_narrow AS NOT MATERIALIZED (
     SELECT
@@ -62,9 +62,9 @@ FROM query_table(unit_table)
 WHERE label_keys IS NOT null AND origin = 'given'
 GROUP BY row_key, copy_key, unit, label_keys;
 
--- Takes and gives _maxent_distinct_rows: the first by `priority` and hash, up to these many rows and
--- bytes. The bytes may be exceeded tenfold to reach a thirtieth of the rows. Rows that differ only in
--- their labels are all in or all out.
+-- Takes and gives _maxent_distinct_rows: the first by `priority` and hash, up to these many rows
+-- and bytes. The bytes may be exceeded tenfold to reach a thirtieth of the rows. Rows that differ
+-- only in their labels are all in or all out.
 CREATE OR REPLACE MACRO _maxent_first_rows(distinct_table, most_rows, most_bytes) AS TABLE
 WITH _maxent_running AS (
     SELECT *, count(*) OVER in_order AS place, sum(bytes) OVER in_order - bytes AS bytes_before
@@ -82,8 +82,8 @@ WHERE
     place <= least(most_rows, 50000)
     AND (bytes_before < most_bytes OR place <= most_rows / 30 AND bytes_before < 10 * most_bytes);
 
--- The same for a `share` of tuning's budget: 3,000 rows, 1.2 MB and 400,000 scores. More labels make
--- a byte dearer to score, so they lower the bytes.
+-- The same for a `share` of tuning's budget: 3,000 rows, 1.2 MB and 400,000 scores. More labels
+-- make a byte dearer to score, so they lower the bytes.
 CREATE OR REPLACE MACRO _maxent_sample(distinct_table, label_table, share) AS TABLE
 FROM _maxent_first_rows(
     distinct_table,
@@ -91,8 +91,9 @@ FROM _maxent_first_rows(
     (SELECT share * least(1.2e6, 1e8 / max(label_id)) FROM query_table(label_table))
 );
 
--- Takes _maxent_distinct_rows, and gives tuning's sample of them, each with its `fold`. If `folds` is
--- NULL, there are as few as leave each fold's model four fifths of the rows, since each has a cost.
+-- Takes _maxent_distinct_rows, and gives tuning's sample of them, each with its `fold`. If `folds`
+-- is NULL, there are as few as leave each fold's model four fifths of the rows, since each has a
+-- cost.
 CREATE OR REPLACE MACRO _maxent_judged_sample(distinct_table, label_table, folds) AS TABLE
 WITH _maxent_sampled AS MATERIALIZED (FROM _maxent_sample(distinct_table, label_table, 1)),
 

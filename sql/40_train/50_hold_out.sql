@@ -1,6 +1,6 @@
--- Each fold's counts, without counting again: those of all rows, less those of the rows that the fold
--- leaves out. A table of held rows has `id`, `fold`, `label_ids`, `features`, `fields`, `vector`,
--- `row_weight` and `is_judged`. All are subtracted, but for those of fold 0.
+-- Each fold's counts, without counting again: those of all rows, less those of the rows that the
+-- fold leaves out. A table of held rows has `id`, `fold`, `label_ids`, `features`, `fields`,
+-- `vector`, `row_weight` and `is_judged`. All are subtracted, but for those of fold 0.
 
 -- Takes held rows. Gives each `fold` and `label_id` the documents that are left, as `in_label`.
 CREATE OR REPLACE MACRO _maxent_fold_sizes(held_table, label_table, settings_table) AS TABLE

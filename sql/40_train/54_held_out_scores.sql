@@ -1,5 +1,5 @@
--- Held-out scores. A table of part scores has `id`, `label_id`, `part`, and the scores of the part's
--- forms, `score_1` to `score_5`. A label that has no row for a part scores 0 there.
+-- Held-out scores. A table of part scores has `id`, `label_id`, `part`, and the scores of the
+-- part's forms, `score_1` to `score_5`. A label that has no row for a part scores 0 there.
 
 -- Takes values (`id`, `fold`, `feature`) and weights (`fold`, `feature`, `label_id`, `part`, and
 -- `score_1` to `score_5` on the grid). Gives their sums as part scores, with the `matches`.
@@ -98,8 +98,8 @@ SELECT
 FROM _maxent_components
 GROUP BY id, label_id, part;
 
--- Takes rows with `id`, `fold` and `vector`, and each fold's _maxent_vector_counts. Gives the `score`
--- of each `id` under each `label_id` of its fold.
+-- Takes rows with `id`, `fold` and `vector`, and each fold's _maxent_vector_counts. Gives the
+-- `score` of each `id` under each `label_id` of its fold.
 CREATE OR REPLACE MACRO _maxent_vector_scores(row_table, sum_table, count_table) AS TABLE
 SELECT id, fold, label_id, constant + list_dot_product(vector, weights) AS score
 FROM (
@@ -250,8 +250,8 @@ INNER JOIN query_table(component_table) USING (evidence)
 UNION ALL BY NAME
 SELECT * EXCLUDE (share_score), 0 AS part FROM _maxent_cells;
 
--- Takes part scores, and components with a `slope`. Gives what each `evidence` adds to each `id` and
--- `label_id`, as `score`.
+-- Takes part scores, and components with a `slope`. Gives what each `evidence` adds to each `id`
+-- and `label_id`, as `score`.
 CREATE OR REPLACE MACRO _maxent_sloped_parts(score_table, component_table) AS TABLE
 SELECT
     id, label_id, evidence,

@@ -6,8 +6,8 @@
 CREATE OR REPLACE MACRO _maxent_rivals_covered(rank) AS
 _maxent_if(rank <= 8, rank, round(2 ** (round(2 * log2(greatest(rank, 1))) / 2)));
 
--- Takes cells with a `score`. Gives the true ones and a sample of their rivals, each with the `weight`
--- of the cells that it stands for. Rivals that tie share their weights.
+-- Takes cells with a `score`. Gives the true ones and a sample of their rivals, each with the
+-- `weight` of the cells that it stands for. Rivals that tie share their weights.
 CREATE OR REPLACE MACRO _maxent_near_rivals(cell_table) AS TABLE
 WITH _maxent_ranked AS (
     SELECT
@@ -54,9 +54,9 @@ CROSS JOIN (
     FROM query_table(component_table)
 );
 
--- Takes _maxent_component_scores, and gives each `component` its `slope`, by maximum entropy over the
--- components. Each slope is its usual one times exp(shift), with a normal prior on the shift: no
--- slope turns negative, and a few rows move them little.
+-- Takes _maxent_component_scores, and gives each `component` its `slope`, by maximum entropy over
+-- the components. Each slope is its usual one times exp(shift), with a normal prior on the shift:
+-- no slope turns negative, and a few rows move them little.
 CREATE OR REPLACE MACRO _maxent_blend(cell_table, component_table) AS TABLE
 WITH RECURSIVE _maxent_usual AS MATERIALIZED (
     SELECT
@@ -162,8 +162,8 @@ SELECT unnest(range(1, len(slopes) + 1)) AS component, round(unnest(slopes), 6) 
 FROM _maxent_newton
 WHERE step = 10;
 
--- Takes cells and their part scores. Of components that are alternatives, gives the `component` whose
--- best label is wrong least often, with the `slope` 1.
+-- Takes cells and their part scores. Of components that are alternatives, gives the `component`
+-- whose best label is wrong least often, with the `slope` 1.
 CREATE OR REPLACE MACRO _maxent_best_component(cell_table, score_table, component_table) AS TABLE
 WITH _maxent_margins AS (
     SELECT part, slot, max(score) FILTER (is_true) - max(score) FILTER (NOT is_true) AS margin
@@ -183,8 +183,8 @@ GROUP BY component
 ORDER BY count(*) FILTER (margin <= 0) ASC, component ASC
 LIMIT 1;
 
--- Takes cells, their part scores and the sloped components. Gives each kind of `evidence` its `share`
--- in what tells held-out rows' true labels from their others.
+-- Takes cells, their part scores and the sloped components. Gives each kind of `evidence` its
+-- `share` in what tells held-out rows' true labels from their others.
 CREATE OR REPLACE MACRO _maxent_shares(cell_table, score_table, component_table) AS TABLE
 WITH _maxent_sides AS (
     SELECT evidence, is_true, _maxent_coarse_sum(score) AS total

@@ -1,5 +1,6 @@
--- The fit that makes held-out scores honest probabilities: one slope (the inverse temperature) and a
--- bias for each label. Tags also get a common bias and, if they compete, a share of the logsumexp.
+-- The fit that makes held-out scores honest probabilities: one slope (the inverse temperature) and
+-- a bias for each label. Tags also get a common bias and, if they compete, a share of the
+-- logsumexp.
 
 -- Takes cells with `score`, `logsumexp` (NULL unless tags compete), `examples`, `all_examples`,
 -- `has_ceiling`, `multi_label`, and `is_raw`, which says that different tags' scores are not
@@ -62,8 +63,9 @@ FROM _maxent_centred
 CROSS JOIN (SELECT greatest(_maxent_exact_sum(gap) / count(*), 1e-3) AS unit FROM _maxent_centred);
 
 -- Takes the same cells, and gives each `label_id` its `slope`, `bias` and `competition`.
--- Damped Newton steps on the log-likelihood find `theta`, the factors of x, y and a common bias. The
--- labels' biases are treated as independent, so the Hessian is an arrow, solved by eliminating them.
+-- Damped Newton steps on the log-likelihood find `theta`, the factors of x, y and a common bias.
+-- The labels' biases are treated as independent, so the Hessian is an arrow, solved by eliminating
+-- them.
 CREATE OR REPLACE MACRO _maxent_calibrate(cell_table) AS TABLE
 WITH RECURSIVE _maxent_points AS MATERIALIZED (FROM _maxent_calibration_points(cell_table)),
 

@@ -4,8 +4,8 @@
 -- Their scored cells have `id`, `label_id`, `score`, `prior`, `is_true`, `has_evidence`, the row's
 -- number of `truths`, and `stands_in`. Rows with a negative id were scored by counts that saw them.
 
--- Takes cells with `has_evidence` and `is_true`. Gives the `id` of each row that shows something: one
--- whose words, or whose one label, did not leave with its fold.
+-- Takes cells with `has_evidence` and `is_true`. Gives the `id` of each row that shows something:
+-- one whose words, or whose one label, did not leave with its fold.
 CREATE OR REPLACE MACRO _maxent_usable_rows(cell_table, settings_table) AS TABLE
 SELECT id
 FROM query_table(cell_table)
@@ -13,8 +13,8 @@ WHERE has_evidence
 GROUP BY id
 HAVING (SELECT multi_label FROM query_table(settings_table)) OR bool_or(is_true) AND count(*) > 1;
 
--- Takes scored cells with `bias`. Gives one row: the `room` for the biases. If the scores get all the
--- rows right, the biases are scaled down until every row keeps a tenth of its margin.
+-- Takes scored cells with `bias`. Gives one row: the `room` for the biases. If the scores get all
+-- the rows right, the biases are scaled down until every row keeps a tenth of its margin.
 CREATE OR REPLACE MACRO _maxent_room_for_biases(cell_table) AS TABLE
 WITH _maxent_margins AS (
     SELECT
@@ -111,9 +111,9 @@ _maxent_best AS (
 
 SELECT round((tags * best + 50 * 0.5) / (tags + 50), 2) AS cut FROM _maxent_best;
 
--- Takes cells with `is_chosen`, `is_forced` if a row gets its best label regardless, and their final
--- `score`. Gives the `held_out_accuracy`, as maxent_evaluate would judge it: with several labels, by
--- the whole set. Labels that tie for the best share the credit.
+-- Takes cells with `is_chosen`, `is_forced` if a row gets its best label regardless, and their
+-- final `score`. Gives the `held_out_accuracy`, as maxent_evaluate would judge it: with several
+-- labels, by the whole set. Labels that tie for the best share the credit.
 CREATE OR REPLACE MACRO _maxent_held_out_accuracy(cell_table) AS TABLE
 WITH _maxent_verdicts AS (
     SELECT CASE
@@ -130,7 +130,8 @@ WITH _maxent_verdicts AS (
 SELECT _maxent_exact_sum(credit) / nullif(count(*), 0) AS held_out_accuracy FROM _maxent_verdicts;
 
 -- Takes scored cells and _maxent_examples. Gives one row: each label's `calibration` (`label_id`,
--- `slope`, `bias`, few `examples`, and a NULL `share`), `competition`, `cut` and `held_out_accuracy`.
+-- `slope`, `bias`, few `examples`, and a NULL `share`), `competition`, `cut` and
+-- `held_out_accuracy`.
 CREATE OR REPLACE MACRO _maxent_calibration(
     cell_table, example_table, label_table, settings_table
 ) AS TABLE

@@ -1,7 +1,7 @@
 -- Tuning a closed form on a sample of held-out rows.
 
--- Takes training's rows, and the `id` and `fold` of those to hold, with `is_judged`. Gives held rows.
--- Those of fold 0 come under the negative of their id.
+-- Takes training's rows, and the `id` and `fold` of those to hold, with `is_judged`. Gives held
+-- rows. Those of fold 0 come under the negative of their id.
 CREATE OR REPLACE MACRO _maxent_held_rows(row_table, picked_table, label_table, settings_table) AS TABLE
 WITH _maxent_found AS (
     SELECT

@@ -1,8 +1,8 @@
 -- The closed form's model. Updating, forgetting and merging end here too.
 -- The components' slopes fold into the weights, so that scoring stays a join and a sum.
 
--- Takes _maxent_with_totals and the _maxent_recipe. Gives each row its `weight` and `scale`, or none
--- if it is only counted. What "no tag" weighs is taken off the part that all labels share.
+-- Takes _maxent_with_totals and the _maxent_recipe. Gives each row its `weight` and `scale`, or
+-- none if it is only counted. What "no tag" weighs is taken off the part that all labels share.
 CREATE OR REPLACE MACRO _maxent_closed_weights(
     label_table, count_table, mass_table, recipe_table, settings_table
 ) AS TABLE
@@ -140,8 +140,8 @@ LEFT JOIN _maxent_fixed USING (label_id)
 CROSS JOIN _maxent_shared
 CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table));
 
--- Gives the whole model, from its body and its `document` rows. The settings bring their own `notices`
--- for the warnings.
+-- Gives the whole model, from its body and its `document` rows. The settings bring their own
+-- `notices` for the warnings.
 CREATE OR REPLACE MACRO _maxent_with_counted_head(
     label_table, count_table, histogram_table, choice_table, settings_table, body_table,
     document_table

@@ -1,4 +1,5 @@
--- Learning from rows without labels (docs/methods.md): score them, adopt the surest, and count again.
+-- Learning from rows without labels (docs/methods.md): score them, adopt the surest, and count
+-- again.
 --
 -- It runs in three chains. Each leaves out a fold of the labelled rows, which can then judge it.
 
@@ -116,10 +117,10 @@ SELECT id, mass, number AS feature, evidence
 FROM _maxent_streamed('_maxent_binned_values')
 INNER JOIN _maxent_shared USING (feature);
 
--- One round. Takes the rows to count (`fold`, `id`, `label_id`, `row_weight`), the `fold` and `id` of
--- those to score, _maxent_round_values, and each `id` with its `vector`. Gives each scored row's best
--- `label_id` and its `margin` over the runner-up, by the usual slopes. Features that all labels use
--- alike are left out: they are most of the work.
+-- One round. Takes the rows to count (`fold`, `id`, `label_id`, `row_weight`), the `fold` and `id`
+-- of those to score, _maxent_round_values, and each `id` with its `vector`. Gives each scored row's
+-- best `label_id` and its `margin` over the runner-up, by the usual slopes. Features that all
+-- labels use alike are left out: they are most of the work.
 CREATE OR REPLACE MACRO _maxent_round(
     counted_table, scored_table, value_table, vector_table, settings_table
 ) AS TABLE
@@ -192,8 +193,9 @@ HAVING margin > 0;
 
 CREATE OR REPLACE MACRO _maxent_last_round() AS 5;
 
--- Takes a _maxent_round with its number as `round`, and the unlabelled rows' `id` and `row_key`. Gives
--- the surest of each label's as rows to count, more in each round. A real label is worth five of them.
+-- Takes a _maxent_round with its number as `round`, and the unlabelled rows' `id` and `row_key`.
+-- Gives the surest of each label's as rows to count, more in each round. A real label is worth five
+-- of them.
 CREATE OR REPLACE MACRO _maxent_adopted(round_table, pool_table) AS TABLE
 SELECT fold, id, label_id, 0.2e0 AS row_weight
 FROM query_table(round_table)
@@ -203,8 +205,8 @@ QUALIFY
     <= ceil(0.95 * round / _maxent_last_round() * count(*) OVER (PARTITION BY fold, label_id));
 
 -- Takes each fold's labelled rows to count, the unlabelled ones, and the judged ones. Gives every
--- _maxent_round with its number as `round`. In the last, each chain scores its own share of the rows,
--- and fold 0 scores the judged rows by the adopted ones alone.
+-- _maxent_round with its number as `round`. In the last, each chain scores its own share of the
+-- rows, and fold 0 scores the judged rows by the adopted ones alone.
 CREATE OR REPLACE MACRO _maxent_rounds(
     seed_table, pool_table, judged_table, value_table, vector_table, settings_table
 ) AS TABLE
@@ -256,8 +258,8 @@ FROM _maxent_so_far WHERE round > 0;
 
 -- Takes the judged rows' `id` and `truth`, and _maxent_rounds. Gives one row: whether self-training
 -- `helps`. It must clearly beat the labelled rows alone, or else do no harm and show that the texts
--- cluster by the label: by an accuracy far above chance, or by adopted rows that agree with the real
--- labels. Keywords are of little use alone, so then it need only do no clear harm.
+-- cluster by the label: by an accuracy far above chance, or by adopted rows that agree with the
+-- real labels. Keywords are of little use alone, so then it need only do no clear harm.
 CREATE OR REPLACE MACRO _maxent_guard(judged_table, round_table, has_keywords) AS TABLE
 WITH _maxent_outcomes AS (
     SELECT
@@ -285,8 +287,8 @@ SELECT CASE
 END AS helps
 FROM _maxent_tallied;
 
--- Takes training's rows and _maxent_keyword_rows, and gives both, with a label for each row that was
--- adopted. A keyword that no row holds has the origin 'unused', and no label keys.
+-- Takes training's rows and _maxent_keyword_rows, and gives both, with a label for each row that
+-- was adopted. A keyword that no row holds has the origin 'unused', and no label keys.
 CREATE OR REPLACE MACRO _maxent_self_trained_rows(row_table, keyword_table, settings_table) AS TABLE
 WITH _maxent_holders AS MATERIALIZED (
     FROM _maxent_keyword_holders(row_table, keyword_table, settings_table)
@@ -417,7 +419,8 @@ SELECT * EXCLUDE (new_chain, new_weight, new_label) REPLACE (
 FROM _maxent_streamed('_maxent_rows')
 LEFT JOIN _maxent_new_labels USING (id);
 
--- Takes training's rows. Gives the settings with what self-training did, in `stored` and as `notices`.
+-- Takes training's rows. Gives the settings with what self-training did, in `stored` and as
+-- `notices`.
 CREATE OR REPLACE MACRO _maxent_with_adoptions(row_table, settings_table) AS TABLE
 WITH _maxent_origins AS (
     SELECT

@@ -15,7 +15,8 @@ _maxent_keywords AS MATERIALIZED (
 
 FROM _maxent_self_trained_rows('_maxent_given_rows', '_maxent_keywords', settings_table);
 
--- Takes training's rows, and gives those to count. Self-training is planned only if it is asked for.
+-- Takes training's rows, and gives those to count. Self-training is planned only if it is asked
+-- for.
 CREATE OR REPLACE MACRO _maxent_rows_to_count(row_table, self_trains, keywords, settings_table) AS TABLE
 FROM query(_maxent_if(
     self_trains,
@@ -36,8 +37,8 @@ FROM _maxent_rows_to_count(
 );
 
 -- The stages from counted pairs to a model, which may be the sum of what many machines counted.
--- Python reads this list too (_train/stages.py): it stores each stage as a table, and runs those that
--- are marked "By part" on one part of the vocabulary at a time.
+-- Python reads this list too (_train/stages.py): it stores each stage as a table, and runs those
+-- that are marked "By part" on one part of the vocabulary at a time.
 CREATE OR REPLACE MACRO _maxent_fit(row_table, label_table, pair_table, settings_table) AS TABLE
 WITH _maxent_adopting AS MATERIALIZED (
     FROM _maxent_with_adoptions(row_table, settings_table)

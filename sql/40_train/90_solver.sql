@@ -1,7 +1,7 @@
 -- What the iterative methods take from the closed form's stages, so that both read a row alike.
 
--- Gives the `features`, `cuts` and `subwords` of _maxent_deriving, with the `vector_size` and the `warnings`.
--- `word_table` has each word as `feature`, with its `documents`.
+-- Gives the `features`, `cuts` and `subwords` of _maxent_deriving, with the `vector_size` and the
+-- `warnings`. `word_table` has each word as `feature`, with its `documents`.
 CREATE OR REPLACE MACRO _maxent_solver_settings(
     row_table, label_table, word_table, settings_table
 ) AS TABLE
@@ -34,8 +34,8 @@ SELECT id, _maxent_derived(feature, _maxent_setting) AS features
 FROM query_table(feature_table)
 CROSS JOIN (SELECT features, cuts, subwords FROM query_table(settings_table)) AS _maxent_setting;
 
--- Takes training's rows. Gives each `id` its `row_key`, `unit` and `fold`, and the folds that leave it
--- out, as `left_out_of`.
+-- Takes training's rows. Gives each `id` its `row_key`, `unit` and `fold`, and the folds that leave
+-- it out, as `left_out_of`.
 CREATE OR REPLACE MACRO _maxent_solver_folds(row_table, folds) AS TABLE
 WITH _maxent_units AS MATERIALIZED (FROM _maxent_with_units(row_table)),
 

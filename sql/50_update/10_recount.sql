@@ -7,7 +7,8 @@ CREATE OR REPLACE MACRO _maxent_thresholds_dropped() AS
 CREATE OR REPLACE MACRO _maxent_unproved(stored) AS
 map_concat(stored, _maxent_as_map({'thresholds': null, 'held_out_accuracy': null}));
 
--- Takes a model's settings, and gives them as training has them, if it has all its counts and we know its form.
+-- Takes a model's settings, and gives them as training has them, if it has all its counts and we
+-- know its form.
 CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
 SELECT
     * EXCLUDE (subwords, cuts, competition, cut) REPLACE (_maxent_unproved(stored) AS stored),
@@ -75,9 +76,9 @@ CASE
     ELSE concat('the feature ''', _maxent_spelling(feature_key), '''')
 END;
 
--- Takes a model's labels and another table of them. Gives both, the other's `sign` applied, with the
--- `side` that each came from and the `new_id` of its label. A label that is gone gets one below -1,
--- so that counts left under it are noticed.
+-- Takes a model's labels and another table of them. Gives both, the other's `sign` applied, with
+-- the `side` that each came from and the `new_id` of its label. A label that is gone gets one below
+-- -1, so that counts left under it are noticed.
 CREATE OR REPLACE MACRO _maxent_matched_labels(own_table, other_table, sign) AS TABLE
 WITH _maxent_both AS (
     SELECT 1 AS side, * FROM query_table(own_table)
@@ -99,8 +100,8 @@ END)::INTEGER AS new_id
 FROM _maxent_summed
 WINDOW in_order AS (PARTITION BY label_id > 0, remains ORDER BY label ASC, _maxent_key(label) ASC);
 
--- Takes summed labels, pairs and `document` rows. Gives `what` no set of documents could have given.
--- A document's mass is above 0 and at most 1.
+-- Takes summed labels, pairs and `document` rows. Gives `what` no set of documents could have
+-- given. A document's mass is above 0 and at most 1.
 CREATE OR REPLACE MACRO _maxent_impossible(
     label_table, pair_table, document_table, settings_table
 ) AS TABLE

@@ -15,8 +15,9 @@ WHERE _maxent_require(
 );
 
 -- Takes a keyed table with `_maxent_keys`. Gives a row for each `id` and each `label_key` that
--- `is_true` or `is_chosen`, with its `probability` and its part in the `loss`. With several labels to
--- a row, every other label is a decision too. Without `with_loss`, a missed label has no probability.
+-- `is_true` or `is_chosen`, with its `probability` and its part in the `loss`. With several labels
+-- to a row, every other label is a decision too. Without `with_loss`, a missed label has no
+-- probability.
 CREATE OR REPLACE MACRO _maxent_decisions(model_table, settings_table, input_table, with_loss) AS TABLE
 WITH _maxent_rule AS MATERIALIZED (
     SELECT

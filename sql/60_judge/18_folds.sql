@@ -31,8 +31,9 @@ coalesce(
     ))
 );
 
--- Takes _maxent_with_units, and each `id` with its `moment`. Gives each `id` its `fold`: the rows are
--- cut into `folds` + 1 stretches of time with as many labelled rows each, of which the first is 0.
+-- Takes _maxent_with_units, and each `id` with its `moment`. Gives each `id` its `fold`: the rows
+-- are cut into `folds` + 1 stretches of time with as many labelled rows each, of which the first is
+-- 0.
 CREATE OR REPLACE MACRO _maxent_stretches(unit_table, moment_table, folds) AS TABLE
 WITH _maxent_placed AS (
     SELECT id, least(folds, floor(

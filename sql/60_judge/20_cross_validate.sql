@@ -1,7 +1,8 @@
 -- Every row predicted by a model that never saw it, nor its copies, nor its group.
 
--- Takes training's rows and _maxent_folds, and gives the rows of _maxent_chosen_labels. The texts are
--- counted once, and each fold's counts are a subtraction. The slopes and calibration are shared.
+-- Takes training's rows and _maxent_folds, and gives the rows of _maxent_chosen_labels. The texts
+-- are counted once, and each fold's counts are a subtraction. The slopes and calibration are
+-- shared.
 CREATE OR REPLACE MACRO _maxent_subtracted_folds(row_table, fold_table, settings_table) AS TABLE
 WITH _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary(row_table)),
 
@@ -60,7 +61,8 @@ _maxent_summed AS MATERIALIZED (
     FROM _maxent_with_scores('_maxent_cells', '_maxent_parts', '_maxent_chosen')
 ),
 
--- Each fold has its own copy of the labels, with fewer examples. The scores hold the constants already.
+-- Each fold has its own copy of the labels, with fewer examples. The scores hold the constants
+-- already.
 _maxent_calibrated AS MATERIALIZED (
     SELECT
         fold, label_id AS own_id, label, slope, bias, 0 AS constant, 0 AS unseen, 0 AS prior,
@@ -105,8 +107,9 @@ FROM _maxent_ranked(
 INNER JOIN (SELECT label_id, label FROM _maxent_calibrated) USING (label_id)
 CROSS JOIN _maxent_rule;
 
--- Takes a keyed table, its training rows and _maxent_folds. Gives _maxent_chosen_labels for the fold
--- whose `number` is in `turn_table`, by a model that is trained on the rows that the fold may see.
+-- Takes a keyed table, its training rows and _maxent_folds. Gives _maxent_chosen_labels for the
+-- fold whose `number` is in `turn_table`, by a model that is trained on the rows that the fold may
+-- see.
 CREATE OR REPLACE MACRO _maxent_refitted_fold(
     input_table, row_table, fold_table, turn_table, self_trains, keywords, settings_table
 ) AS TABLE

@@ -23,8 +23,8 @@ list_transform(
     END
 )[1];
 
--- Gives one row: the user's `thresholds` as a list in the order of the model's labels. A label's own
--- row counts even if its threshold is NULL; the others take that of the row with no label.
+-- Gives one row: the user's `thresholds` as a list in the order of the model's labels. A label's
+-- own row counts even if its threshold is NULL; the others take that of the row with no label.
 CREATE OR REPLACE MACRO _maxent_listed_thresholds(model, thresholds) AS TABLE
 WITH _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
 

@@ -1,7 +1,7 @@
 -- How well each label's probabilities rank the rows, from the rows of maxent_probabilities.
 
--- Gives each `label` and distinct `threshold` the `new_hits` and `new_misses` that have it, the `hits`
--- and `misses` that have it or more, and the label's `support` and `others`.
+-- Gives each `label` and distinct `threshold` the `new_hits` and `new_misses` that have it, the
+-- `hits` and `misses` that have it or more, and the label's `support` and `others`.
 CREATE OR REPLACE MACRO _maxent_cuts_by_label(probabilities, label_column) AS TABLE
 WITH _maxent_padded AS (
     FROM _maxent_labelled(probabilities, label_column)

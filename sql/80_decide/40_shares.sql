@@ -1,8 +1,8 @@
 -- The mix of labels among unlabelled rows. Expectation maximisation: correct every row's
 -- probabilities for the shares so far, and take their means as the next shares.
 --
--- That magnifies any fault in the probabilities, and a model of a few rows has many. Under 60 labelled
--- rows a label, the estimate moves only part of the way from the counted shares.
+-- That magnifies any fault in the probabilities, and a model of a few rows has many. Under 60
+-- labelled rows a label, the estimate moves only part of the way from the counted shares.
 
 -- One step. A row of `row_table` has `label_ids` and their `probabilities`, and stands for
 -- `copies` rows. `state_table` is one row of lists, in the order of the labels.

@@ -53,8 +53,8 @@ _maxent_new_settings AS MATERIALIZED (
     WHERE CASE WHEN stored IS NOT null THEN _maxent_require(fault IS null, concat(shares, ' ', fault)) END
 ),
 
--- An update makes the constant again, and then shifts it to these shares. The constant of a tag that
--- competes is inside the logsumexp, so its shift goes in the bias.
+-- An update makes the constant again, and then shifts it to these shares. The constant of a tag
+-- that competes is inside the logsumexp, so its shift goes in the bias.
 _maxent_labels AS (
     SELECT _maxent_model.* REPLACE (
         share AS scale,

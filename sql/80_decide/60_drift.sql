@@ -13,8 +13,8 @@ CASE
     ) / (1 - (size - hits) / (hits + 1) * other_hits / (other_size - other_hits + 1)))
 END;
 
--- Takes rows with `period` and `period_key`. Gives each with its `documents`, `period_id` in order and
--- `is_reference`. The rows with no period are one more, the last.
+-- Takes rows with `period` and `period_key`. Gives each with its `documents`, `period_id` in order
+-- and `is_reference`. The rows with no period are one more, the last.
 CREATE OR REPLACE MACRO _maxent_periods(row_table, reference) AS TABLE
 WITH _maxent_found AS (
     SELECT
@@ -41,15 +41,16 @@ SELECT
     ) AS is_reference
 FROM _maxent_found;
 
--- Takes scored rows: `period_id`, `label_key`, `probability`, `known_share`. Gives the last two as a
--- `number` of a `family`.
+-- Takes scored rows: `period_id`, `label_key`, `probability`, `known_share`. Gives the last two as
+-- a `number` of a `family`.
 CREATE OR REPLACE MACRO _maxent_row_numbers(scored_table) AS TABLE
 SELECT period_id, 'probability' AS family, probability AS number FROM query_table(scored_table)
 UNION ALL
 SELECT period_id, 'known share', known_share FROM query_table(scored_table);
 
--- Gives each period those numbers' means and `mean_p`, the lesser of their two-sided p. The variance is
--- that of dealing the rows again. These numbers are skewed, so a mean of under 100 is not tested.
+-- Gives each period those numbers' means and `mean_p`, the lesser of their two-sided p. The
+-- variance is that of dealing the rows again. These numbers are skewed, so a mean of under 100 is
+-- not tested.
 CREATE OR REPLACE MACRO _maxent_mean_shifts(scored_table, period_table) AS TABLE
 WITH _maxent_moments AS MATERIALIZED (
     SELECT
@@ -93,8 +94,8 @@ _maxent_by_period AS (
 
 SELECT * EXCLUDE (z), 2 * _maxent_normal_tail(z) AS mean_p FROM _maxent_by_period;
 
--- Gives the `hits` of each `period_id`, `family` and `mark`, but for words. A number is low by any of six cuts,
--- which are quantiles of all periods together and so favour none.
+-- Gives the `hits` of each `period_id`, `family` and `mark`, but for words. A number is low by any
+-- of six cuts, which are quantiles of all periods together and so favour none.
 CREATE OR REPLACE MACRO _maxent_score_marks(scored_table) AS TABLE
 WITH _maxent_numbers AS NOT MATERIALIZED (FROM _maxent_row_numbers(scored_table)),
 
@@ -115,8 +116,8 @@ SELECT period_id, 'label', label_key, count(*)
 FROM query_table(scored_table)
 GROUP BY period_id, label_key;
 
--- Gives each period its `label_shift` and `score_p`: the least two-sided p of those marks, times the
--- tests of its family.
+-- Gives each period its `label_shift` and `score_p`: the least two-sided p of those marks, times
+-- the tests of its family.
 CREATE OR REPLACE MACRO _maxent_score_shifts(mark_table, period_table) AS TABLE
 WITH _maxent_every_mark AS (
     SELECT period_id, family, mark, documents, is_reference, coalesce(hits, 0) AS hits

@@ -23,9 +23,9 @@ WHERE _maxent_row_key::VARCHAR IN (SELECT value FROM _maxent_model_rows(model) W
 CREATE OR REPLACE MACRO _maxent_is_too_good(rights, documents, held_out_accuracy) AS
 1 - _maxent_wilson(rights, documents, -1.96e0) < (1 - held_out_accuracy) / 2;
 
--- Takes the user's rows with `_maxent_line`. Gives each labelled one with its `_maxent_keys`, whether
--- the model `is_right` as maxent_evaluate counts it, and whether it `was_seen` in training, or the
--- whole table `is_suspect`.
+-- Takes the user's rows with `_maxent_line`. Gives each labelled one with its `_maxent_keys`,
+-- whether the model `is_right` as maxent_evaluate counts it, and whether it `was_seen` in training,
+-- or the whole table `is_suspect`.
 CREATE OR REPLACE MACRO _maxent_rights(model, row_table, text_column, label_column) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 

@@ -1,7 +1,8 @@
 -- The rows most worth a person's time: those that the model is least sure of, without near copies.
 
--- Takes rows with `id`, `words` and a `place` in order. Gives the `id` of each that shares 70% of its
--- words with an earlier one. Such rows also share one of their rarest few, which finds them quickly.
+-- Takes rows with `id`, `words` and a `place` in order. Gives the `id` of each that shares 70% of
+-- its words with an earlier one. Such rows also share one of their rarest few, which finds them
+-- quickly.
 CREATE OR REPLACE MACRO _maxent_near_copies(row_table) AS TABLE
 WITH _maxent_rarest AS MATERIALIZED (
     SELECT id, place, word

@@ -1,20 +1,16 @@
 """Write small archives, and read what was scored."""
 
 import json
-import os
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 from support import corpus, records
 
 # The command, for a process of its own: python -c COMMAND score …
 COMMAND = "from maxent_duckdb._cli import main; main()"
-
-
-def in_full(every, few):
-    """A slow matrix runs whole only under MAXENT_FULL_TESTS."""
-    return every if os.environ.get("MAXENT_FULL_TESTS") else few
+PROBABILITIES = {"probability", "probabilities"}
 
 
 def write(path, row_group_size=None, **columns):
@@ -35,7 +31,11 @@ def scored(folder):
 
 def predicted(con, model, archive, macro="maxent_predict", options=""):
     """The oracle: one SQL statement over the whole archive."""
-    return records(con, f"FROM {macro}('{model}', '{archive}/**/*.parquet'{options}) ORDER BY id")
+    rows = records(con, f"FROM {macro}('{model}', '{archive}/**/*.parquet'{options}) ORDER BY id")
+    return [
+        row | {name: pytest.approx(row[name], abs=1e-8) for name in row.keys() & PROBABILITIES}
+        for row in rows
+    ]
 
 
 def manifest(folder):

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from functools import partial
 
 import pytest
-from archive.archives import in_full, predicted, scored, statuses, write, write_texts
+from archive.archives import predicted, scored, statuses, write, write_texts
 from mixed_rows import COLUMNS, mixed_rows
-from support import corpus, create, fetch, info, tagged_corpus
+from support import corpus, create, fetch, in_full, info, tagged_corpus
 from typer.testing import CliRunner
 
 import maxent_duckdb as mx

@@ -5,8 +5,9 @@ import time
 from uuid import uuid4
 
 import pytest
-from archive.archives import in_full, leftovers, outputs, predicted, scored, statuses, write_texts
+from archive.archives import leftovers, outputs, predicted, scored, statuses, write_texts
 from pyarrow import fs
+from support import in_full
 from typer.testing import CliRunner
 
 import maxent_duckdb as mx

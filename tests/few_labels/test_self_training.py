@@ -48,7 +48,9 @@ def test_keywords_alone_give_a_model_with_no_figure(con):
 
 def test_keywords_work_in_a_script_without_spaces(con):
     def spelt(text):
-        return "".join(chr(0x4E00 + int(word[1:])) + chr(0x6000 + int(word[1:])) for word in text.split())
+        return "".join(
+            chr(0x4E00 + int(word[1:])) + chr(0x6000 + int(word[1:])) for word in text.split()
+        )
 
     start_from(
         con,
@@ -78,7 +80,10 @@ def test_texts_that_cluster_by_something_else_leave_the_labelled_rows_alone(con)
 def test_nothing_is_judged_against_a_label_that_the_model_gave(con):
     """The keywords find the clusters, which have nothing to do with the labels drawn by lot."""
     chance = random.Random(0)
-    rows = [(text, f"l0{chance.randrange(3)}" if at < 150 else None) for at, (text, _) in enumerate(POOL)]
+    rows = [
+        (text, f"l0{chance.randrange(3)}" if at < 150 else None)
+        for at, (text, _) in enumerate(POOL)
+    ]
     create(con, "words", KEYWORDS, "label, keyword")
     train(con, rows, "keywords := 'words'")
     assert info(con)["held_out_accuracy"] < 0.45

@@ -50,7 +50,9 @@ def test_a_filled_in_sheet_goes_back_to_train(con, tmp_path, monkeypatch):
     assert sheet["text"].str.startswith("'=").all()
     sheet["label"] = [truth[text[1:]] for text in sheet["text"][:25]] + [None] * 5
     sheet.to_csv("sheet.csv", index=False, sep=";")
-    assert "someone's labels" in error_of("suggest", "first.parquet", "inbox.csv", "-o", "sheet.csv")
+    assert "someone's labels" in error_of(
+        "suggest", "first.parquet", "inbox.csv", "-o", "sheet.csv"
+    )
     command("train", "inbox.csv", "sheet.csv", "--keywords", "words.csv", "-o", "second.parquet")
     assert info(con, tmp_path / "second.parquet")["labelled_documents"] == 25
     command("suggest", "second.parquet", "inbox.csv", "--top", 30, "-o", "next.csv")

@@ -12,7 +12,22 @@ from support import PAPER_OPTIONS, column, corpus, create, records, store, tagge
 import maxent_duckdb as mx
 
 SAVED = Path(__file__).parents[1] / "models"
-WORDS = ["w1", "w2", "W17", "w30", "w1x", "a1", "b2", "refund", "app", "返金", "ก่อน", "é", "'", "\\"]
+WORDS = [
+    "w1",
+    "w2",
+    "W17",
+    "w30",
+    "w1x",
+    "a1",
+    "b2",
+    "refund",
+    "app",
+    "返金",
+    "ก่อน",
+    "é",
+    "'",
+    "\\",
+]
 TEXTS = st.lists(
     st.none() | st.text(max_size=8) | st.lists(st.sampled_from(WORDS), max_size=30).map(" ".join),
     min_size=1,

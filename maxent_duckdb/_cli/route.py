@@ -57,7 +57,7 @@ def route(
                 f"{model} carries no thresholds; "
                 "train it with --min-precision, or give --thresholds."
             )
-        table = thresholds and _read_thresholds(opened, thresholds, output)
+        table = _read_thresholds(opened, thresholds, output) if thresholds else None
         scorer = Scorer(opened)
         with known_as(_THRESHOLDS, str(thresholds)):
             routing = scorer.routing(table, min_known_share)

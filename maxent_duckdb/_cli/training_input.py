@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -60,7 +60,7 @@ def training_input(
         parts = []
         for one in [source, *(replace(source, source=name) for name in more or ())]:
             refuse_to_write_over_input(output, one, keywords)
-            label = "optional" if is_optional else None
+            label: Literal["optional"] | None = "optional" if is_optional else None
             parts.append(stack.enter_context(one.open(con, labelled=True, label=label, **fields)))
         docs = next((part for part in parts if part.label_column), parts[0])
         if len(parts) > 1:

@@ -123,7 +123,7 @@ class HeldOut:
         for share, closed in zip(mixture.shares, self.closed_scores, strict=False):
             scores += share / mixture.slope * closed
         is_learnt = [
-            np.broadcast_to(fold.sample.targets.any(axis=1)[:, None], fold.targets.shape)
+            np.broadcast_to(fold.sample.targets.any(axis=1, keepdims=True), fold.targets.shape)
             for fold in self.folds
         ]
         return HeldOutScores(scores, self.targets > 0, self.is_known, np.hstack(is_learnt))

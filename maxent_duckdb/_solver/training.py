@@ -111,7 +111,7 @@ def _choose(
         select([sample], options, grid.usual, workers)
         none = corpus.targets[:, :0]
         unmixed = Mixture(1.0, np.zeros(0))
-        return _Choice(grid.usual, unmixed, HeldOutScores(none, none, none.any(axis=0), none))
+        return _Choice(grid.usual, unmixed, HeldOutScores(none, none, np.zeros(0, bool), none))
 
     # Subwords are judged before selection, so that none is selected and then left out.
     setting = grid.usual

@@ -213,7 +213,9 @@ SELECT
 FROM _maxent_kept;
 
 -- Takes rows with `content`, and gives them with `features` in its place: a list with repeats.
-CREATE OR REPLACE MACRO _maxent_with_features(row_table, settings_table, is_normalised := true) AS TABLE
+CREATE OR REPLACE MACRO _maxent_with_features(
+    row_table, settings_table, is_normalised := true
+) AS TABLE
 SELECT
     * EXCLUDE (tokens, _maxent_unspaced, _maxent_options),
     list_concat(tokens, _maxent_compounds(tokens, _maxent_unspaced, _maxent_options)) AS features

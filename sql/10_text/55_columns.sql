@@ -72,7 +72,9 @@ CREATE OR REPLACE MACRO _maxent_kinds_to_read(kinds, types, coded) AS
 list_transform(range(1, len(kinds) + 1), lambda _maxent_at: _maxent_if(
     kinds[_maxent_at] = 'category' AND (
         suffix(types[_maxent_at], ']') OR NOT list_contains(coded, 'column ' || _maxent_at)
-        AND regexp_matches(types[_maxent_at], '^(BOOLEAN|U?[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*)$')
+        AND regexp_matches(
+            types[_maxent_at], '^(BOOLEAN|U?[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*)$'
+        )
     ),
     'mismatch', kinds[_maxent_at]
 ));

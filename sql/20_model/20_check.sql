@@ -147,7 +147,8 @@ _maxent_facts AS (
 
 _maxent_damage AS (
     SELECT
-        format_version, headers, labels, label_documents, stored, lost_rows, coded_columns, document_checksum,
+        format_version, headers, labels, label_documents, stored, lost_rows, coded_columns,
+        document_checksum,
         CASE
             WHEN lost_column IS NOT null THEN concat('it lacks the column ', lost_column)
             WHEN has_repeated_setting THEN 'it has a setting twice'

@@ -197,7 +197,8 @@ CREATE OR REPLACE MACRO _maxent_weighed_rows(model_table) AS TABLE
 SELECT kind, setting, feature, slot AS label_id, documents, scale,
     _maxent_if(slot = label_id, weight, 0) AS weight
 FROM (
-    SELECT *, unnest(_maxent_if(kind = 'feature' AND label_id > 0, [0, label_id], [label_id])) AS slot
+    SELECT
+        *, unnest(_maxent_if(kind = 'feature' AND label_id > 0, [0, label_id], [label_id])) AS slot
     FROM _maxent_model_rows(model_table)
     WHERE kind IN ('feature', 'pair', 'subword', 'column', 'vector')
 );

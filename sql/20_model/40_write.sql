@@ -104,7 +104,11 @@ _maxent_head AS MATERIALIZED (
     INNER JOIN (SELECT label_id, label, documents FROM query_table(label_table)) USING (label_id)
 ),
 
-_maxent_other_rows AS (FROM query_table(body_table) UNION ALL BY NAME FROM query_table(document_table))
+_maxent_other_rows AS (
+    FROM query_table(body_table)
+    UNION ALL BY NAME
+    FROM query_table(document_table)
+)
 
 FROM _maxent_fingerprinted('_maxent_head', '_maxent_other_rows');
 

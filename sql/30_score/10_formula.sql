@@ -53,7 +53,10 @@ CASE
     ELSE list_transform(
         range(first_id, least(first_id + len(sums), len(gains) + 1)),
         lambda _maxent_id: offsets[_maxent_id] + gains[_maxent_id] * (
-            (unseens[_maxent_id] * document.amount + document.shared + sums[_maxent_id - first_id + 1])
+            (
+                unseens[_maxent_id] * document.amount + document.shared
+                + sums[_maxent_id - first_id + 1]
+            )
             / document.length + document.extra + coalesce(extras[_maxent_id - first_id + 1], 0)
         )
     )

@@ -27,7 +27,9 @@ END);
 -- Takes rows with `id` and `fields`, and _maxent_model_categories. Gives an `id` and a `feature`
 -- for each of a row's categories and bins, as the model spells them.
 CREATE OR REPLACE MACRO _maxent_field_features(row_table, category_table, settings_table) AS TABLE
-WITH _maxent_cells AS MATERIALIZED (SELECT id, unnest(fields) AS feature FROM query_table(row_table))
+WITH _maxent_cells AS MATERIALIZED (
+    SELECT id, unnest(fields) AS feature FROM query_table(row_table)
+)
 
 SELECT DISTINCT id, coalesce(category, _maxent_binned(feature, names, cuts)) AS feature
 FROM _maxent_cells

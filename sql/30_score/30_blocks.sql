@@ -73,7 +73,9 @@ _maxent_weights AS (
 
 _maxent_blocks AS MATERIALIZED (FROM _maxent_in_blocks('_maxent_weights')),
 
-_maxent_matches AS (FROM _maxent_pieces INNER JOIN _maxent_blocks USING (feature) WHERE has_subwords)
+_maxent_matches AS (
+    FROM _maxent_pieces INNER JOIN _maxent_blocks USING (feature) WHERE has_subwords
+)
 
 FROM _maxent_blocks WHERE NOT (_maxent_is_word(feature) AND (SELECT subwords FROM _maxent_plan))
 UNION ALL BY NAME
@@ -88,7 +90,9 @@ CREATE OR REPLACE MACRO _maxent_block_scores(
 WITH _maxent_featured AS MATERIALIZED (FROM _maxent_scoring_features(input_table, settings_table)),
 
 _maxent_weights AS (
-    FROM _maxent_blocks_for(model_table, label_table, '_maxent_featured', input_table, settings_table)
+    FROM _maxent_blocks_for(
+        model_table, label_table, '_maxent_featured', input_table, settings_table
+    )
 ),
 
 _maxent_categories AS (FROM _maxent_model_categories(model_table)),
@@ -107,7 +111,9 @@ _maxent_values AS (
     FROM _maxent_extra_values('_maxent_featured', '_maxent_categories', settings_table)
 ),
 
-_maxent_matches AS (FROM _maxent_streamed('_maxent_values') INNER JOIN _maxent_weights USING (feature)),
+_maxent_matches AS (
+    FROM _maxent_streamed('_maxent_values') INNER JOIN _maxent_weights USING (feature)
+),
 
 -- The offset keeps DuckDB from testing the filters below on every match.
 _maxent_summed AS MATERIALIZED (
@@ -118,7 +124,7 @@ _maxent_summed AS MATERIALIZED (
             'weight': weight
         } AS shared
     FROM _maxent_sums('_maxent_matches')
-    OFFSET 0
+    OFFSET 0 -- noqa: AM09
 ),
 
 _maxent_with_extras AS NOT MATERIALIZED (

@@ -24,9 +24,7 @@ _maxent_steps AS MATERIALIZED (
 ),
 
 _maxent_nodes AS (
-    SELECT label_id, depth, list_reduce(
-        steps[:depth], lambda _maxent_above, _maxent_step: _maxent_above || separator || _maxent_step
-    ) AS node
+    SELECT label_id, depth, list_aggregate(steps[:depth], 'string_agg', separator) AS node
     FROM (SELECT *, unnest(range(1, len(steps) + 1))::INTEGER AS depth FROM _maxent_steps)
     WHERE (
         SELECT _maxent_require(max(len(steps)) > 1 OR count(*) = 0, concat(

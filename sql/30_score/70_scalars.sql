@@ -104,7 +104,8 @@ FROM _maxent_from_cells('_maxent_cells');
 -- `_maxent_chunk` spells a list of features, and `_maxent_frequencies` theirs. Gives one row: label
 -- 0's sums as `shared`, and the other labels' as the list `sums`.
 CREATE OR REPLACE MACRO _maxent_chunk_sums(
-    _maxent_model_name, _maxent_chunk, _maxent_frequencies, _maxent_has_subwords, _maxent_label_count
+    _maxent_model_name, _maxent_chunk, _maxent_frequencies, _maxent_has_subwords,
+    _maxent_label_count
 ) AS TABLE
 WITH _maxent_matches AS (
     FROM (
@@ -251,7 +252,8 @@ coalesce(
         list_transform(labels, lambda _maxent_one: _maxent_key(_maxent_one)), _maxent_key(wanted)
     ),
     CASE WHEN wanted IS NOT null THEN _maxent_fail(concat(
-        'the model has no label ''', wanted, '''; it has ', list_sort(labels, 'ASC')[:10]::VARCHAR, '.'
+        'the model has no label ''', wanted, '''; it has ', list_sort(labels, 'ASC')[:10]::VARCHAR,
+        '.'
     )) END
 );
 

@@ -5,7 +5,9 @@
 -- with the `factor` of that label's raw score. With several labels to a row, a label is weighed
 -- against its absence, and so against each likely tag as far as that competes with it.
 CREATE OR REPLACE MACRO _maxent_sides(ranked_table, label_table, settings_table) AS TABLE
-WITH _maxent_questions AS (SELECT id, label_id AS question FROM query_table(ranked_table) WHERE is_asked),
+WITH _maxent_questions AS (
+    SELECT id, label_id AS question FROM query_table(ranked_table) WHERE is_asked
+),
 
 _maxent_rivals AS (
     SELECT id, label_id, -slope AS factor
@@ -17,7 +19,9 @@ _maxent_rivals AS (
         id, label_id,
         -competition * share / _maxent_if(untagged > 0, 1, sum(share) OVER (PARTITION BY id))
     FROM query_table(ranked_table)
-    CROSS JOIN (SELECT competition, untagged FROM query_table(settings_table) WHERE competition != 0)
+    CROSS JOIN (
+        SELECT competition, untagged FROM query_table(settings_table) WHERE competition != 0
+    )
 )
 
 SELECT id, question, label_id, slope AS factor
@@ -50,7 +54,8 @@ _maxent_pieces AS MATERIALIZED (
     SELECT
         id, frequency, _maxent_is_text(feature) AS is_text,
         _maxent_if(
-            _maxent_evidence_of(feature) = 'vector', features.vector_column, _maxent_spelling(feature)
+            _maxent_evidence_of(feature) = 'vector', features.vector_column,
+            _maxent_spelling(feature)
         ) AS shown,
         unnest(_maxent_with_subwords(feature, subwords)) AS feature
     FROM _maxent_found
@@ -77,7 +82,8 @@ _maxent_values AS (
 ),
 
 _maxent_wanted AS (
-    FROM query_table(model_table) WHERE feature IN (SELECT _maxent_spelling(feature) FROM _maxent_pieces)
+    FROM query_table(model_table)
+    WHERE feature IN (SELECT _maxent_spelling(feature) FROM _maxent_pieces)
 ),
 
 _maxent_matches AS (
@@ -105,7 +111,10 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels('_maxent_model', '_max
 _maxent_leading AS (
     SELECT
         *,
-        coalesce(list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(label::VARCHAR)), false)
+        coalesce(
+            list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(label::VARCHAR)),
+            false
+        )
             AS is_true
     FROM _maxent_leading_labels(
         '_maxent_model', '_maxent_settings', '_maxent_input',

@@ -146,7 +146,8 @@ SELECT
     coalesce(sum(documents) FILTER (label_keys IS null), 0)::BIGINT
 FROM _maxent_labellings
 UNION ALL
-SELECT null, -1, sum(documents)::BIGINT, 0 FROM _maxent_labellings WHERE label_keys = [] HAVING count(*) > 0;
+SELECT null, -1, sum(documents)::BIGINT, 0 FROM _maxent_labellings WHERE label_keys = []
+HAVING count(*) > 0;
 
 -- Takes and gives _maxent_count_labels, if a model can be trained on them.
 CREATE OR REPLACE MACRO _maxent_enough_labels(label_table) AS TABLE

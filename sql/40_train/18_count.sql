@@ -100,12 +100,18 @@ GROUP BY ALL;
 CREATE OR REPLACE MACRO _maxent_evidence_in(feature_key, is_blend) AS
 _maxent_if(is_blend OR NOT _maxent_is_text(feature_key), _maxent_evidence_of(feature_key), 'text');
 
+-- Takes and gives any rows, with a NULL `fold` if they have none.
+CREATE OR REPLACE MACRO _maxent_with_fold(row_table) AS TABLE
+FROM query_table(row_table)
+UNION ALL BY NAME
+SELECT 0 AS fold WHERE false;
+
 -- Takes pairs. Gives the `label_mass` of each `fold`, kind of `evidence` and `label_id`.
 CREATE OR REPLACE MACRO _maxent_label_masses(pair_table, settings_table) AS TABLE
 SELECT
     coalesce(fold, 0) AS fold, _maxent_evidence_in(feature, is_blend) AS evidence, label_id,
     sum(mass) AS label_mass
-FROM (FROM query_table(pair_table) UNION ALL BY NAME SELECT 0 AS fold WHERE false)
+FROM _maxent_with_fold(pair_table)
 CROSS JOIN (SELECT is_blend FROM query_table(settings_table))
 GROUP BY ALL;
 

@@ -36,7 +36,7 @@ _maxent_candidates AS (
     SELECT
         coalesce(fold, 0) AS fold, feature, label_id, documents, min_count, hides_codes,
         _maxent_evidence_of(feature) AS evidence, mass / _maxent_mass_unit() AS mass
-    FROM (FROM query_table(pair_table) UNION ALL BY NAME SELECT 0 AS fold WHERE false)
+    FROM _maxent_with_fold(pair_table)
     CROSS JOIN (FROM _maxent_selection_rule(settings_table) WHERE room IS NOT null)
 )
 

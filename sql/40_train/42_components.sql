@@ -19,14 +19,17 @@ CREATE OR REPLACE MACRO _maxent_components(settings_table) AS TABLE
 WITH _maxent_setting AS (FROM query_table(settings_table)),
 
 _maxent_kinds (evidence, slopes, prior_precision) AS (
-    SELECT 'words', [0.6, 0.5, 0.7, 1.5, 0.8], 1 FROM _maxent_setting WHERE is_blend AND text_columns != []
+    SELECT 'words', [0.6, 0.5, 0.7, 1.5, 0.8], 1 FROM _maxent_setting
+    WHERE is_blend AND text_columns != []
     UNION ALL
-    SELECT 'phrases', [0.5, 0.4, 0.4, 0.7, 0.6], 1 FROM _maxent_setting WHERE is_blend AND text_columns != []
+    SELECT 'phrases', [0.5, 0.4, 0.4, 0.7, 0.6], 1 FROM _maxent_setting
+    WHERE is_blend AND text_columns != []
     UNION ALL
     SELECT 'subwords', [0.1, 0.15, 0.3, 0.4, 0.2], 1 FROM _maxent_setting WHERE subwords
     UNION ALL
     SELECT
-        'column ' || unnest(range(1, len(features.feature_columns) + 1)), [0.7, 0.3, 0.2, 0.1, 0.1], 0.5
+        'column ' || unnest(range(1, len(features.feature_columns) + 1)), [0.7, 0.3, 0.2, 0.1, 0.1],
+        0.5
     FROM _maxent_setting
 ),
 

@@ -99,7 +99,9 @@ WITH _maxent_sampled AS MATERIALIZED (FROM _maxent_sample(distinct_table, label_
 
 _maxent_enough AS (
     SELECT coalesce(
-        folds, ceil(5 * count(*) FILTER (unit IN (SELECT unit FROM _maxent_sampled)) / greatest(count(*), 1))
+        folds, ceil(
+            5 * count(*) FILTER (unit IN (SELECT unit FROM _maxent_sampled)) / greatest(count(*), 1)
+        )
     )
     FROM query_table(distinct_table)
 )

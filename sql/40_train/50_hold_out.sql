@@ -34,7 +34,9 @@ UNION ALL BY NAME
 FROM _maxent_derived_pairs('_maxent_counted', settings_table);
 
 -- Takes _maxent_held_pairs and all rows' _maxent_label_masses, and gives each fold's.
-CREATE OR REPLACE MACRO _maxent_fold_masses(pair_table, mass_table, size_table, settings_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_fold_masses(
+    pair_table, mass_table, size_table, settings_table
+) AS TABLE
 SELECT _maxent_size.fold, evidence, label_id, label_mass - coalesce(held_mass, 0) AS label_mass
 FROM (SELECT evidence, label_id, label_mass FROM query_table(mass_table))
 INNER JOIN query_table(size_table) AS _maxent_size USING (label_id)
@@ -73,7 +75,8 @@ _maxent_left AS MATERIALIZED (
     FROM _maxent_streamed('_maxent_wanted')
     INNER JOIN _maxent_held_totals USING (feature)
     LEFT JOIN (
-        SELECT * RENAME (documents AS held_documents, mass AS held_mass) FROM query_table(pair_table)
+        SELECT * RENAME (documents AS held_documents, mass AS held_mass)
+        FROM query_table(pair_table)
     ) USING (fold, feature, label_id)
 ),
 

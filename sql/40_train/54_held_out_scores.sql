@@ -162,7 +162,8 @@ _maxent_wanted AS (
     UNION
     SELECT fold, feature FROM _maxent_pieces
     UNION
-    SELECT fold, feature FROM _maxent_held WHERE NOT (SELECT is_blend FROM query_table(settings_table))
+    SELECT fold, feature FROM _maxent_held
+    WHERE NOT (SELECT is_blend FROM query_table(settings_table))
 ),
 
 _maxent_touched AS MATERIALIZED (
@@ -275,4 +276,5 @@ LEFT JOIN (
 CREATE OR REPLACE MACRO _maxent_against_no_tag(scored_table) AS TABLE
 SELECT * EXCLUDE (no_tag) REPLACE (score - coalesce(no_tag, 0) AS score)
 FROM (FROM query_table(scored_table) WHERE label_id > 0)
-LEFT JOIN (SELECT id, score AS no_tag FROM query_table(scored_table) WHERE label_id = -1) USING (id);
+LEFT JOIN (SELECT id, score AS no_tag FROM query_table(scored_table) WHERE label_id = -1)
+    USING (id);

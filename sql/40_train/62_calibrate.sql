@@ -42,7 +42,8 @@ _maxent_centres AS (
 _maxent_centred AS MATERIALIZED (
     SELECT
         id, label_id, weight, multi_label, is_raw, y_centre,
-        _maxent_if(multi_label, mean_x, 0) AS x_centre, _maxent_if(multi_label, log_odds, 0) AS usual,
+        _maxent_if(multi_label, mean_x, 0) AS x_centre,
+        _maxent_if(multi_label, log_odds, 0) AS usual,
         score - _maxent_if(multi_label, coalesce(logsumexp, 0) + x_centre, best) AS x,
         coalesce(logsumexp, 0) - y_centre AS y,
         _maxent_if(multi_label, abs(x), lead) AS gap,
@@ -70,7 +71,8 @@ CREATE OR REPLACE MACRO _maxent_calibrate(cell_table) AS TABLE
 WITH RECURSIVE _maxent_points AS MATERIALIZED (FROM _maxent_calibration_points(cell_table)),
 
 _maxent_labels AS MATERIALIZED (
-    SELECT DISTINCT label_id, multi_label, is_raw, usual, unit, x_centre, y_centre FROM _maxent_points
+    SELECT DISTINCT label_id, multi_label, is_raw, usual, unit, x_centre, y_centre
+    FROM _maxent_points
 ),
 
 _maxent_newton AS (

@@ -41,11 +41,13 @@ FROM _maxent_margins;
 -- that such a label is chosen too often, so it gets the others' mean bias.
 CREATE OR REPLACE MACRO _maxent_careful_calibration(cell_table, settings_table) AS TABLE
 WITH _maxent_usable AS MATERIALIZED (
-    FROM query_table(cell_table) SEMI JOIN _maxent_usable_rows(cell_table, settings_table) USING (id)
+    FROM query_table(cell_table)
+    SEMI JOIN _maxent_usable_rows(cell_table, settings_table) USING (id)
 ),
 
 _maxent_well_tested AS MATERIALIZED (
-    SELECT label_id FROM _maxent_usable WHERE id > 0 AND is_true GROUP BY label_id HAVING count(*) >= 5
+    SELECT label_id FROM _maxent_usable WHERE id > 0 AND is_true GROUP BY label_id
+    HAVING count(*) >= 5
 ),
 
 _maxent_to_fit AS MATERIALIZED (
@@ -143,7 +145,9 @@ WITH _maxent_rule AS MATERIALIZED (
     FROM query_table(settings_table)
 ),
 
-_maxent_tags AS NOT MATERIALIZED (FROM query_table(cell_table) WHERE (SELECT compete FROM _maxent_rule)),
+_maxent_tags AS NOT MATERIALIZED (
+    FROM query_table(cell_table) WHERE (SELECT compete FROM _maxent_rule)
+),
 
 _maxent_contests AS (
     SELECT id, _maxent_logsumexp(best, _maxent_grid_sum(exp(score - best)), untagged) AS logsumexp
@@ -163,7 +167,9 @@ _maxent_cells AS MATERIALIZED (
     CROSS JOIN _maxent_rule
 ),
 
-_maxent_to_calibrate AS NOT MATERIALIZED (FROM _maxent_cells WHERE (SELECT calibrate FROM _maxent_rule)),
+_maxent_to_calibrate AS NOT MATERIALIZED (
+    FROM _maxent_cells WHERE (SELECT calibrate FROM _maxent_rule)
+),
 
 _maxent_fitted AS MATERIALIZED (
     FROM _maxent_careful_calibration('_maxent_to_calibrate', settings_table)

@@ -2,7 +2,9 @@
 
 -- Takes training's rows, and the `id` and `fold` of those to hold, with `is_judged`. Gives held
 -- rows. Those of fold 0 come under the negative of their id.
-CREATE OR REPLACE MACRO _maxent_held_rows(row_table, picked_table, label_table, settings_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_held_rows(
+    row_table, picked_table, label_table, settings_table
+) AS TABLE
 WITH _maxent_found AS (
     SELECT
         _maxent_picked.* REPLACE (_maxent_if(fold = 0, -id, id) AS id),
@@ -57,7 +59,8 @@ _maxent_cells AS MATERIALIZED (
         list_contains(_maxent_own_labels(label_ids, compete), label_id) AS is_true,
         len(label_ids) AS truths
     FROM (FROM _maxent_scores WHERE part = 0)
-    INNER JOIN (SELECT id, label_ids, row_key, stands_in FROM _maxent_trial WHERE is_judged) USING (id)
+    INNER JOIN (SELECT id, label_ids, row_key, stands_in FROM _maxent_trial WHERE is_judged)
+        USING (id)
     CROSS JOIN _maxent_plan
 ),
 
@@ -94,7 +97,8 @@ _maxent_sloped AS MATERIALIZED (
 _maxent_kept AS MATERIALIZED (
     SELECT component, part, slot, evidence, form, smoothing, slope, share
     FROM _maxent_sloped
-    LEFT JOIN _maxent_shares('_maxent_to_blend', '_maxent_scores', '_maxent_sloped') USING (evidence)
+    LEFT JOIN _maxent_shares('_maxent_to_blend', '_maxent_scores', '_maxent_sloped')
+        USING (evidence)
     WHERE
         evidence != 'subwords' OR coalesce(share, 1) >= 0.01
         OR NOT (SELECT may_drop FROM _maxent_plan)

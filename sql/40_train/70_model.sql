@@ -62,7 +62,10 @@ _maxent_weighed AS (
         USING (feature)
     WHERE
         label_id = 0
-        AND (evidence = 'vector' OR (SELECT compete OR NOT multi_label FROM query_table(settings_table)))
+        AND (
+            evidence = 'vector'
+                OR (SELECT compete OR NOT multi_label FROM query_table(settings_table))
+        )
 )
 
 SELECT *, 1e0 AS scale FROM _maxent_weighed
@@ -96,7 +99,9 @@ CREATE OR REPLACE MACRO _maxent_counted_body(
 WITH _maxent_chosen AS MATERIALIZED (FROM _maxent_recipe(choice_table, settings_table)),
 
 _maxent_weights AS (
-    FROM _maxent_closed_weights(label_table, count_table, mass_table, '_maxent_chosen', settings_table)
+    FROM _maxent_closed_weights(
+        label_table, count_table, mass_table, '_maxent_chosen', settings_table
+    )
 )
 
 FROM _maxent_body_rows('_maxent_weights');

@@ -6,7 +6,8 @@
 -- Takes the name of the user's keywords. Gives them as training's rows, under negative ids.
 CREATE OR REPLACE MACRO _maxent_keyword_rows(keywords, settings_table) AS TABLE
 WITH _maxent_words AS (
-    SELECT * RENAME (_maxent_value AS _maxent_keyword) FROM _maxent_with_value(keywords, ['keyword'])
+    SELECT * RENAME (_maxent_value AS _maxent_keyword)
+    FROM _maxent_with_value(keywords, ['keyword'])
 ),
 
 _maxent_listed AS MATERIALIZED (
@@ -18,7 +19,8 @@ _maxent_listed AS MATERIALIZED (
 _maxent_verdict AS (
     SELECT CASE
         WHEN NOT _maxent_has_columns(keywords, ['label', 'keyword'], '(label, keyword)') THEN null
-        WHEN count(*) = 0 THEN _maxent_fail(keywords || ' has no keyword; give a few for each label.')
+        WHEN count(*) = 0
+            THEN _maxent_fail(keywords || ' has no keyword; give a few for each label.')
         WHEN count(*) > 10000
             THEN _maxent_fail(keywords || ' is over the limit of 10,000 keywords; keep the best.')
         ELSE _maxent_require(
@@ -40,7 +42,8 @@ _maxent_as_input AS MATERIALIZED (
     CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
 )
 
-SELECT * EXCLUDE (typed) REPLACE ('keyword' AS origin, null::VARCHAR[] AS given_keys, typed AS keyword)
+SELECT
+    * EXCLUDE (typed) REPLACE ('keyword' AS origin, null::VARCHAR[] AS given_keys, typed AS keyword)
 FROM _maxent_as_training_rows('_maxent_as_input', null, settings_table)
 INNER JOIN (SELECT _maxent_id AS id, keyword AS typed FROM _maxent_as_input) USING (id)
 UNION ALL BY NAME
@@ -51,7 +54,8 @@ SELECT 0 AS id FROM _maxent_verdict WHERE NOT is_sound;
 CREATE OR REPLACE MACRO _maxent_keyword_holders(row_table, keyword_table, settings_table) AS TABLE
 WITH _maxent_spelt AS NOT MATERIALIZED (
     SELECT id, origin, row_key, _maxent_if(
-        own_tokens, concat(' ', list_aggregate(_maxent_own_tokens(content), 'string_agg', ' ') || ' '),
+        own_tokens,
+        concat(' ', list_aggregate(_maxent_own_tokens(content), 'string_agg', ' ') || ' '),
         content
     ) AS tokens
     FROM (
@@ -94,7 +98,8 @@ _maxent_found AS MATERIALIZED (
         SELECT id, _maxent_mass(features) AS mass, unnest(features) AS feature
         FROM query_table(featured_table)
     )
-    WHERE _maxent_is_word(feature) OR _maxent_is_unspaced(feature) OR feature IN (FROM _maxent_spelt_out)
+    WHERE _maxent_is_word(feature) OR _maxent_is_unspaced(feature)
+        OR feature IN (FROM _maxent_spelt_out)
     UNION ALL
     SELECT id, _maxent_mass_unit()::BIGINT, unnest(fields) FROM query_table(featured_table)
 ),
@@ -232,7 +237,8 @@ _maxent_so_far AS (
         _maxent_before AS (FROM _maxent_so_far WHERE round < _maxent_last_round()),
 
         _maxent_counted AS MATERIALIZED (
-            SELECT fold, id, label_id, row_weight FROM query_table(seed_table) CROSS JOIN _maxent_next
+            SELECT fold, id, label_id, row_weight
+            FROM query_table(seed_table) CROSS JOIN _maxent_next
             UNION ALL
             SELECT unnest(_maxent_if(is_last, [0, fold], [fold])), id, label_id, row_weight
             FROM _maxent_adopted('_maxent_before', pool_table)
@@ -301,7 +307,10 @@ _maxent_both AS MATERIALIZED (
         CASE WHEN is_used THEN label_keys END AS label_keys,
         _maxent_if(is_used, origin, 'unused') AS origin
     )
-    FROM (SELECT *, id IN (SELECT keyword_id FROM _maxent_holders) AS is_used FROM query_table(keyword_table))
+    FROM (
+        SELECT *, id IN (SELECT keyword_id FROM _maxent_holders) AS is_used
+        FROM query_table(keyword_table)
+    )
 ),
 
 -- Together the two tables' labels may have another type, and so another spelling.
@@ -359,12 +368,12 @@ _maxent_seed_ids AS MATERIALIZED (
 _maxent_sampled AS (
     SELECT id, origin, content, fields, vector
     FROM _maxent_rows
-    WHERE id IN (FROM _maxent_seed_ids UNION ALL SELECT id FROM _maxent_pool)
+    WHERE id IN (FROM _maxent_seed_ids) OR id IN (SELECT id FROM _maxent_pool)
 ),
 
 -- The rounds scale all labels to one size, or the largest would take every row.
 _maxent_settings AS MATERIALIZED (
-    SELECT * REPLACE (map_concat(stored, MAP {'evening_prior': '0'}) AS stored), false AS subwords
+    SELECT * REPLACE (map_concat(stored, map {'evening_prior': '0'}) AS stored), false AS subwords
     FROM query_table(settings_table)
 ),
 

@@ -9,7 +9,9 @@ _maxent_own_settings AS (FROM query_table(settings_table)),
 _maxent_keywords AS MATERIALIZED (
     FROM query(_maxent_if(
         keywords IS null, 'FROM _maxent_given_rows WHERE false',
-        concat('FROM _maxent_keyword_rows(', _maxent_quoted(keywords), ', ''_maxent_own_settings'')')
+        concat(
+            'FROM _maxent_keyword_rows(', _maxent_quoted(keywords), ', ''_maxent_own_settings'')'
+        )
     ))
 )
 
@@ -17,7 +19,9 @@ FROM _maxent_self_trained_rows('_maxent_given_rows', '_maxent_keywords', setting
 
 -- Takes training's rows, and gives those to count. Self-training is planned only if it is asked
 -- for.
-CREATE OR REPLACE MACRO _maxent_rows_to_count(row_table, self_trains, keywords, settings_table) AS TABLE
+CREATE OR REPLACE MACRO _maxent_rows_to_count(
+    row_table, self_trains, keywords, settings_table
+) AS TABLE
 FROM query(_maxent_if(
     self_trains,
     concat(
@@ -55,7 +59,9 @@ _maxent_derivatives AS MATERIALIZED (
 
 -- By part.
 _maxent_every_pair AS NOT MATERIALIZED (
-    FROM query_table(pair_table) UNION ALL BY NAME FROM query_table('_maxent_derivatives')
+    FROM query_table(pair_table)
+    UNION ALL BY NAME
+    FROM query_table('_maxent_derivatives')
 ),
 
 _maxent_masses AS MATERIALIZED (
@@ -107,7 +113,9 @@ FROM _maxent_with_counted_head(
 CREATE OR REPLACE MACRO _maxent_model_of(row_table, settings_table) AS TABLE
 WITH _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary(row_table)),
 
-_maxent_pairs AS MATERIALIZED (FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table))
+_maxent_pairs AS MATERIALIZED (
+    FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table)
+)
 
 FROM _maxent_fit(row_table, '_maxent_labels', '_maxent_pairs', settings_table);
 

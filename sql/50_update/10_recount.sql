@@ -105,7 +105,8 @@ WINDOW in_order AS (PARTITION BY label_id > 0, remains ORDER BY label ASC, _maxe
 CREATE OR REPLACE MACRO _maxent_impossible(
     label_table, pair_table, document_table, settings_table
 ) AS TABLE
-SELECT concat('see the label ''', label, '''') AS what FROM query_table(label_table) WHERE documents < 0
+SELECT concat('see the label ''', label, '''') AS what FROM query_table(label_table)
+WHERE documents < 0
 UNION ALL
 SELECT 'some have no text or no label' FROM query_table(label_table) WHERE skipped < 0
 UNION ALL
@@ -213,7 +214,8 @@ _maxent_new_labels AS MATERIALIZED (
     FROM _maxent_matched
     GROUP BY new_id
     HAVING new_id = 0 OR sum(documents) != 0 AND (
-        new_id > 0 OR (SELECT stored['untagged_documents'] IS NOT null FROM query_table(settings_table))
+        new_id > 0
+            OR (SELECT stored['untagged_documents'] IS NOT null FROM query_table(settings_table))
     )
 ),
 
@@ -284,7 +286,9 @@ _maxent_fitting AS MATERIALIZED (
 ),
 
 _maxent_every_pair AS MATERIALIZED (
-    FROM _maxent_pairs UNION ALL BY NAME FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
+    FROM _maxent_pairs
+    UNION ALL BY NAME
+    FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
 ),
 
 _maxent_masses AS (FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')),

@@ -38,7 +38,9 @@ _maxent_settings AS MATERIALIZED (
         multi_label,
         'this model was trained on lists of labels; give it a list column.',
         'this model was trained on one label a document; give it no list.'
-    )) THEN _maxent_same_type((SELECT typeof(_maxent_example) FROM _maxent_label_type), label_type) END
+    )) THEN _maxent_same_type(
+        (SELECT typeof(_maxent_example) FROM _maxent_label_type), label_type
+    ) END
 ),
 
 _maxent_labelled_docs AS (FROM _maxent_with_own_labels(docs, '_maxent_settings')),
@@ -52,7 +54,8 @@ _maxent_input AS (
 _maxent_rows AS MATERIALIZED (
     FROM _maxent_as_training_rows('_maxent_input', null, '_maxent_settings')
     -- A model that does not list its documents can tell only a blank one from what it counted.
-    WHERE sign > 0 OR label_keys IS null OR (SELECT lists_documents FROM _maxent_settings) OR _maxent_require(
+    WHERE sign > 0 OR label_keys IS null OR (SELECT lists_documents FROM _maxent_settings)
+        OR _maxent_require(
         content NOT IN (' ', '[]') OR content IS null OR fields != [] OR vector IS NOT null,
         'the model cannot tell that it counted a blank document; forget rows with the text that '
         || 'they had in training.'

@@ -35,7 +35,9 @@ _maxent_result AS MATERIALIZED (
                 THEN 2 ** floor(-9 - log2(greatest(steepest / 2, 1)))
         END AS weight_step
     FROM _maxent_stored
-    CROSS JOIN (SELECT max(slope) AS steepest, bool_or(unseen != 0) AS is_delicate FROM _maxent_terms)
+    CROSS JOIN (
+        SELECT max(slope) AS steepest, bool_or(unseen != 0) AS is_delicate FROM _maxent_terms
+    )
 ),
 
 -- Weights that nearly cancel are left whole: a vector's, and those that go with an `unseen` one.

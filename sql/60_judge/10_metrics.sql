@@ -29,7 +29,8 @@ FROM _maxent_counted;
 -- maxent_predict_labels spells its columns in the plural.
 CREATE OR REPLACE MACRO _maxent_has_prediction(table_schema, name) AS
 CASE
-    WHEN _maxent_find_column(table_schema, regexp_replace(name, 'y$', 'ie') || 's') IS NOT null THEN true
+    WHEN _maxent_find_column(table_schema, regexp_replace(name, 'y$', 'ie') || 's') IS NOT null
+        THEN true
     ELSE _maxent_column_type(table_schema, name, null) IS NOT null
 END;
 

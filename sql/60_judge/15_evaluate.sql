@@ -18,10 +18,13 @@ WHERE _maxent_require(
 -- `is_true` or `is_chosen`, with its `probability` and its part in the `loss`. With several labels
 -- to a row, every other label is a decision too. Without `with_loss`, a missed label has no
 -- probability.
-CREATE OR REPLACE MACRO _maxent_decisions(model_table, settings_table, input_table, with_loss) AS TABLE
+CREATE OR REPLACE MACRO _maxent_decisions(
+    model_table, settings_table, input_table, with_loss
+) AS TABLE
 WITH _maxent_rule AS MATERIALIZED (
     SELECT
-        _maxent_if(multi_label, likely, 2) AS likely, _maxent_if(multi_label, how_many, 1) AS how_many,
+        _maxent_if(multi_label, likely, 2) AS likely,
+        _maxent_if(multi_label, how_many, 1) AS how_many,
         multi_label
     FROM _maxent_label_rule(settings_table, null, null)
     CROSS JOIN (SELECT multi_label FROM query_table(settings_table))

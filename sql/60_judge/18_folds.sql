@@ -42,7 +42,10 @@ WITH _maxent_placed AS (
     )) AS stretch
     FROM query_table(unit_table)
     INNER JOIN query_table(moment_table) USING (id)
-    WINDOW in_time AS (ORDER BY moment ASC), at_once AS (PARTITION BY moment), whole AS (PARTITION BY true)
+    WINDOW
+        in_time AS (ORDER BY moment ASC),
+        at_once AS (PARTITION BY moment),
+        whole AS (PARTITION BY true)
 )
 
 SELECT id, (dense_rank() OVER (ORDER BY stretch ASC) - 1)::INTEGER AS fold FROM _maxent_placed;
@@ -73,7 +76,8 @@ _maxent_dealt AS MATERIALIZED (
 _maxent_judged AS MATERIALIZED (FROM _maxent_dealt WHERE fold > 0),
 
 _maxent_excluded AS (
-    SELECT id, list(fold) AS left_out_of FROM _maxent_left_out('_maxent_units', '_maxent_judged') GROUP BY id
+    SELECT id, list(fold) AS left_out_of FROM _maxent_left_out('_maxent_units', '_maxent_judged')
+    GROUP BY id
 ),
 
 _maxent_verdict AS (
@@ -112,5 +116,7 @@ SELECT * RENAME (_maxent_id AS _maxent_place)
 FROM _maxent_carried('_maxent_input', [])
 INNER JOIN (
     SELECT id AS _maxent_id, fold AS _maxent_fold, left_out_of AS _maxent_left_out_of
-    FROM _maxent_folds('_maxent_input', '_maxent_rows', folds, _maxent_as_map(options)['time_column'])
+    FROM _maxent_folds(
+        '_maxent_input', '_maxent_rows', folds, _maxent_as_map(options)['time_column']
+    )
 ) USING (_maxent_id);

@@ -6,14 +6,18 @@
 CREATE OR REPLACE MACRO _maxent_subtracted_folds(row_table, fold_table, settings_table) AS TABLE
 WITH _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary(row_table)),
 
-_maxent_pairs AS MATERIALIZED (FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table)),
+_maxent_pairs AS MATERIALIZED (
+    FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table)
+),
 
 _maxent_fitting AS MATERIALIZED (
     FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
 ),
 
 _maxent_every_pair AS MATERIALIZED (
-    FROM _maxent_pairs UNION ALL BY NAME FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
+    FROM _maxent_pairs
+    UNION ALL BY NAME
+    FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
 ),
 
 _maxent_masses AS MATERIALIZED (FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')),
@@ -54,7 +58,8 @@ _maxent_parts AS MATERIALIZED (
 ),
 
 _maxent_cells AS (
-    SELECT id, fold, label_id, prior, known_features, total_features FROM _maxent_parts WHERE part = 0
+    SELECT id, fold, label_id, prior, known_features, total_features FROM _maxent_parts
+    WHERE part = 0
 ),
 
 _maxent_summed AS MATERIALIZED (
@@ -143,7 +148,9 @@ _maxent_unseen AS MATERIALIZED (
 )
 
 SELECT id, label, probability, rank, known_features, total_features, is_chosen
-FROM _maxent_chosen_labels('_maxent_fold_model', '_maxent_reading', '_maxent_unseen', '_maxent_rule');
+FROM _maxent_chosen_labels(
+    '_maxent_fold_model', '_maxent_reading', '_maxent_unseen', '_maxent_rule'
+);
 
 -- The same for every fold in turn. The loop is planned once, where a union would take minutes. It
 -- ends with a turn that gives no row, which trains as the first did and scores nothing.
@@ -167,7 +174,8 @@ WITH RECURSIVE _maxent_turns AS (
 
         SELECT number, * EXCLUDE (number)
         FROM _maxent_refitted_fold(
-            input_table, row_table, fold_table, '_maxent_turn', self_trains, keywords, settings_table
+            input_table, row_table, fold_table, '_maxent_turn', self_trains, keywords,
+            settings_table
         )
         CROSS JOIN _maxent_turn
     )
@@ -177,7 +185,9 @@ SELECT * EXCLUDE (turn) FROM _maxent_turns WHERE turn > 0;
 
 -- Gives the rows of maxent_predict, or with `as_lists` of maxent_predict_labels, with their `fold`.
 CREATE OR REPLACE MACRO _maxent_cross_validate(docs, folds, as_lists, options) AS TABLE
-WITH _maxent_validating AS MATERIALIZED (FROM _maxent_validating_settings(docs, folds, options, false)),
+WITH _maxent_validating AS MATERIALIZED (
+    FROM _maxent_validating_settings(docs, folds, options, false)
+),
 
 _maxent_all_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_validating')),
 
@@ -197,13 +207,16 @@ _maxent_held_out AS MATERIALIZED (
             '''_maxent_all_folds'', ', _maxent_self_trains(_maxent_as_map(options)), ', ',
             _maxent_literal(options['keywords']::VARCHAR), ', ''_maxent_validating'')'
         ),
-        'FROM _maxent_subtracted_folds(''_maxent_all_rows'', ''_maxent_all_folds'', ''_maxent_validating'')'
+        'FROM _maxent_subtracted_folds(
+            ''_maxent_all_rows'', ''_maxent_all_folds'', ''_maxent_validating''
+        )'
     ))
 ),
 
 _maxent_folded AS (
     FROM _maxent_carried('_maxent_all_input', ['fold'])
-    INNER JOIN (SELECT id AS _maxent_id, fold AS _maxent_fold FROM _maxent_all_folds) USING (_maxent_id)
+    INNER JOIN (SELECT id AS _maxent_id, fold AS _maxent_fold FROM _maxent_all_folds)
+        USING (_maxent_id)
 )
 
 SELECT * EXCLUDE (_maxent_fold), _maxent_fold AS fold

@@ -15,7 +15,8 @@ list_transform(
     [_maxent_strangeness(_maxent_known_share(known_features, total_features), usual_share)],
     lambda _maxent_strange: CASE
         WHEN known_features = 0 THEN 'no known feature'
-        WHEN _maxent_strange > 1 OR _maxent_known_share(known_features, total_features) < least_share
+        WHEN _maxent_strange > 1
+            OR _maxent_known_share(known_features, total_features) < least_share
             THEN 'unlike the training rows'
         WHEN threshold IS null THEN 'no threshold'
         WHEN probability < threshold THEN 'below the threshold'
@@ -29,7 +30,9 @@ CREATE OR REPLACE MACRO _maxent_listed_thresholds(model, thresholds) AS TABLE
 WITH _maxent_known_labels AS MATERIALIZED (FROM _maxent_expected_shares(model)),
 
 _maxent_given AS MATERIALIZED (
-    FROM _maxent_numbers_by_label(thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels')
+    FROM _maxent_numbers_by_label(
+        thresholds, 'threshold', 'maxent_threshold', '_maxent_known_labels'
+    )
 ),
 
 _maxent_listed AS (SELECT unnest(entries, recursive := true), true AS is_listed FROM _maxent_given)
@@ -74,7 +77,9 @@ _maxent_carried_thresholds AS (
 _maxent_rule AS MATERIALIZED (
     FROM query(_maxent_if(
         thresholds IS null, 'FROM _maxent_carried_thresholds',
-        concat('FROM _maxent_listed_thresholds(''_maxent_model'', ', _maxent_quoted(thresholds), ')')
+        concat(
+            'FROM _maxent_listed_thresholds(''_maxent_model'', ', _maxent_quoted(thresholds), ')'
+        )
     )) AS _maxent_listed (_maxent_thresholds)
     CROSS JOIN _maxent_share_rule(model, min_known_share, model)
 ),
@@ -122,7 +127,9 @@ _maxent_settings AS MATERIALIZED (
     ) AS stored
     FROM _maxent_stored
     CROSS JOIN _maxent_body_sums('_maxent_format_1_body') AS _maxent_sums
-    CROSS JOIN _maxent_listed_thresholds('_maxent_model', thresholds) AS _maxent_listed (_maxent_thresholds)
+    CROSS JOIN _maxent_listed_thresholds(
+        '_maxent_model', thresholds
+    ) AS _maxent_listed (_maxent_thresholds)
 ),
 
 _maxent_labels AS (FROM _maxent_model WHERE kind = 'label')

@@ -14,7 +14,9 @@ _maxent_cells AS (
         candidate_label AS label,
         _maxent_key(candidate_label) AS label_key,
         try_cast(probability AS DOUBLE) AS threshold,
-        list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(_maxent_key(candidate_label)))
+        list_contains(
+            _maxent_plain_keys(_maxent_keys), _maxent_plain_key(_maxent_key(candidate_label))
+        )
             AS is_hit,
         try_cast(rank AS BIGINT) AS rank
     FROM _maxent_padded

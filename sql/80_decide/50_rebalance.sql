@@ -44,13 +44,15 @@ _maxent_shifts AS (
 ),
 
 _maxent_new_settings AS MATERIALIZED (
-    SELECT format_version, map_concat(_maxent_unproved(stored), _maxent_as_map({'warnings': _maxent_if(
+    SELECT
+        format_version, map_concat(_maxent_unproved(stored), _maxent_as_map({'warnings': _maxent_if(
         stored['thresholds'] IS null, stored['warnings']::VARCHAR[],
         list_append(stored['warnings']::VARCHAR[], _maxent_thresholds_dropped())
     )})) AS stored
     FROM _maxent_settings
     CROSS JOIN _maxent_verdict
-    WHERE CASE WHEN stored IS NOT null THEN _maxent_require(fault IS null, concat(shares, ' ', fault)) END
+    WHERE CASE WHEN stored IS NOT null
+        THEN _maxent_require(fault IS null, concat(shares, ' ', fault)) END
 ),
 
 -- An update makes the constant again, and then shifts it to these shares. The constant of a tag

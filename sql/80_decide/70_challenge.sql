@@ -16,7 +16,9 @@ _maxent_clip(
 CREATE OR REPLACE MACRO _maxent_seen_rows(model, input_table, settings_table) AS TABLE
 SELECT _maxent_id AS id
 FROM _maxent_with_row_keys(input_table, settings_table)
-WHERE _maxent_row_key::VARCHAR IN (SELECT value FROM _maxent_model_rows(model) WHERE kind = 'document');
+WHERE _maxent_row_key::VARCHAR IN (
+    SELECT value FROM _maxent_model_rows(model) WHERE kind = 'document'
+);
 
 -- A model that lists no documents gives its training rows away all the same: they show as surely
 -- less than half the mistakes that held-out rows had.
@@ -49,7 +51,8 @@ _maxent_verdicts AS MATERIALIZED (
 ),
 
 _maxent_suspicion AS (
-    SELECT CASE WHEN NOT EXISTS (FROM _maxent_model WHERE kind = 'document') THEN _maxent_is_too_good(
+    SELECT CASE WHEN NOT EXISTS (FROM _maxent_model WHERE kind = 'document')
+        THEN _maxent_is_too_good(
         count(*) FILTER (is_right), count(*),
         try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)
     ) END AS is_suspect
@@ -69,7 +72,9 @@ CROSS JOIN _maxent_suspicion;
 CREATE OR REPLACE MACRO _maxent_challenge(
     model, challenger, docs, text_column, label_column, leaves_out
 ) AS TABLE
-WITH _maxent_docs AS MATERIALIZED (SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)),
+WITH _maxent_docs AS MATERIALIZED (
+    SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)
+),
 
 _maxent_compared AS MATERIALIZED (
     SELECT
@@ -77,7 +82,9 @@ _maxent_compared AS MATERIALIZED (
         _maxent_ours.was_seen OR _maxent_theirs.was_seen AS was_seen,
         _maxent_theirs.is_suspect
     FROM _maxent_rights(model, '_maxent_docs', text_column, label_column) AS _maxent_ours
-    INNER JOIN _maxent_rights(challenger, '_maxent_docs', text_column, label_column) AS _maxent_theirs
+    INNER JOIN _maxent_rights(
+        challenger, '_maxent_docs', text_column, label_column
+    ) AS _maxent_theirs
         USING (id)
 ),
 
@@ -101,7 +108,9 @@ _maxent_overlap AS (
         UNION ALL
         SELECT _maxent_plain_key(label_key) FROM _maxent_expected_shares(challenger)
     )) AS is_shared
-    FROM (SELECT DISTINCT unnest(_maxent_plain_keys(_maxent_keys)) AS label_key FROM _maxent_compared)
+    FROM (
+        SELECT DISTINCT unnest(_maxent_plain_keys(_maxent_keys)) AS label_key FROM _maxent_compared
+    )
 )
 
 SELECT
@@ -118,12 +127,14 @@ WHERE CASE
     WHEN given = 0 THEN _maxent_fail('there is no row with a label to compare them on.')
     WHEN 4 * seen > given AND (NOT leaves_out OR documents < 100)
         THEN _maxent_fail(concat(
-            seen, ' of these ', given, ' rows are among a model''s training rows, which it knows by ',
+            seen, ' of these ', given,
+            ' rows are among a model''s training rows, which it knows by ',
             'heart; give rows that neither model was trained on.'
         ))
     WHEN is_suspect
         THEN _maxent_fail(concat(
-            'the new model is far more often right on these rows than on rows held out in training, ',
+            'the new model is far more often right on these rows than on rows held out in ',
+            'training, ',
             'so they look like its training rows; give rows that neither model was trained on.'
         ))
     ELSE _maxent_require(is_shared IS NOT false, concat(

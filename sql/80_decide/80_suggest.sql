@@ -8,7 +8,9 @@ WITH _maxent_rarest AS MATERIALIZED (
     SELECT id, place, word
     FROM (
         SELECT *, count(*) OVER (PARTITION BY word) AS holders
-        FROM (SELECT id, place, len(words) AS size, unnest(words) AS word FROM query_table(row_table))
+        FROM (
+            SELECT id, place, len(words) AS size, unnest(words) AS word FROM query_table(row_table)
+        )
     )
     QUALIFY row_number() OVER (PARTITION BY id ORDER BY holders ASC, word ASC) <= 0.3 * size + 1
 ),
@@ -23,7 +25,8 @@ _maxent_suspects AS (
 SELECT DISTINCT id
 FROM _maxent_suspects
 INNER JOIN (SELECT id, words FROM query_table(row_table)) USING (id)
-INNER JOIN (SELECT id AS earlier_id, words AS earlier FROM query_table(row_table)) USING (earlier_id)
+INNER JOIN (SELECT id AS earlier_id, words AS earlier FROM query_table(row_table))
+    USING (earlier_id)
 WHERE len(list_intersect(words, earlier)) * 1.7 >= 0.7 * (len(words) + len(earlier));
 
 CREATE OR REPLACE MACRO maxent_suggest(model, docs, top := 20, text_column := null) AS TABLE
@@ -32,7 +35,8 @@ WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 _maxent_settings AS MATERIALIZED (
     FROM _maxent_settings_for(model, docs, text_column)
     WHERE _maxent_require(
-        _maxent_is_whole(top, 1, 10000), concat('top must be a whole number from 1 to 10,000, not ', top, '.')
+        _maxent_is_whole(top, 1, 10000),
+        concat('top must be a whole number from 1 to 10,000, not ', top, '.')
     )
 ),
 

@@ -34,8 +34,15 @@ def test_a_wrong_figure_on_a_page_is_noticed():
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def is_there(file, anchor):
+        target = page.parent / file if file else page
+        if not anchor or not target.exists():
+            return target.exists()
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+        return anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    assert [link for link in links if not is_there(*link)] == []
 
 
 def undocumented(names):

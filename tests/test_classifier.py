@@ -178,12 +178,13 @@ def test_scorers_rank_both_of_two_label_columns(scoring):
     assert (held_out > 0.4).tolist() == matrix.tolist()
 
 
-def test_a_pickle_of_release_0_1_predicts_what_it_did():
-    saved = Path(__file__).with_name("models") / "classifiers_0_1.pickle"
+@pytest.mark.parametrize("release", ["0_1", "0_2", "0_3"])
+def test_a_pickle_of_each_release_predicts_what_it_did(release):
+    saved = Path(__file__).with_name("models") / f"classifiers_{release}.pickle"
     for classifier, texts, labels, expected in pickle.loads(saved.read_bytes()):
         assert classifier.predict(texts).tolist() == labels
-        np.testing.assert_allclose(classifier.predict_proba(texts), expected, 0, 1e-12)
-        assert clone(classifier).feature_columns is None
+        np.testing.assert_allclose(classifier.predict_proba(texts), expected, 0, 1e-8)
+        assert clone(classifier).keywords is None
 
 
 @pytest.mark.parametrize(

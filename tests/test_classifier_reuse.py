@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from mixed_rows import COLUMNS, mixed_rows
 from sklearn.preprocessing import MultiLabelBinarizer
+from support import PAPER_OPTIONS as PAPER
 from support import TWO_TEAMS, corpus, tagged_corpus
 
 import maxent_duckdb as mx
 from maxent_duckdb._score import resident
 
-PAPER = {"method": "analytic", "delta": 0.5, "epsilon": 0.5, "calibrate": False}
 SHORT, TEAMS = map(list, zip(*TWO_TEAMS, strict=True))
 TEXTS, LABELS = map(list, zip(*corpus(90), strict=True))
 TAGGED, TAGS = map(list, zip(*tagged_corpus(60), strict=True))
@@ -52,9 +52,10 @@ def test_a_row_alone_gets_what_it_gets_among_others(case):
 def test_a_model_is_loaded_once_and_dropped_with_its_estimator():
     def tables():
         gc.collect()
-        database, _ = resident._database(os.getpid())
+        database = resident._databases[os.getpid()]
         return set(database.sql("SELECT table_name FROM duckdb_tables()").fetchall())
 
+    fitted().predict(["app"])
     before, classifier = tables(), fitted()
     classifier.predict(["app"])
     loaded = tables()

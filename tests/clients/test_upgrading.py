@@ -1,4 +1,4 @@
-"""A database and a folder that release 0.1 set up serve models of either format."""
+"""A database and a folder that release 0.1 set up serve models of every format."""
 
 import json
 from pathlib import Path
@@ -31,7 +31,7 @@ OLD_VIEW = """
 """
 
 
-def test_the_stored_view_serves_both_formats(con, tmp_path, monkeypatch):
+def test_the_stored_view_serves_old_and_new_formats(con, tmp_path, monkeypatch):
     folder, database, new = tmp_path / "models", tmp_path / "old.duckdb", tmp_path / "new.parquet"
     saved = json.loads(OLD_MODEL.with_suffix(".json").read_text("utf-8"))
     train(con, TWO_TEAMS)
@@ -55,7 +55,7 @@ def test_the_stored_view_serves_both_formats(con, tmp_path, monkeypatch):
 
         serves(1, saved["probabilities"])
         assert "run maxent-duckdb install on each database" in publish(new)
-        serves(2, probabilities(con, saved["texts"]))
+        serves(3, probabilities(con, saved["texts"]))
         assert "format" not in publish(folder / "0001.parquet").replace(str(folder), "")
         serves(1, saved["probabilities"])
 
@@ -64,4 +64,4 @@ def test_the_stored_view_serves_both_formats(con, tmp_path, monkeypatch):
 
     monkeypatch.setattr(versions, "_go_live", full_disk)
     before_the_switch = CliRunner().invoke(app, ["publish", str(new), str(folder)]).stderr
-    assert "this model has format 2, and the live one has 1" in before_the_switch
+    assert "this model has format 3, and the live one has 1" in before_the_switch

@@ -170,3 +170,12 @@ def test_single_precision_ends_near_the_same_model(con, paper, monkeypatch, rows
     monkeypatch.setattr(training, "_SMALL_WORK", 0)
     paper(rows, width=0.3, l2=0.1)
     assert 0 < np.abs(np.array(probabilities(con, texts)) - exact).max() < 0.02
+
+
+def test_a_start_that_confidently_misses_a_label_still_reaches_the_optimum():
+    """A warm start is like this if its fold never saw a rare label."""
+    problem = random_problem(0, 3, 0.1)
+    start = working_set.Solution(np.zeros((8, 3)), np.array([0.0, 0.0, -30.0]))
+    found, best = solve(problem, 1e-10, 2000, start), solve(problem, 1e-10, 2000)
+    assert found.converged
+    np.testing.assert_allclose(found.weights, best.weights, atol=1e-3)

@@ -21,6 +21,8 @@ from support import (
     train,
 )
 
+# A code that only one row has would get no weight.
+LETTERS = str.maketrans("0123456789", "abcdefghij")
 WORDS = {"billing": "invoice refund payment", "tech": "crashing password screen"}
 ROWS = [
     (f"{word} {filler}", label)
@@ -46,26 +48,29 @@ def evidence(text):
 
 
 def forms(masses):
-    """The three forms of a (features, labels) table."""
+    """The five forms of a (features, labels) table."""
     labels = masses.shape[1]
-    even = masses / (masses.sum(axis=0) / masses.sum()) / labels
+    even = masses * (masses.sum() / labels + 300) / (masses.sum(axis=0) + 300)
     total = even.sum(axis=1, keepdims=True)
     entropy = -xlogy(even / total, even / total).sum(axis=1, keepdims=True)
+    selectivity = 1 - entropy / np.log(labels)
     return {
         "own": np.log1p(even / 0.2),
         "complement": np.log((total + 0.1) / (total - even + 0.1)),
-        "selective": np.log1p(even / 0.02) * (1 - entropy / np.log(labels)),
+        "selective": np.log1p(even / 0.02) * selectivity,
+        "frequent": np.log1p(even / 0.3) * selectivity**2,
+        "exclusive": np.log1p(even / 0.1) * selectivity**4,
     }
 
 
 def test_the_weights_are_the_forms_times_their_slopes(con):
-    rows = [(text.replace("w", "word"), label) for text, label in corpus(70)][:-8]
+    rows = [(text.replace("w", "word").translate(LETTERS), one) for text, one in corpus(70)][:-8]
     train(con, rows, "subwords := true, calibrate := false")
     blend = scalar(
         con, "SELECT _maxent_stored_blend(stored) FROM _maxent_model_settings('model', '')"
     )
     slopes = {(one["evidence"], one["form"]): one["slope"] for one in blend}
-    texts = ["word1 word2 word30 word1", "wordd12 xword3", "word39"]
+    texts = ["wordb wordc wordda wordb", "worddbc xwordd", "worddj"]
     labels = np.array([int(label[1:]) for _, label in rows])
 
     scores = np.tile(slopes["prior", "share"] * np.log(np.bincount(labels) / len(rows)), (3, 1))
@@ -115,14 +120,13 @@ def test_the_slopes_reach_the_optimum_that_scipy_finds(con):
     scores = chance.normal(size=(600, 4, 3)) + np.eye(4)[truth][..., None] * [1, 0.3, 0]
     scores[..., 1] += 0.5 * scores[..., 0]
     cells = [
-        (row, row, bool(truth[row] == label), False, scores[row, label].tolist())
+        (row, row, bool(truth[row] == label), 1.0, scores[row, label].tolist())
         for row in range(600)
         for label in range(4)
     ]
-    create(con, "cells", cells, "id, text_hash, is_true, multi_label, scores")
-    create(
-        con, "parts", [(1, 0.5, 2.0), (2, 0.5, 2.0), (3, 0.5, 2.0)], "component, slope, firmness"
-    )
+    create(con, "cells", cells, "id, row_key, is_true, weight, scores")
+    parts = [(component, 0.5, 2.0) for component in (1, 2, 3)]
+    create(con, "parts", parts, "component, slope, prior_precision")
     found = column(con, "SELECT slope FROM _maxent_blend('cells', 'parts') ORDER BY component")
 
     def loss(shift):

@@ -95,7 +95,7 @@ DAMAGE = [
 ]
 
 
-@pytest.mark.parametrize("name", ["1_multinomial", "1_inequality", "1_multi_label", "2_blend"])
+@pytest.mark.parametrize("name", ["1_multinomial", "1_inequality", "1_multi_label", "2_blend", "3_blend"])
 def test_a_damaged_model_is_refused(con, name):
     store(con, "saved", f"'{SAVED}/format_{name}.parquet'")
     for damage in DAMAGE:

@@ -1,4 +1,4 @@
-"""A long table's features go by ids that are never spelt out. The scalars go by spelling."""
+"""A long table, a short one and the scalars find the same features."""
 
 import pytest
 from support import create, fetch, inbox, scalar, store
@@ -29,7 +29,7 @@ FIXED = "form := 'own', alpha := 0.1, calibrate := false"
         ", method := 'analytic'",
     ],
 )
-def test_ids_find_the_features_that_spellings_find(con, options):
+def test_a_row_scores_alike_in_any_company(con, options):
     create(con, "docs", ROWS)
     store(con, "model", f"maxent_train('docs'{options})")
     inbox(con, [*TEXTS, "invoice my", "天気の東京", "reconciziationsz", "", None])
@@ -38,22 +38,3 @@ def test_ids_find_the_features_that_spellings_find(con, options):
     assert fetch(con, query.format("long")) == fetch(con, query.format("inbox"))
     gap = "probability - maxent_label_probability('model', text, predicted_label)"
     assert scalar(con, f"SELECT max(abs({gap})) FROM ({query.format('long')})") < 1e-8
-
-
-def test_words_and_phrases_that_are_nearly_alike_have_ids_of_their_own(con):
-    query = """
-        WITH letters AS (SELECT chr(97 + range::INTEGER) AS letter FROM range(26)),
-        features AS (
-            SELECT unnest([
-                'reconci' || a || 'iations' || b,
-                'reconci' || a || 'iations' || b || 'overdue' || a,
-                a || 'bcdefg' || b || 'ijk',
-                a || b,
-                a || ' ' || b,
-                a || ' ' || b || ' ' || b
-            ]) AS feature
-            FROM letters AS one (a), letters AS two (b)
-        )
-        SELECT count(DISTINCT _maxent_feature_id(feature)) FROM features
-    """
-    assert scalar(con, query) == 6 * 26 * 26

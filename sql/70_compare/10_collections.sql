@@ -1,5 +1,6 @@
 -- Comparing collections (docs/comparing.md): what maxent_compare and maxent_markers share.
 
+-- Takes training's rows. Gives each `label`, `label_id` and `documents`, if they can be compared.
 CREATE OR REPLACE MACRO _maxent_collection_labels(row_table, most_labels) AS TABLE
 WITH _maxent_found_collections AS MATERIALIZED (FROM _maxent_count_labels(row_table)),
 
@@ -22,44 +23,35 @@ _maxent_verdict AS (
 FROM _maxent_found_collections
 WHERE label_id > 0 AND (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
 
--- The usable rows with their `features`, repeats and all, and a `text_hash` to order them by.
-CREATE OR REPLACE MACRO _maxent_collection_rows(row_table, label_table, settings_table) AS TABLE
+-- Takes training's rows and their labels. Gives each labelled `id` with its `label_ids`, its distinct
+-- `features`, the `copy_key` of its tokens, and its `unit`: its group, or else its copies.
+CREATE OR REPLACE MACRO _maxent_collection_documents(row_table, label_table, settings_table) AS TABLE
 WITH _maxent_usable AS (
     SELECT
-        id, content, label, label_keys,
-        md5_number_lower(group_key) AS group_hash,
-        md5_number_lower(content) AS text_hash
+        id, content, label, label_keys, copy_key,
+        coalesce(md5_number_lower(group_key), copy_key) AS unit
     FROM query_table(row_table)
     WHERE label_keys IS NOT null
 ),
 
 _maxent_numbered AS (FROM _maxent_with_label_ids('_maxent_usable', label_table))
 
-FROM _maxent_with_features('_maxent_numbered', settings_table);
+SELECT id, label_ids, features, copy_key, unit
+FROM _maxent_with_distinct_features('_maxent_numbered', settings_table);
 
--- Hashes are compared far faster than strings. They differ between DuckDB versions, so they are
--- only ever tested for equality.
-CREATE OR REPLACE MACRO _maxent_hashed(feature_list) AS
-list_transform(feature_list, lambda _maxent_feature: hash(_maxent_feature));
-
--- Texts with the same distinct features are copies, whatever their case, spacing or punctuation.
-CREATE OR REPLACE MACRO _maxent_copy_key(distinct_hashes) AS
-coalesce(list_aggregate(distinct_hashes, 'bit_xor'), 0);
-
--- Each row's `unit`: its group, or else its text with all its copies.
+-- Takes those documents, and gives them without `features`, if any has one.
 CREATE OR REPLACE MACRO _maxent_collection_units(document_table) AS TABLE
-SELECT
-    id, label_ids, copy_key,
-    coalesce(group_hash, min(text_hash) OVER (PARTITION BY copy_key)) AS unit
+SELECT id, label_ids, copy_key, unit
 FROM query_table(document_table)
 WHERE (
     SELECT _maxent_require(
-        count(*) = 0 OR bool_or(copy_key != 0), 'every text is empty, or has no word to compare.'
+        count(*) = 0 OR max(len(features)) > 0, 'every text is empty, or has no word to compare.'
     )
     FROM query_table(document_table)
 );
 
--- Each label's number of units. With a single one, its style cannot be told from the label's.
+-- Takes _maxent_collection_units. Gives each `label_id` its number of `units`, which must be two or
+-- more: otherwise one writer's habits would pass for the label's.
 CREATE OR REPLACE MACRO _maxent_units_by_label(unit_table, label_table, is_grouped) AS TABLE
 WITH _maxent_counted AS MATERIALIZED (
     SELECT label_id, count(DISTINCT unit) AS units
@@ -96,8 +88,8 @@ _maxent_require(
     concat('no feature is in ', fewest, ' documents; lower min_count.')
 );
 
--- Benjamini and Hochberg's q for each distinct `p_value` of a table that has a row for `tests`
--- tests each. Those of the `all_tests` that it leaves out count as p = 1.
+-- Takes rows with a `p_value` and the number of `tests` that have it. Gives each `p_value` Benjamini
+-- and Hochberg's `q_value`. Those of the `all_tests` that the table leaves out count as p = 1.
 CREATE OR REPLACE MACRO _maxent_q_values(test_table, all_tests) AS TABLE
 WITH _maxent_stepped AS (
     SELECT p_value, p_value * all_tests / sum(sum(tests)) OVER (ORDER BY p_value ASC) AS bound
@@ -106,7 +98,3 @@ WITH _maxent_stepped AS (
 )
 
 SELECT p_value, least(min(bound) OVER (ORDER BY p_value DESC), 1) AS q_value FROM _maxent_stepped;
-
--- A sum without an order, in units of 2^-70: squared weights are too small for the usual grid.
-CREATE OR REPLACE MACRO _maxent_fine_sum(number) AS
-_maxent_exact_sum(number * 17179869184e0) / 17179869184e0;

@@ -1,9 +1,11 @@
 -- Every document against every other label, by counts that never saw its fold.
 -- The texts are tokenised and counted once, whatever the number of pairs.
 
--- A `member` for each document and label of it. It is judged in its unit's `fold`, and the bits of
--- `withheld` name every fold that judges a copy of it: none of those may learn from it.
--- Copies in several groups go into one `cluster`, since they are right or wrong together.
+CREATE OR REPLACE MACRO _maxent_comparing_folds() AS [1, 2, 3, 4, 5];
+
+-- Takes _maxent_collection_units. Gives a `member` for each `id` and `label_id` of it, and the `fold`
+-- that judges it. The bits of `withheld` name every fold that judges a copy, and so may not learn
+-- from it. Copies in several groups share a `cluster`, since they are right or wrong together.
 CREATE OR REPLACE MACRO _maxent_members(unit_table, label_table, is_grouped) AS TABLE
 WITH _maxent_memberships AS MATERIALIZED (
     SELECT id, unit, copy_key, unnest(label_ids) AS label_id FROM query_table(unit_table)
@@ -24,21 +26,25 @@ SELECT
     bit_or(1 << fold) OVER copies AS withheld,
     min(unit) OVER copies AS cluster
 FROM _maxent_memberships
-INNER JOIN _maxent_deal_folds('_maxent_by_rarity', 5) USING (unit)
+INNER JOIN _maxent_deal_folds('_maxent_by_rarity', len(_maxent_comparing_folds())) USING (unit)
 WINDOW copies AS (PARTITION BY copy_key);
 
 CREATE OR REPLACE MACRO _maxent_learns(fold, withheld) AS withheld & (1 << fold) = 0;
 
--- The multinomial `own` weight of a feature in one fold's model, over an unseen one's.
--- It is above 0 exactly if that model has seen the feature. Nothing is tuned on the labels.
+-- The smoothing is fixed, so that nothing is tuned on the labels.
+CREATE OR REPLACE MACRO _maxent_comparing_alpha() AS 0.02e0;
+
+-- A feature's multinomial weight in one fold's model, less an unseen feature's. It is above 0
+-- exactly if that model has seen the feature.
 CREATE OR REPLACE MACRO _maxent_fold_weight(fold, withheld, mass) AS
 _maxent_on_grid(ln(
     1 + sum(_maxent_if(_maxent_learns(fold, withheld), mass, 0))::BIGINT
-    / (0.02e0 * _maxent_mass_unit())
+    / (_maxent_comparing_alpha() * _maxent_mass_unit())
 ));
 
--- The mean log-odds of a member's own label over a `rival`, per feature that either has seen.
--- A member has no row for a rival if there is no such feature.
+-- Takes the documents and their _maxent_members. Gives `member`, `label_id`, `fold`, `rival` and the
+-- `margin`: the log-odds of its label over the rival, per feature that either has seen. There is no
+-- row if there is no such feature.
 CREATE OR REPLACE MACRO _maxent_margins(document_table, member_table, settings_table) AS TABLE
 WITH _maxent_massed AS NOT MATERIALIZED (
     SELECT
@@ -61,38 +67,23 @@ _maxent_recurring AS MATERIALIZED (
 ),
 
 _maxent_weights AS MATERIALIZED (
-    SELECT
-        feature,
-        label_id,
-        _maxent_fold_weight(1, withheld, mass) AS weight_1,
-        _maxent_fold_weight(2, withheld, mass) AS weight_2,
-        _maxent_fold_weight(3, withheld, mass) AS weight_3,
-        _maxent_fold_weight(4, withheld, mass) AS weight_4,
-        _maxent_fold_weight(5, withheld, mass) AS weight_5
+    SELECT feature, label_id, [
+        _maxent_fold_weight(1, withheld, mass), _maxent_fold_weight(2, withheld, mass),
+        _maxent_fold_weight(3, withheld, mass), _maxent_fold_weight(4, withheld, mass),
+        _maxent_fold_weight(5, withheld, mass)
+    ] AS by_fold
     FROM _maxent_seen
     SEMI JOIN _maxent_recurring USING (feature)
     GROUP BY feature, label_id
 ),
 
 _maxent_fold_weights AS NOT MATERIALIZED (
-    SELECT feature, label_id, fold, weight
-    FROM (
-        SELECT
-            feature, label_id,
-            unnest([1, 2, 3, 4, 5]) AS fold,
-            unnest([weight_1, weight_2, weight_3, weight_4, weight_5]) AS weight
-        FROM _maxent_weights
-    )
-    WHERE weight > 0
+    SELECT feature, label_id, unnest(_maxent_comparing_folds()) AS fold, unnest(by_fold) AS weight
+    FROM _maxent_weights
 ),
 
 _maxent_looked_up AS (
-    SELECT
-        member, fold, feature,
-        (CASE fold
-            WHEN 1 THEN weight_1 WHEN 2 THEN weight_2 WHEN 3 THEN weight_3 WHEN 4 THEN weight_4
-            ELSE weight_5
-        END = 0)::INTEGER AS is_new
+    SELECT member, fold, feature, (by_fold[fold] = 0)::INTEGER AS is_new
     FROM _maxent_seen
     INNER JOIN _maxent_weights USING (feature, label_id)
 ),
@@ -101,13 +92,14 @@ _maxent_sums AS MATERIALIZED (
     SELECT member, label_id, sum(weight) AS total, count(*) AS known, sum(is_new) AS known_only_here
     FROM _maxent_looked_up
     INNER JOIN _maxent_fold_weights USING (fold, feature)
+    WHERE weight > 0
     GROUP BY member, label_id
 ),
 
 _maxent_label_masses AS MATERIALIZED (
     SELECT label_id, judging AS fold, ln(sum(mass * len(features))) AS log_mass
     FROM _maxent_massed
-    CROSS JOIN (SELECT unnest([1, 2, 3, 4, 5]) AS judging)
+    CROSS JOIN (SELECT unnest(_maxent_comparing_folds()) AS judging)
     WHERE _maxent_learns(judging, withheld) AND len(features) > 0
     GROUP BY label_id, judging
 ),
@@ -141,9 +133,9 @@ SELECT 0 AS member
 FROM query_table(settings_table)
 WHERE NOT _maxent_enough_features((SELECT count(*) FROM _maxent_recurring), features.min_count);
 
--- 1 if a member was told from a rival, 0 if it was taken for it, a half if nothing decided.
--- Counts favour the larger collection, so the line is drawn midway between the two labels' mean
--- margins in the other folds.
+-- Takes _maxent_margins. Gives `label_id`, `rival`, `cluster` and a `credit` for each member: 1 if it
+-- was classified rightly, 0 if wrongly, and a half for a tie. Counts favour the larger collection, so
+-- the threshold lies midway between the two labels' mean margins in the other folds.
 CREATE OR REPLACE MACRO _maxent_credits(margin_table, member_table, label_table) AS TABLE
 WITH _maxent_fold_margins AS (
     SELECT label_id, rival, fold, count(*) AS members, _maxent_exact_sum(margin) AS total
@@ -154,13 +146,13 @@ WITH _maxent_fold_margins AS (
 _maxent_usual AS MATERIALIZED (
     SELECT label_id, rival, judging AS fold, _maxent_exact_sum(total) / sum(members) AS usual
     FROM _maxent_fold_margins
-    CROSS JOIN (SELECT unnest([1, 2, 3, 4, 5]) AS judging)
+    CROSS JOIN (SELECT unnest(_maxent_comparing_folds()) AS judging)
     WHERE fold != judging
     GROUP BY label_id, rival, judging
 ),
 
-_maxent_lines AS (
-    SELECT label_id, rival, fold, (usual - rival_usual) / 2 AS line
+_maxent_midpoints AS (
+    SELECT label_id, rival, fold, (usual - rival_usual) / 2 AS midpoint
     FROM _maxent_usual
     INNER JOIN (
         SELECT rival AS label_id, label_id AS rival, fold, usual AS rival_usual
@@ -169,9 +161,9 @@ _maxent_lines AS (
 ),
 
 _maxent_decided AS (
-    SELECT member, rival, (1 + sign(round(margin - coalesce(line, 0), 9))) / 2 AS credit
+    SELECT member, rival, (1 + sign(round(margin - coalesce(midpoint, 0), 9))) / 2 AS credit
     FROM query_table(margin_table)
-    LEFT JOIN _maxent_lines USING (label_id, rival, fold)
+    LEFT JOIN _maxent_midpoints USING (label_id, rival, fold)
 )
 
 SELECT label_id, rival, cluster, coalesce(credit, 0.5) AS credit

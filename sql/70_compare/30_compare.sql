@@ -1,5 +1,10 @@
 -- How well each pair of collections can be told apart, and how sure that is.
 
+-- A sum without an order, for squared weights, which are too small for _maxent_exact_sum as they are.
+CREATE OR REPLACE MACRO _maxent_fine_sum(number) AS _maxent_exact_sum(number * 2 ** 34) / 2 ** 34;
+
+CREATE OR REPLACE MACRO _maxent_chi_squared_at_95() AS 3.841458820694124e0;
+
 -- The variance of a pair's balanced accuracy, were `truth` its true value: the binomial part, and
 -- the covariances of documents in one cluster, if they add to it. Each document also trains the
 -- models that judge the others, which near chance can double the variance: hence the 2.
@@ -14,11 +19,12 @@ CREATE OR REPLACE MACRO _maxent_first_rejected(estimate, spread, thousandths) AS
 list_filter(
     thousandths,
     lambda _maxent_step: (estimate - _maxent_step / 1000) * (estimate - _maxent_step / 1000)
-    > 3.841458820694124e0 * _maxent_accuracy_variance(spread, _maxent_step / 1000) + 1e-15
+    > _maxent_chi_squared_at_95() * _maxent_accuracy_variance(spread, _maxent_step / 1000) + 1e-15
 )[1] / 1000;
 
--- A row for each pair. A document weighs 1 / (2 * its label's documents), so that chance is 50%.
--- `spread` sums the squared weights, and products over couples of documents in one cluster.
+-- Takes _maxent_credits. Gives each pair (`id_a`, `id_b`) its balanced `accuracy`, in which a document
+-- weighs 1 / (2 * its label's documents), and its `spread`: the sums of the squared weights, and of
+-- products over couples of documents in one cluster.
 CREATE OR REPLACE MACRO _maxent_pair_accuracies(credit_table, label_table) AS TABLE
 WITH _maxent_sides AS (
     SELECT
@@ -56,22 +62,16 @@ SELECT
 FROM _maxent_clusters
 GROUP BY id_a, id_b;
 
+-- Takes the user's table, and gives the rows of maxent_compare.
 CREATE OR REPLACE MACRO _maxent_compare(docs, options) AS TABLE
-WITH _maxent_settings AS MATERIALIZED (
-    FROM _maxent_training_settings(docs, options)
-),
+WITH _maxent_settings AS MATERIALIZED (FROM _maxent_training_settings(docs, options)),
 
 _maxent_rows AS MATERIALIZED (FROM _maxent_training_rows(docs, options, '_maxent_settings')),
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_collection_labels('_maxent_rows', 500)),
 
-_maxent_reduced AS (
-    SELECT * REPLACE (list_distinct(_maxent_hashed(features)) AS features)
-    FROM _maxent_collection_rows('_maxent_rows', '_maxent_labels', '_maxent_settings')
-),
-
 _maxent_documents AS MATERIALIZED (
-    SELECT *, _maxent_copy_key(features) AS copy_key FROM _maxent_reduced
+    FROM _maxent_collection_documents('_maxent_rows', '_maxent_labels', '_maxent_settings')
 ),
 
 _maxent_units AS MATERIALIZED (FROM _maxent_collection_units('_maxent_documents')),

@@ -1,10 +1,11 @@
 -- The features that mark each collection. Each is a table of four counts of documents:
--- with the feature or without, in the label or outside it.
+-- with the feature or without, in the label or outside it. Of `in_all` documents, `in_label` have the
+-- label, `holders` have the feature, and `hits` have both.
 
 CREATE OR REPLACE MACRO _maxent_deviance_term(observed, expected) AS
 CASE WHEN observed > 0 THEN observed * ln(observed / expected) ELSE 0 END;
 
--- Dunning's log-likelihood ratio G^2. `hits` are the label's documents with the feature.
+-- Dunning's log-likelihood ratio G^2.
 CREATE OR REPLACE MACRO _maxent_g_squared(hits, holders, in_label, in_all) AS
 2 * greatest(
     _maxent_deviance_term(hits, holders / in_all * in_label)
@@ -31,8 +32,8 @@ least(1, list_sum(list_transform(
     )
 )));
 
--- How many documents are worth one independent document, for each feature and label: the
--- variance of the label's surplus of the feature with groups, over that without them.
+-- Takes documents with `unit`, `label_ids` and `features`, and the four counts. Gives each `feature`
+-- and `label_id` its `design_effect`: the variance of its surplus with groups, over that without.
 -- Between groups, each group is one observation; within one, labels are as good as shuffled.
 -- Both parts are expanded, so that groups without the feature need no row.
 CREATE OR REPLACE MACRO _maxent_design_effects(evidence_table, surplus_table) AS TABLE
@@ -112,7 +113,8 @@ _maxent_variances AS (
 SELECT feature, label_id, greatest(round(grouped / ungrouped, 6), 1) AS design_effect
 FROM _maxent_variances;
 
--- `z` and `q_value` for each distinct table of counts: there are few, and features share them.
+-- Takes rows with the four counts and a `design_effect`. Gives each distinct set of those its `z` and
+-- `q_value`: there are few, and features share them.
 CREATE OR REPLACE MACRO _maxent_marker_tests(surplus_table, all_tests) AS TABLE
 WITH _maxent_tables AS (
     SELECT hits, holders, in_label, in_all, design_effect, count(*) AS tests
@@ -123,10 +125,10 @@ WITH _maxent_tables AS (
 _maxent_effective AS (
     SELECT
         *,
-        round(hits / design_effect)::BIGINT AS few_hits,
-        round((holders - hits) / design_effect)::BIGINT AS few_others,
-        round((in_label - hits) / design_effect)::BIGINT AS few_misses,
-        round((in_all - in_label - holders + hits) / design_effect)::BIGINT AS few_other_misses
+        round(hits / design_effect)::BIGINT AS net_hits,
+        round((holders - hits) / design_effect)::BIGINT AS net_others,
+        round((in_label - hits) / design_effect)::BIGINT AS net_misses,
+        round((in_all - in_label - holders + hits) / design_effect)::BIGINT AS net_other_misses
     FROM _maxent_tables
 ),
 
@@ -134,7 +136,7 @@ _maxent_tested AS MATERIALIZED (
     SELECT
         hits, holders, in_label, design_effect, tests,
         round(sqrt(_maxent_g_squared(hits, holders, in_label, in_all) / design_effect), 10) AS z,
-        _maxent_fisher(few_hits, few_others, few_misses, few_other_misses) AS p_value
+        _maxent_fisher(net_hits, net_others, net_misses, net_other_misses) AS p_value
     FROM _maxent_effective
 )
 
@@ -142,6 +144,7 @@ SELECT hits, holders, in_label, design_effect, z, q_value
 FROM _maxent_tested
 INNER JOIN _maxent_q_values('_maxent_tested', all_tests) USING (p_value);
 
+-- Takes the user's table, and gives the rows of maxent_markers.
 CREATE OR REPLACE MACRO _maxent_markers(docs, top, options) AS TABLE
 WITH _maxent_settings AS MATERIALIZED (
     FROM _maxent_training_settings(docs, options)
@@ -152,13 +155,8 @@ _maxent_rows AS MATERIALIZED (FROM _maxent_training_rows(docs, options, '_maxent
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_collection_labels('_maxent_rows', 10000)),
 
-_maxent_reduced AS (
-    SELECT * REPLACE (_maxent_distinct(features) AS features)
-    FROM _maxent_collection_rows('_maxent_rows', '_maxent_labels', '_maxent_settings')
-),
-
 _maxent_documents AS MATERIALIZED (
-    SELECT *, _maxent_copy_key(_maxent_hashed(features)) AS copy_key FROM _maxent_reduced
+    FROM _maxent_collection_documents('_maxent_rows', '_maxent_labels', '_maxent_settings')
 ),
 
 _maxent_units AS MATERIALIZED (FROM _maxent_collection_units('_maxent_documents')),
@@ -245,7 +243,7 @@ _maxent_ranked AS (
     FROM _maxent_adjusted
     INNER JOIN _maxent_marker_tests('_maxent_adjusted', (SELECT all_tests FROM _maxent_family))
         USING (hits, holders, in_label, design_effect)
-    QUALIFY rank <= coalesce(try_cast(top AS BIGINT), 1000000000000000)
+    QUALIFY top IS null OR rank <= try_cast(top AS BIGINT)
 )
 
 SELECT

@@ -16,8 +16,8 @@ CREATE OR REPLACE MACRO _maxent_unfolded_pattern() AS
 CREATE OR REPLACE MACRO _maxent_readable(document, own_tokens) AS
 _maxent_if(own_tokens, list_aggregate(document::VARCHAR[], 'string_agg', ' '), document);
 
--- For rows with `id` and `content`: each `token`, its `place`, and the characters of the readable
--- text that it came from, `span_start` up to but not including `span_end`.
+-- Takes rows with `id` and `content`. Gives each `id`, `token`, its `place`, and the characters of
+-- the readable text that it came from: `span_start` up to but not including `span_end`.
 CREATE OR REPLACE MACRO _maxent_token_spans(row_table, settings_table) AS TABLE
 WITH _maxent_cut AS (
     SELECT

@@ -1,9 +1,9 @@
 -- Features found again in the text as it was written.
 
--- The ways to read each `feature`, as lists of `tokens`. `side` is 1 or 2 for the halves of a
--- co-occurrence, else 0. Text is tokenised, so it may be typed in any spelling. A user's own tokens
--- may hold spaces, so a space may or may not part two.
-CREATE OR REPLACE MACRO _maxent_readings(feature_table, settings_table) AS TABLE
+-- Takes rows with `feature`. Gives each `feature` the lists of `tokens` to search for, with a `side`
+-- of 1 or 2 for the halves of a co-occurrence, else 0. A user's own tokens may hold spaces, so there
+-- a space may or may not part two.
+CREATE OR REPLACE MACRO _maxent_search_terms(feature_table, settings_table) AS TABLE
 WITH _maxent_parted AS MATERIALIZED (
     SELECT
         feature, own_tokens,
@@ -45,18 +45,19 @@ _maxent_ways AS (
 FROM _maxent_ways
 WHERE len(tokens) > 0;
 
--- Where each reading's tokens stand in a row.
-CREATE OR REPLACE MACRO _maxent_phrase_matches(span_table, reading_table) AS TABLE
-WITH _maxent_numbered_readings AS (
-    SELECT *, dense_rank() OVER (ORDER BY feature ASC, side ASC, tokens ASC) AS reading
-    FROM query_table(reading_table)
+-- Takes _maxent_token_spans and _maxent_search_terms. Gives each match's `id`, `feature`, `side`,
+-- `first_place`, `last_place`, `token_starts`, `span_start` and `span_end`.
+CREATE OR REPLACE MACRO _maxent_phrase_matches(span_table, term_table) AS TABLE
+WITH _maxent_numbered_terms AS (
+    SELECT *, dense_rank() OVER (ORDER BY feature ASC, side ASC, tokens ASC) AS term
+    FROM query_table(term_table)
 ),
 
 _maxent_wanted AS (
     SELECT
-        feature, side, reading, len(tokens) AS size,
+        feature, side, term, len(tokens) AS size,
         unnest(tokens) AS token, unnest(range(len(tokens))) AS shift
-    FROM _maxent_numbered_readings
+    FROM _maxent_numbered_terms
 )
 
 SELECT
@@ -64,10 +65,11 @@ SELECT
     list(span_start) AS token_starts, min(span_start) AS span_start, max(span_end) AS span_end
 FROM query_table(span_table)
 INNER JOIN _maxent_wanted USING (token)
-GROUP BY id, feature, side, reading, size, place - shift
+GROUP BY id, feature, side, term, size, place - shift
 HAVING count(*) = size;
 
--- Each time that one side of a co-occurrence follows the other within reach, with neither between.
+-- Takes _maxent_phrase_matches. Gives the columns of _maxent_occurrences, wherever one side of a
+-- co-occurrence follows the other within reach, with neither between.
 CREATE OR REPLACE MACRO _maxent_pair_matches(match_table, settings_table) AS TABLE
 SELECT
     id, feature,
@@ -82,10 +84,10 @@ QUALIFY
     AND lead(first_place) OVER onwards - last_place
     BETWEEN 1 AND (SELECT features.cooccurrence FROM query_table(settings_table));
 
--- Every occurrence of the features that `reading_table` reads: `id`, `feature`, its span, and the
--- `token_starts` within it. As in training, phrases and pairs reach over stop words.
-CREATE OR REPLACE MACRO _maxent_occurrences(span_table, reading_table, settings_table) AS TABLE
-WITH _maxent_stop_readings AS (
+-- Takes _maxent_token_spans and _maxent_search_terms. Gives each occurrence's `id`, `feature`,
+-- `token_starts`, `span_start` and `span_end`. As in training, it may reach over stop words.
+CREATE OR REPLACE MACRO _maxent_occurrences(span_table, term_table, settings_table) AS TABLE
+WITH _maxent_stop_terms AS (
     SELECT
         feature, 0 AS side,
         _maxent_if(own_tokens, [feature], _maxent_tokens_by(feature, features.tokeniser)) AS tokens
@@ -94,7 +96,7 @@ WITH _maxent_stop_readings AS (
 
 _maxent_stopped_spans AS (
     SELECT id, unnest(token_starts) AS span_start
-    FROM _maxent_phrase_matches(span_table, '_maxent_stop_readings')
+    FROM _maxent_phrase_matches(span_table, '_maxent_stop_terms')
 ),
 
 _maxent_kept AS MATERIALIZED (
@@ -103,7 +105,7 @@ _maxent_kept AS MATERIALIZED (
     ANTI JOIN _maxent_stopped_spans USING (id, span_start)
 ),
 
-_maxent_matches AS MATERIALIZED (FROM _maxent_phrase_matches('_maxent_kept', reading_table))
+_maxent_matches AS MATERIALIZED (FROM _maxent_phrase_matches('_maxent_kept', term_table))
 
 SELECT id, feature, token_starts, span_start, span_end
 FROM _maxent_matches
@@ -115,11 +117,17 @@ WHERE
 UNION ALL
 FROM _maxent_pair_matches('_maxent_matches', settings_table);
 
--- Each match, with `width` characters on either side. The text is cut into blocks first, because
--- slicing a whole text for each match would take time and memory by the square of its length.
+-- Slicing a whole text for each match would take time by the square of its length, so it is cut into
+-- blocks of this many characters first.
+CREATE OR REPLACE MACRO _maxent_passage_block() AS 100;
+
+-- Takes _maxent_occurrences, and rows with `id` and `content`. Gives `id`, `feature`, `position`, and
+-- the `keyword` between `width` characters of `left_context` and `right_context`.
 CREATE OR REPLACE MACRO _maxent_in_context(match_table, row_table, settings_table, width) AS TABLE
 WITH _maxent_blocked AS MATERIALIZED (
-    SELECT id, regexp_extract_all(_maxent_readable(content, own_tokens), '(?s).{1,100}') AS blocks
+    SELECT id, regexp_extract_all(
+        _maxent_readable(content, own_tokens), '(?s).{1,' || _maxent_passage_block() || '}'
+    ) AS blocks
     FROM query_table(row_table)
     CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
 ),
@@ -133,8 +141,8 @@ _maxent_needed AS (
     SELECT
         id, feature, span_start, span_end,
         unnest(range(
-            greatest(span_start - width - 2, 0) // 100,
-            least((span_end + width) // 100 + 1, block_count)
+            greatest(span_start - width - 2, 0) // _maxent_passage_block(),
+            least((span_end + width) // _maxent_passage_block() + 1, block_count)
         )) AS block
     FROM (SELECT DISTINCT id, feature, span_start, span_end FROM query_table(match_table))
     INNER JOIN (SELECT id, len(blocks) AS block_count FROM _maxent_blocked) USING (id)
@@ -144,8 +152,8 @@ _maxent_passages AS (
     SELECT
         id, feature, span_start,
         string_agg(characters, '' ORDER BY block ASC) AS passage,
-        span_start - 100 * min(block) AS opens,
-        span_end - 100 * min(block) AS closes
+        span_start - _maxent_passage_block() * min(block) AS opens,
+        span_end - _maxent_passage_block() * min(block) AS closes
     FROM _maxent_needed
     INNER JOIN _maxent_blocks USING (id, block)
     GROUP BY id, feature, span_start, span_end
@@ -159,6 +167,7 @@ SELECT
     substr(passage, closes, width) AS right_context
 FROM _maxent_passages;
 
+-- Takes the user's table, and gives the rows of maxent_concordance with their `_maxent_id`.
 CREATE OR REPLACE MACRO _maxent_search(
     _maxent_docs, _maxent_sought, _maxent_width, _maxent_given_options
 ) AS TABLE
@@ -168,14 +177,16 @@ WITH _maxent_settings AS MATERIALIZED (
 
 _maxent_asked AS (SELECT _maxent_sought::VARCHAR AS feature),
 
-_maxent_read AS MATERIALIZED (FROM _maxent_readings('_maxent_asked', '_maxent_settings')),
+_maxent_sought_terms AS MATERIALIZED (
+    FROM _maxent_search_terms('_maxent_asked', '_maxent_settings')
+),
 
 -- Only a text that holds the feature's first and last token, somewhere, is worth cutting up.
 _maxent_clues AS MATERIALIZED (
     SELECT
         arg_max(tokens[1], _maxent_if(side = 1, 1e9, len(tokens))) AS first_clue,
         arg_max(tokens[-1], _maxent_if(side = 2, 1e9, len(tokens))) AS last_clue
-    FROM _maxent_read
+    FROM _maxent_sought_terms
     HAVING
         _maxent_require(count(*) > 0, concat(
             'the feature ''', _maxent_sought, ''' has no word; give a word, a phrase or ''a & b''.'
@@ -212,7 +223,9 @@ _maxent_texts AS NOT MATERIALIZED (
 
 _maxent_spans AS MATERIALIZED (FROM _maxent_token_spans('_maxent_texts', '_maxent_settings')),
 
-_maxent_found AS (FROM _maxent_occurrences('_maxent_spans', '_maxent_read', '_maxent_settings')),
+_maxent_found AS (
+    FROM _maxent_occurrences('_maxent_spans', '_maxent_sought_terms', '_maxent_settings')
+),
 
 _maxent_answers AS (
     SELECT id AS _maxent_id, position, left_context, keyword, right_context

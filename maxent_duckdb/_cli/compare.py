@@ -59,17 +59,18 @@ def compare(
         page = unfinished.enter_context(page_file(output))
         columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         options = columns | {"group_column": group_column} | as_given(features)
+        texts = compare_data.Texts(docs.table, options)
         with working("Comparing") as progress:
             if page or Part.pairs in printed:
-                compare_data.compare(con, docs.table, options)
+                compare_data.compare(con, texts)
             if page or Part.markers in printed:
                 progress("Finding markers", None)
-                compare_data.find_markers(con, docs.table, top, options)
+                counted = compare_data.find_markers(con, texts, top)
             if page:
                 progress("Drawing", None)
                 from .._pages.compare_page import draw_comparison
 
-                comparison = compare_data.gather(con, docs.table, options)
+                comparison = compare_data.gather(con, texts, counted)
                 draw_comparison(comparison, page, page_title(source))
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()

@@ -59,14 +59,15 @@ def report(
     ):
         page = unfinished.enter_context(page_file(output))
         with working("Scoring") as progress:
-            judge(con, opened.rows, docs, opened.options | {"multi_label": opened.multi_label})
+            judge(con, opened, docs)
             if page:
                 progress("Drawing", None)
                 from .._pages.report_data import gather
                 from .._pages.report_page import draw_report
 
-                found, command = gather(con, opened.rows), _predict_command(model, source)
-                draw_report(found, page, model.name, page_title(source), command)
+                found = gather(con, opened, docs.text_columns)
+                command = _predict_command(model, source)
+                draw_report(found, page, model.absolute().name, page_title(source), command)
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()
         [figures] = con.sql("SELECT accuracy, documents FROM _maxent_headline").fetchall()

@@ -4,147 +4,195 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from .._core.quoting import NULL, call, identifier
-from .cutting import excerpt_bounds, nearest_cut
-from .rows import Row, records, sample_texts
-from .runs import Reader, Run, is_lone_letter
+from .._core.quoting import NULL, call, identifier, literal
+from .rows import Row, column_spans, occurrences, readable_cells, records
+from .words import UNSPACED, Boundaries, Span, as_written, split_words
 
-MARKERS_DRAWN = 30
+_MARKERS_DRAWN = 30
 _CONTEXTS = 2
 _CONTEXT_CHARACTERS = 50
-# Read beyond the context, to see whether it ends within a word or a grapheme.
-_SPARE_CHARACTERS = 30
+# The most that `cooccurrence` allows. A reach in words is many more letters.
+_FURTHEST_REACH = 100
+# A token of its own, which is put before each word to show where the word begins.
+_WORD_MARK = "␟"
 
 
 @dataclass(frozen=True)
-class Collection:
-    label: str
-    documents: int
-    markers: list[Row]
-    """Each with its `run` and `contexts`. Of the pieces of one run, the first stands for all."""
-    letters: list[str]
-    """Markers that are one letter of an alphabet, and so no word."""
+class Texts:
+    """A table, and the options with which the macros read it."""
+
+    table: str
+    options: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Comparison:
-    collections: list[Collection]
-    """In label order."""
-    pairs: list[Row]
-    """The most alike first. Labels are text."""
-    group_column: str | None
-
-
-def compare(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> None:
+def compare(con: DuckDBPyConnection, texts: Texts) -> None:
     """Make the table `_maxent_pair_results`."""
-    con.execute(
-        f"CREATE TEMP TABLE _maxent_pair_results AS FROM {call('maxent_compare', docs, **options)}"
-    )
+    pairs = call("maxent_compare", texts.table, **texts.options)
+    con.execute(f"CREATE TEMP TABLE _maxent_pair_results AS FROM {pairs}")
 
 
-def find_markers(con: DuckDBPyConnection, docs: str, top: int, options: dict[str, Any]) -> None:
-    """Make the table `_maxent_marker_results`; with a `top` of 0, of every marker."""
-    markers = call("maxent_markers", docs, top=top or NULL, **options)
+def find_markers(con: DuckDBPyConnection, texts: Texts, top: int) -> Texts:
+    """Make the table `_maxent_marker_results`, and give the texts as they were counted."""
+    counted = _in_words(con, texts)
+    markers = call("maxent_markers", counted.table, top=top or NULL, **counted.options)
     con.execute(f"CREATE TEMP TABLE _maxent_marker_results AS FROM {markers}")
+    return counted
 
 
-def gather(con: DuckDBPyConnection, docs: str, options: dict[str, Any]) -> Comparison:
-    """After `compare` and `find_markers`."""
-    label = identifier(options["label_column"])
-    settings = call("_maxent_text_settings", docs, options)
+def _in_words(con: DuckDBPyConnection, texts: Texts) -> Texts:
+    """The texts as lists of words, if any is in a script whose tokens would be single letters."""
+    settings = call("_maxent_text_settings", texts.table, texts.options)
+    con.execute(f"CREATE TEMP TABLE _maxent_given_settings AS FROM {settings}")
+    [given] = records(con, "SELECT unnest(features) FROM _maxent_given_settings")
+    keyed = call("_maxent_keyed", texts.table, "_maxent_given_settings")
+    unspaced = f"""
+        SELECT DISTINCT _maxent_content FROM {keyed}
+        WHERE NOT {given["own_tokens"]} AND regexp_matches(_maxent_content, '{UNSPACED.pattern}')
+    """
+    originals = [text for (text,) in con.execute(unspaced).fetchall()]
+    if not originals:
+        return texts
+    marked = {"_maxent_content": originals, "_maxent_marked": list(map(_marked, originals))}
+    con.register("_maxent_marked_texts", pa.table(marked))
+    # The tokeniser folds the text as ever, and then the letters of each word are joined again.
     con.execute(f"""
-        CREATE TEMP TABLE _maxent_page_settings AS FROM {settings};
+        CREATE TEMP MACRO _maxent_words_of(marked) AS regexp_extract_all(regexp_replace(
+            array_to_string(maxent_tokens(marked), ' '), ' ({UNSPACED.pattern})', '\\1', 'g'
+        ), '[^ {_WORD_MARK}]+')
+    """)
+    stop_words = sorted(map(_marked, given["stop_words"]), key=len, reverse=True)
+    stop_phrases = [f"_maxent_spaced(_maxent_words_of({literal(one)}))" for one in stop_words]
+    con.execute(f"""
+        CREATE TEMP TABLE _maxent_word_lists AS
+        SELECT
+            * EXCLUDE (_maxent_id, _maxent_fields, _maxent_vector, _maxent_marked)
+            RENAME (_maxent_content AS _maxent_original),
+            CASE WHEN _maxent_content IS NOT NULL THEN _maxent_without_phrases(
+                _maxent_words_of(coalesce(_maxent_marked, _maxent_content)),
+                [{", ".join(stop_phrases)}]::VARCHAR[]
+            ) END AS _maxent_word_list
+        FROM {keyed} LEFT JOIN _maxent_marked_texts USING (_maxent_content)
+    """)
+    changed = {"text_column": "_maxent_word_list", "ngrams": given["ngrams"], "stop_words": []}
+    return Texts("_maxent_word_lists", texts.options | changed)
+
+
+def _marked(text: str) -> str:
+    return "".join(_WORD_MARK * bool(UNSPACED.match(word)) + word for word in split_words(text))
+
+
+def gather(con: DuckDBPyConnection, texts: Texts, counted: Texts) -> Row:
+    """What the page shows, after `compare` and `find_markers`."""
+    in_words, columns = counted is not texts, texts.options["text_column"]
+    [given] = records(con, "SELECT unnest(features) FROM _maxent_given_settings")
+    reach = {"cooccurrence": _FURTHEST_REACH} if in_words else {}
+    labels = f"_maxent_label_keys(source.{identifier(texts.options['label_column'])})"
+    con.execute(f"""
+        CREATE TEMP TABLE _maxent_page_settings AS
+        FROM {call("_maxent_text_settings", texts.table, texts.options | reach)};
+        CREATE TEMP TABLE _maxent_counted_settings AS
+        FROM {call("_maxent_text_settings", counted.table, counted.options)};
         CREATE TEMP TABLE _maxent_drawn AS
         SELECT * REPLACE (label::VARCHAR AS label) FROM _maxent_marker_results
-        WHERE rank <= {MARKERS_DRAWN};
+        WHERE rank <= {_MARKERS_DRAWN};
         CREATE TEMP TABLE _maxent_page_rows AS
-        SELECT row_number() OVER () AS id, * FROM (
-            SELECT _maxent_content AS content, _maxent_label_keys(source.{label}) AS labels
-            FROM {call("_maxent_keyed", docs, "_maxent_page_settings")} AS source
-            WHERE _maxent_content IS NOT NULL AND _maxent_label_keys(source.{label}) IS NOT NULL
-        );
+        SELECT
+            _maxent_id AS id, {"_maxent_original" if in_words else "_maxent_content"} AS content,
+            _maxent_content AS counted_content, {labels} AS labels,
+            {readable_cells("source", columns, given["own_tokens"])} AS text_cells
+        FROM {call("_maxent_keyed", counted.table, "_maxent_counted_settings")} AS source
+        WHERE _maxent_content IS NOT NULL AND {labels} IS NOT NULL;
+        CREATE TEMP TABLE _maxent_examples AS {_EXAMPLES};
     """)
-    [whole] = records(
-        con, "FROM _maxent_page_settings, (SELECT count(*) AS documents FROM _maxent_page_rows)"
-    )
+    [(documents,)] = con.execute("SELECT count(*) FROM _maxent_page_rows").fetchall()
     as_text = "label_a::VARCHAR AS label_a, label_b::VARCHAR AS label_b"
     pairs = records(con, f"SELECT * REPLACE ({as_text}) FROM _maxent_pair_results")
     sizes = {pair[f"label_{side}"]: pair[f"documents_{side}"] for pair in pairs for side in "ab"}
-    contexts = defaultdict(list)
-    for row in records(con, _IN_CONTEXT):
-        contexts[row["label"], row["feature"]].append(row)
-    markers: dict[str, dict[str, Row]] = defaultdict(dict)
+    contexts, markers = _contexts(con, columns, in_words), defaultdict(list)
     for row in records(con, "FROM _maxent_drawn ORDER BY rank"):
-        markers[row["label"]][row["feature"]] = row
-    collections, texts = [], sample_texts(con)
-    for name, size in sizes.items():
-        shown = []
-        for run in Reader(texts[name], whole["own_tokens"]).runs(markers[name], MARKERS_DRAWN):
-            row = markers[name][run.features[0]]
-            row["run"] = run
-            row["share"] = row["documents"] / size
-            row["other_share"] = row["other_documents"] / max(whole["documents"] - size, 1)
-            row["contexts"] = [_line(one, run) for one in contexts[name, row["feature"]]]
-            shown.append(row)
-        letters = [] if whole["own_tokens"] else list(filter(is_lone_letter, markers[name]))
-        collections.append(Collection(name, size, shown, letters))
-    pairs.sort(key=lambda pair: pair["balanced_accuracy"])
-    return Comparison(collections, pairs, options["group_column"])
+        size = sizes[row["label"]]
+        row["shown"] = as_written(row["feature"]) if in_words else row["feature"]
+        row["share"] = row["documents"] / size
+        row["other_share"] = row["other_documents"] / max(documents - size, 1)
+        row["contexts"] = contexts[row["label"], row["feature"]]
+        markers[row["label"]].append(row)
+    return {
+        "collections": [
+            {"label": label, "documents": size, "markers": markers[label]}
+            for label, size in sizes.items()
+        ],
+        "pairs": sorted(pairs, key=lambda pair: pair["balanced_accuracy"]),
+        "text_columns": columns,
+        "group_column": texts.options["group_column"],
+    }
 
 
-def _line(found: Row, run: Run) -> tuple[str, str, str]:
-    """What comes before, the keyword with as much of its run as is here, and what follows."""
-    left, keyword, right = found["left_context"], found["keyword"], found["right_context"]
-    text = left + keyword + right
-    opens = nearest_cut(text, len(left.removesuffix(run.before)), -1)
-    closes = nearest_cut(text, len(text) - len(right.removeprefix(run.after)), 1)
-    start, end = excerpt_bounds(
-        text, len(left) - _CONTEXT_CHARACTERS, len(left + keyword) + _CONTEXT_CHARACTERS
-    )
-    start, end = min(start, opens), max(end, closes)
-    before, after = "…" * (start > 0) + text[start:opens], text[closes:end]
-    return before, text[opens:closes], after + "…" * (end < len(text))
+def _contexts(
+    con: DuckDBPyConnection, columns: list[str], in_words: bool
+) -> dict[tuple[str, str], list[Row]]:
+    """For each label and marker, a line from each of its examples."""
+    found, contexts = occurrences(con, "FROM _maxent_examples"), defaultdict(list)
+    query = """
+        SELECT id, label, feature, text_cells, _maxent_readable(content, own_tokens) AS text
+        FROM _maxent_examples
+        INNER JOIN _maxent_page_rows USING (id)
+        CROSS JOIN (SELECT own_tokens FROM _maxent_page_settings)
+        ORDER BY example
+    """
+    for row in records(con, query):
+        words = Boundaries(row["text"])
+        spans = [(tokens[0][0], tokens[-1][1]) for tokens in found[row["id"], row["feature"]]]
+        # The letters of a word may also stand within a longer one, which was not counted.
+        if in_words and UNSPACED.search(row["feature"]):
+            spans = [span for span in spans if words.widen(*span) == span]
+        if spans:
+            shortest = min(spans, key=lambda span: span[1] - span[0])
+            contexts[row["label"], row["feature"]].append(_line(row, columns, words, shortest))
+    return contexts
 
 
-# The examples are different texts, picked by hash so that neither order nor length favours any.
-_IN_CONTEXT = f"""
-    WITH hashed AS (
-        SELECT id, content, labels, md5_number_lower(content) AS text_hash
+def _line(row: Row, columns: list[str], words: Boundaries, keyword: Span) -> Row:
+    """The keyword, with what comes before and after it in its own column."""
+    text = row["text"]
+    opens, closes = Boundaries(text, graphemes=True).widen(*keyword)
+    touched = {
+        column: span
+        for column, span in column_spans(text, columns, row["text_cells"])
+        if span[0] < closes and opens < span[1]
+    }
+    first, last = min(touched.values())[0], max(touched.values())[1]
+    start, end = words.narrow(opens - _CONTEXT_CHARACTERS, closes + _CONTEXT_CHARACTERS)
+    return {
+        "columns": list(touched),
+        "before": "…" * (start > first) + text[max(start, first) : opens],
+        "keyword": text[opens:closes],
+        "after": text[closes : min(end, last)] + "…" * (end < last),
+    }
+
+
+# The examples are different texts, picked by MD5 so that neither order nor length favours any.
+_EXAMPLES = f"""
+    WITH _maxent_counted_texts AS (
+        SELECT id, counted_content AS content, labels, md5_number_lower(counted_content) AS text_key
         FROM _maxent_page_rows
     ),
     by_label AS (
-        SELECT id, text_hash, features, unnest(labels) AS label
-        FROM _maxent_with_features('hashed', '_maxent_page_settings')
+        SELECT id, text_key, features, unnest(labels) AS label
+        FROM _maxent_with_features(
+            '_maxent_counted_texts', '_maxent_counted_settings', is_normalised := false
+        )
     ),
     holders AS (
-        SELECT label, feature, text_hash, min(id) AS id
-        FROM (SELECT id, text_hash, label, unnest(features) AS feature FROM by_label)
+        SELECT label, feature, text_key, min(id) AS id
+        FROM (SELECT id, text_key, label, unnest(features) AS feature FROM by_label)
         SEMI JOIN _maxent_drawn USING (label, feature)
         GROUP BY ALL
-    ),
-    examples AS MATERIALIZED (
-        SELECT *, row_number() OVER (
-            PARTITION BY label, feature ORDER BY md5(concat(text_hash, feature))
-        ) AS example
-        FROM holders QUALIFY example <= {_CONTEXTS}
-    ),
-    _maxent_texts AS MATERIALIZED (FROM _maxent_page_rows SEMI JOIN examples USING (id)),
-    _maxent_spans AS MATERIALIZED (
-        FROM _maxent_token_spans('_maxent_texts', '_maxent_page_settings')
-    ),
-    _maxent_read AS MATERIALIZED (FROM _maxent_readings('_maxent_drawn', '_maxent_page_settings')),
-    _maxent_firsts AS (
-        SELECT id, feature, min(span_start) AS span_start, min(span_end) AS span_end
-        FROM _maxent_occurrences('_maxent_spans', '_maxent_read', '_maxent_page_settings')
-        GROUP BY id, feature
     )
-    SELECT label, feature, left_context, keyword, right_context
-    FROM examples
-    INNER JOIN _maxent_in_context(
-        '_maxent_firsts', '_maxent_texts', '_maxent_page_settings',
-        {_CONTEXT_CHARACTERS + _SPARE_CHARACTERS}
-    ) USING (id, feature)
-    ORDER BY example
+    SELECT id, label, feature, row_number() OVER (
+        PARTITION BY label, feature ORDER BY md5(concat(text_key, feature))
+    ) AS example
+    FROM holders QUALIFY example <= {_CONTEXTS}
 """

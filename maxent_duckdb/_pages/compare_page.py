@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from .compare_data import Comparison
 from .matrix import Cell, Matrix, labels_to_show
 from .rendering import render
+from .rows import Row
 from .wording import CAVEAT, SIGNIFICANT
 
 _PAIRS_PLOTTED = 10
@@ -13,25 +13,25 @@ _PAIRS_LISTED = 5000
 _LABELS_ANNOTATED = 12
 
 
-def draw_comparison(comparison: Comparison, path: Path, source_name: str) -> None:
+def draw_comparison(comparison: Row, path: Path, source_name: str) -> None:
     render(
         "compare.html",
         path,
         source_name=source_name,
-        **vars(comparison),
+        **comparison,
         caveat=CAVEAT,
         significant=SIGNIFICANT,
         pairs_plotted=_PAIRS_PLOTTED,
         pairs_listed=_PAIRS_LISTED,
-        matrix=_pair_matrix(comparison),
+        matrix=_pair_matrix(comparison["collections"], comparison["pairs"]),
     )
 
 
-def _pair_matrix(comparison: Comparison) -> Matrix:
-    names = [one.label for one in comparison.collections]
-    shown = labels_to_show(names, ((pair["label_a"], pair["label_b"]) for pair in comparison.pairs))
-    matrix = Matrix(shown, {})
-    for pair in comparison.pairs:
+def _pair_matrix(collections: list[Row], pairs: list[Row]) -> Matrix:
+    names = [one["label"] for one in collections]
+    shown = labels_to_show(names, ((pair["label_a"], pair["label_b"]) for pair in pairs))
+    matrix = Matrix(shown, shown, {})
+    for pair in pairs:
         a, b, accuracy = pair["label_a"], pair["label_b"], pair["balanced_accuracy"]
         if a in shown and b in shown:
             kind = "blue" if pair["q_value"] < SIGNIFICANT else "grey"

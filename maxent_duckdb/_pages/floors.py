@@ -5,10 +5,12 @@ from decimal import ROUND_FLOOR, Decimal
 
 from duckdb import DuckDBPyConnection
 
-from .._core.quoting import call
+from .._core.quoting import call, literal
 from .rows import Row, records
 
 _PRECISIONS = (0.9, 0.95, 0.99)
+# A floor is no advice if most of the labels that it gives are wrong.
+_USEFUL_PRECISION = 0.5
 _CURVE_POINTS = 250
 
 
@@ -28,8 +30,8 @@ def find_floors(con: DuckDBPyConnection, multi_label: bool) -> Floors:
     # It gives another model's row no label if none of its features is known.
     candidates = (
         """SELECT id, label, candidate_label AS predicted_label, probability,
-            list_contains(_maxent_label_keys(label), candidate_label::VARCHAR) AS is_right
-        FROM _maxent_page_odds"""
+            list_contains(truths, candidate_label::VARCHAR) AS is_right
+        FROM _maxent_page_odds INNER JOIN _maxent_page_rows USING (id)"""
         if multi_label
         else "FROM _maxent_claims WHERE known_features > 0"
     )
@@ -58,11 +60,25 @@ def _offer(con: DuckDBPyConnection, wanted: float) -> Row:
     [row] = records(con, f"FROM {call('maxent_threshold', '_maxent_page_claims', wanted)}")
     if row["threshold"] is None:
         return {"wanted": wanted, "floor": None}
+    return {"wanted": wanted} | _at_floor(con, row["threshold"])
+
+
+def lower_floor(con: DuckDBPyConnection, tag: str) -> Row | None:
+    """The floor that finds half of the rows that miss this tag, and its rows `found` in all."""
+    own = f"_maxent_page_claims WHERE is_right AND predicted_label::VARCHAR = {literal(tag)}"
+    missing = f"SELECT id FROM _maxent_label_sets WHERE list_contains(missed, {literal(tag)})"
+    median = f"SELECT quantile_disc(probability, 0.5) FROM {own} AND id IN ({missing})"
+    outcome = _at_floor(con, con.execute(median).fetchall()[0][0])
+    found = f"SELECT count(*) AS found FROM {own} AND probability >= '{outcome['floor']}'::DOUBLE"
+    return outcome | records(con, found)[0] if outcome["precision"] >= _USEFUL_PRECISION else None
+
+
+def _at_floor(con: DuckDBPyConnection, threshold: float) -> Row:
     below = "SELECT coalesce(max(probability), 0) FROM _maxent_page_claims WHERE probability < ?"
-    [(next_lower,)] = con.execute(below, [row["threshold"]]).fetchall()
-    floor = _shortest_between(next_lower, row["threshold"])
+    [(next_lower,)] = con.execute(below, [threshold]).fetchall()
+    floor = _shortest_between(next_lower, threshold)
     kept = f"_maxent_page_claims WHERE probability >= '{floor}'::DOUBLE"
-    return {"wanted": wanted, "floor": floor} | _outcome(con, kept)
+    return {"floor": floor} | _outcome(con, kept)
 
 
 def _shortest_between(low: float, high: float) -> str:
@@ -77,7 +93,7 @@ def _shortest_between(low: float, high: float) -> str:
 def _outcome(con: DuckDBPyConnection, claims: str) -> Row:
     query = f"""
         SELECT
-            count(*) FILTER (is_right) / count(*) AS "precision",
+            count(*) FILTER (is_right) / nullif(count(*), 0) AS "precision",
             count(*) FILTER (is_right) / {_TRUTHS} AS recall,
             count(DISTINCT id) / {_ROWS} AS coverage
         FROM {claims}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 
 from rich.cells import cell_len
 
@@ -10,6 +11,13 @@ from .wording import name
 _MOST_LABELS = 20
 _WIDEST_PIXELS = 1000
 _CHARACTER_PIXELS = 7.5
+
+
+class Heading(Enum):
+    """A row or a column that is no label."""
+
+    NONE = "none"
+    OTHERS = "others"
 
 
 @dataclass(frozen=True)
@@ -23,8 +31,9 @@ class Cell:
 
 @dataclass(frozen=True)
 class Matrix:
-    labels: Sequence[str | None]
-    cells: dict[tuple[str | None, str | None], Cell]
+    rows: Sequence[str | Heading]
+    columns: Sequence[str | Heading]
+    cells: dict[tuple[str | Heading, str | Heading], Cell]
 
     @property
     def is_numbered(self) -> bool:
@@ -37,12 +46,12 @@ class Matrix:
 
     @property
     def _longest(self) -> int:
-        return max(cell_len(name(label or "none")) for label in self.labels)
+        return max(cell_len(name(one) if isinstance(one, str) else one.value) for one in self.rows)
 
     def _pixels(self, heading: int) -> int:
         texts = (max(len(cell.text), len(cell.note)) for cell in self.cells.values())
         column = max(heading, *texts, 3) * _CHARACTER_PIXELS + 6
-        return round(min(self._longest, 20) * _CHARACTER_PIXELS + column * len(self.labels))
+        return round(min(self._longest, 20) * _CHARACTER_PIXELS + column * len(self.columns))
 
 
 def labels_to_show(labels: Sequence[str], pairs: Iterable[Iterable[str | None]]) -> list[str]:

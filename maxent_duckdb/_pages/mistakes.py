@@ -1,40 +1,24 @@
 """Rows that the model got wrong: the most confident with their reasons, and a label's examples."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
 
 from duckdb import DuckDBPyConnection
 
-from .._core.quoting import NULL, call, identifier
-from .highlights import Piece, highlighted, weighed_words
-from .rows import Row, records, sample_texts
-from .runs import Reader
+from .._core.quoting import NULL, call
+from .._score.model import Model
+from .highlights import highlighted
+from .rows import Row, column_spans, occurrences, records
+from .words import UNSPACED, Boundaries, Span
 
 _MISTAKES = 12
 _EXAMPLES = 2
 _REASONS = 5
-_REASONS_READ = 25
-
-Labels = list[tuple[str, float | None]]
-"""With their probabilities, likeliest first. A label that the model lacks has none."""
-
-
-@dataclass(frozen=True)
-class Mistake:
-    id: int
-    right: Labels
-    wrong: Labels
-    missed: Labels
-    text: str
-    cells: list[tuple[str, str]]
-    """The feature columns that are filled, with their values."""
-    runner_up: str | None = None
-    pieces: list[Piece] = field(default_factory=list)
-    reasons: list[tuple[str, float]] = field(default_factory=list)
-    """For the first of `wrong`."""
+# Finding every feature again in a whole book would take minutes, for an excerpt.
+_SEARCHED_TOKENS = 5000
+_SEARCHED_FEATURES = 3000
 
 
-def examples(con: DuckDBPyConnection, label: str) -> list[Mistake]:
+def examples(con: DuckDBPyConnection, label: str) -> list[Row]:
     """Typical mistakes: rows that missed the label for its commonest rival, else that got it."""
     query = f"""
         SELECT id FROM _maxent_label_sets INNER JOIN _maxent_page_rows USING (id)
@@ -48,15 +32,14 @@ def examples(con: DuckDBPyConnection, label: str) -> list[Mistake]:
     return _mistakes(con, [row_id for (row_id,) in con.execute(query, [label]).fetchall()])
 
 
-def confident_mistakes(con: DuckDBPyConnection, model: str) -> list[Mistake]:
-    """Rows with a wrong label. Those that read alike are shown once."""
-    [(own_tokens, texts)] = con.execute(
-        "SELECT own_tokens, text_columns FROM _maxent_page_settings"
-    ).fetchall()
-    explained = call("maxent_explain", model, "_maxent_wrong_rows", top=NULL, text_column=texts)
+def confident_mistakes(con: DuckDBPyConnection, model: Model, texts: list[str]) -> list[Row]:
+    """Rows with a wrong label, explained against the true one. Copies are shown once."""
+    explained = call(
+        "_maxent_explain", model.rows, "_maxent_wrong_rows", NULL, texts, "_maxent_true_label"
+    )
     con.execute(f"""
         CREATE TEMP TABLE _maxent_wrong AS
-        SELECT id, content, probability, predicted_label::VARCHAR AS claimed
+        SELECT id, probability, predicted_label::VARCHAR AS claimed
         FROM _maxent_claims INNER JOIN _maxent_page_rows USING (id)
         WHERE NOT is_right
         QUALIFY row_number() OVER (
@@ -69,7 +52,7 @@ def confident_mistakes(con: DuckDBPyConnection, model: str) -> list[Mistake]:
         FROM _maxent_labelled_rows WHERE _maxent_row_id IN (SELECT id FROM _maxent_wrong);
 
         CREATE TEMP TABLE _maxent_reasons AS
-        SELECT wrong.id, runner_up::VARCHAR AS runner_up, feature, contribution
+        SELECT wrong.id, runner_up::VARCHAR AS rival, feature, contribution
         FROM (
             SELECT _maxent_row_id, predicted_label, runner_up, feature, contribution
             FROM {explained}
@@ -77,71 +60,104 @@ def confident_mistakes(con: DuckDBPyConnection, model: str) -> list[Mistake]:
         INNER JOIN _maxent_wrong AS wrong
             ON wrong.id = _maxent_row_id AND predicted_label::VARCHAR = claimed;
     """)
+    strongest_first = "ORDER BY abs(contribution) DESC, feature"
     reasons = defaultdict(list)
-    for row in records(con, "FROM _maxent_reasons ORDER BY abs(contribution) DESC, feature"):
+    for row in records(con, f"FROM _maxent_reasons {strongest_first}"):
         reasons[row["id"]].append(row)
-    words, samples = weighed_words(con), sample_texts(con)
-    chosen = records(con, "SELECT id FROM _maxent_wrong ORDER BY probability DESC, id")
-    explained_mistakes = []
-    for one in _mistakes(con, [row["id"] for row in chosen]):
-        alike = [text for label, _ in one.wrong[:1] + one.missed[:1] for text in samples[label]]
-        explained_mistakes.append(
-            replace(
-                one,
-                runner_up=reasons[one.id][0]["runner_up"],
-                pieces=highlighted(one.text, words[one.id]),
-                reasons=_strongest(reasons[one.id], Reader(alike, own_tokens), one.text),
-            )
-        )
-    return explained_mistakes
-
-
-def _mistakes(con: DuckDBPyConnection, ids: list[int]) -> list[Mistake]:
-    [(own_tokens, columns)] = con.execute(
-        "SELECT own_tokens, features.feature_columns FROM _maxent_page_settings"
-    ).fetchall()
-    cells = ", ".join(f"_maxent_as_text(_maxent_read.{identifier(name)})" for name in columns)
-    chosen = f"id IN (SELECT unnest({ids}::BIGINT[]))"
-    query = f"""
-        SELECT
-            id, hits, wrong, missed, cells, chances,
-            coalesce(_maxent_readable(content, {own_tokens}), '') AS text
-        FROM _maxent_label_sets
-        INNER JOIN _maxent_page_rows USING (id)
-        INNER JOIN (
-            SELECT _maxent_row_id AS id, [{cells}]::VARCHAR[] AS cells
-            FROM _maxent_labelled_rows AS _maxent_read
-        ) USING (id)
-        INNER JOIN (
-            SELECT id, list((candidate_label::VARCHAR, probability)) AS chances
-            FROM _maxent_page_odds WHERE {chosen} GROUP BY id
-        ) USING (id)
-        ORDER BY list_position({ids}::BIGINT[], id)
+    sought = f"""
+        FROM _maxent_reasons WHERE feature IS NOT NULL
+        QUALIFY row_number() OVER (PARTITION BY id {strongest_first}) <= {_SEARCHED_FEATURES}
     """
+    found = occurrences(con, sought, _SEARCHED_TOKENS)
+    chosen = records(con, "SELECT id FROM _maxent_wrong ORDER BY probability DESC, id")
     return [
-        Mistake(
-            id=row["id"],
-            right=_by_chance(row, "hits"),
-            wrong=_by_chance(row, "wrong"),
-            missed=_by_chance(row, "missed"),
-            text=row["text"],
-            cells=[cell for cell in zip(columns, row["cells"], strict=True) if cell[1]],
-        )
-        for row in records(con, query)
+        mistake | _explanation(model, mistake, reasons[mistake["id"]], found)
+        for mistake in _mistakes(con, [row["id"] for row in chosen])
     ]
 
 
-def _by_chance(row: Row, kind: str) -> Labels:
-    chances = dict(row["chances"])
-    names = sorted(row[kind], key=lambda name: (-chances.get(name, 0), name))
-    return [(name, chances.get(name)) for name in names]
+def _mistakes(con: DuckDBPyConnection, ids: list[int]) -> list[Row]:
+    """Each row's `text`, its `columns` within that, its other `cells`, and its labels.
+
+    Those are `hits`, `wrong` and `missed`, each with its probability and the likeliest first.
+    """
+    query = f"""
+        SELECT
+            id, hits, wrong, missed, text_columns, text_cells, features.feature_columns, cells,
+            coalesce(_maxent_readable(content, own_tokens), '') AS text, probabilities
+        FROM _maxent_label_sets
+        INNER JOIN _maxent_page_rows USING (id)
+        INNER JOIN (
+            SELECT id, list((candidate_label::VARCHAR, probability)) AS probabilities
+            FROM _maxent_page_odds WHERE list_contains({ids}::BIGINT[], id) GROUP BY id
+        ) USING (id)
+        CROSS JOIN (SELECT text_columns, features, own_tokens FROM _maxent_page_settings)
+        ORDER BY list_position({ids}::BIGINT[], id)
+    """
+    mistakes = records(con, query)
+    for row in mistakes:
+        probabilities = dict(row["probabilities"])
+        for kind in ("hits", "wrong", "missed"):
+            labels = [(label, probabilities.get(label)) for label in row[kind]]
+            row[kind] = sorted(labels, key=lambda one: (-(one[1] or 0), one[0]))
+        row["columns"] = dict(column_spans(row["text"], row["text_columns"], row["text_cells"]))
+        cells = zip(row["feature_columns"], row["cells"], strict=True)
+        row["cells"] = {column: cell for column, cell in cells if cell}
+    return mistakes
 
 
-def _strongest(reasons: list[Row], reader: Reader, text: str) -> list[tuple[str, float]]:
-    pulls: dict[str, float] = defaultdict(float)
-    for row in reasons:
-        if row["feature"] is not None and row["contribution"]:
-            pulls[row["feature"]] += row["contribution"]
-    runs = reader.runs(pulls, _REASONS_READ, within=text)
-    summed = [(run.text, sum(pulls[feature] for feature in run.features)) for run in runs]
-    return sorted(summed, key=lambda reason: -abs(reason[1]))[:_REASONS]
+def _explanation(
+    model: Model, mistake: Row, rows: list[Row], found: dict[tuple[int, str], list[list[Span]]]
+) -> Row:
+    """The `reasons`, the `rest` and the `baseline`, which add up to the `total` log-odds.
+
+    A feature's contribution is shared equally among the tokens of all its occurrences. That gives
+    the highlights, and in a script without spaces it makes words of the reasons.
+    """
+    text, boundaries = mistake["text"], Boundaries(mistake["text"])
+    words: dict[Span, float] = defaultdict(float)
+    of_text: dict[str, float] = defaultdict(float)
+    of_columns: dict[str, float] = {}
+    by_column = dict.fromkeys(mistake["cells"], 0.0)
+    baseline = 0.0
+    for row in rows:
+        feature, amount = row["feature"], row["contribution"]
+        if feature is None:
+            baseline = amount
+        elif column := _column_of(feature, model):
+            of_columns[feature] = amount
+            by_column[column] = by_column.get(column, 0) + amount
+        else:
+            tokens = [token for each in found[mistake["id"], feature] for token in each]
+            is_letters = UNSPACED.search(feature) and not model.options["own_tokens"]
+            if is_letters:
+                tokens = [token for token in tokens if UNSPACED.match(text, token[0])]
+            else:
+                of_text[feature] += amount
+            for word in (boundaries.widen(*token) for token in tokens):
+                words[word] += amount / len(tokens)
+                if is_letters:
+                    of_text[text[slice(*word)]] += amount / len(tokens)
+    strongest = sorted(filter(of_text.get, of_text), key=lambda reason: -abs(of_text[reason]))
+    reasons = [(reason, of_text[reason]) for reason in strongest[:_REASONS]] + [*of_columns.items()]
+    total = sum(row["contribution"] for row in rows)
+    return {
+        "rival": rows[0]["rival"],
+        "pieces": {
+            column: highlighted(text, boundaries, span, words)
+            for column, span in mistake["columns"].items()
+        },
+        "by_column": by_column,
+        "reasons": sorted(reasons, key=lambda reason: -abs(reason[1])),
+        "rest": total - baseline - sum(amount for _, amount in reasons),
+        "baseline": baseline,
+        "total": total,
+    }
+
+
+def _column_of(feature: str, model: Model) -> str | None:
+    """The column, other than a text, that this reason is about."""
+    if feature == model.options["vector_column"]:
+        return feature
+    owners = [name for name in model.options["feature_columns"] if feature.startswith(f"{name}=")]
+    return max(owners, key=len, default=None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core.errors import MaxentError
 from .._core.files import replacing
-from . import cutting, wording
+from . import wording, words
 
 
 @contextmanager
@@ -38,10 +38,11 @@ def render(template: str, path: Path, **values: Any) -> None:
     environment.filters |= {
         "count": "{:,}".format,
         "percent": wording.percent,
+        "signed": "{:+z.2f}".format,
         "q": wording.q_value,
         "plain": wording.plain,
         "name": wording.name,
-        "opening": cutting.opening,
+        "opening": words.opening,
     }
     page = environment.get_template(template).render(version=version("maxent-duckdb"), **values)
     path.write_text(page, encoding="utf-8", errors="replace")

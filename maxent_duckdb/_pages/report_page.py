@@ -1,54 +1,66 @@
 """The report's charts, and the page that holds them."""
 
+from collections import Counter
 from pathlib import Path
 
 from matplotlib.axes import Axes
 
 from .drawing import BLUE, GREY, LINES, MUTED, ORANGE, chart, plot_area
 from .floors import Floors
-from .matrix import Cell, Matrix, labels_to_show
+from .matrix import Cell, Heading, Matrix, labels_to_show
 from .rendering import render
-from .report_data import FEW_ROWS, Report
+from .report_data import FEW_ROWS
 from .rows import Row
 
+_USUAL_AIM = 0.95
 
-def draw_report(
-    report: Report, path: Path, model_name: str, source_name: str, command: str
-) -> None:
-    met = [label for label in report.labels if label["f1"] is not None]
-    errors = [cell for cell in report.confusions if cell["label"] != cell["predicted_label"]]
-    offered = [row for row in report.floors.offered if row["floor"] is not None]
+
+def draw_report(report: Row, path: Path, model_name: str, source_name: str, command: str) -> None:
+    floors, multi_label = report["floors"], report["info"]["multi_label"]
+    met = [label for label in report["labels"] if label["f1"] is not None]
+    errors = [cell for cell in report["confusions"] if cell["label"] != cell["predicted_label"]]
+    offered = [row for row in floors.offered if row["floor"] is not None]
     render(
         "report.html",
         path,
         model_name=model_name,
         source_name=source_name,
         command=command,
-        **vars(report),
+        **report,
         few_rows=FEW_ROWS,
         met=sorted(met, key=lambda label: (label["f1"], -label["support"])),
         errors=errors,
-        advised=min(offered, key=lambda row: abs(row["wanted"] - 0.95), default=None),
+        advised=min(offered, key=lambda row: abs(row["wanted"] - _USUAL_AIM), default=None),
         line_colours=LINES,
-        matrix=_confusion_matrix(report, met, errors),
-        reliability_chart=reliability_diagram(report.bins),
-        floor_chart=precision_by_floor(report.floors, report.info["multi_label"]),
-        recall_chart=precision_against_recall([label["curve"] for label in report.weakest]),
+        matrix=_confusion_matrix(report["confusions"], met, errors, multi_label),
+        reliability_chart=reliability_diagram(report["bins"]),
+        floor_chart=precision_by_floor(floors, multi_label),
+        recall_chart=precision_against_recall([label["curve"] for label in report["weakest"]]),
     )
 
 
-def _confusion_matrix(report: Report, met: list[Row], errors: list[Row]) -> Matrix:
+def _confusion_matrix(
+    confusions: list[Row], met: list[Row], errors: list[Row], multi_label: bool
+) -> Matrix:
     """Shaded by the share of the true label's rows, so that small labels show as well as large."""
     supports = {label["label"]: label["support"] for label in met}
     pairs = ((cell["label"], cell["predicted_label"]) for cell in errors)
-    shown = [*labels_to_show(list(supports), pairs), *[None] * report.info["multi_label"]]
-    matrix = Matrix(shown, {})
-    for truth, given, documents in map(dict.values, report.confusions):
-        if truth in shown and given in shown:
-            share = min(documents / max(supports[given if truth is None else truth], 1), 1)
-            # Mistakes are mostly a small share; the root keeps them visible.
-            shade = ("blue", share) if truth == given else ("orange", share**0.5)
-            matrix.cells[truth, given] = Cell(f"{documents:,}", *shade)
+    shown = labels_to_show(list(supports), pairs)
+    headings: dict[str | None, str | Heading] = {label: label for label in shown}
+    if multi_label:
+        headings[None] = Heading.NONE
+    counts: Counter[tuple[str | None, str | Heading]] = Counter()
+    for truth, given, documents in map(dict.values, confusions):
+        if truth in headings:
+            counts[truth, headings.get(given, Heading.OTHERS)] += documents
+    rows = list(headings.values())
+    matrix = Matrix(rows, rows + [Heading.OTHERS] * (len(shown) < len(supports)), {})
+    for (truth, column), documents in counts.items():
+        support = supports.get(column if truth is None else truth, documents)
+        share = min(documents / max(support, 1), 1)
+        # Mistakes are mostly a small share; the root keeps them visible.
+        shade = ("blue", share) if truth == column else ("orange", share**0.5)
+        matrix.cells[headings[truth], column] = Cell(f"{documents:,}", *shade)
     return matrix
 
 

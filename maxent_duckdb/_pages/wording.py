@@ -1,7 +1,7 @@
-"""Numbers, labels and features as a reader sees them."""
+"""Numbers and names as a reader sees them."""
 
 import re
-from unicodedata import east_asian_width
+from unicodedata import category, is_normalized
 
 SIGNIFICANT = 0.05
 
@@ -10,8 +10,8 @@ CAVEAT = (
     "boilerplate alone can cause that; it does not show who wrote a text, or why."
 )
 
-# Thai, Lao, Myanmar and Khmer; with the wide characters, the scripts whose letters are tokens.
-UNSPACED_ALPHABETS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+# Emoji and Persian are spelt with these joiners.
+_JOINERS = "\u200c\u200d"
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -28,25 +28,15 @@ def plain(text: str) -> str:
 
 
 def name(label: str) -> str:
-    return plain(label).strip() or "(blank)"
+    """A label or a value, with whatever would hide its difference from another made visible."""
+    spaced = re.sub(r"\A +| +\Z| {2,}", lambda spaces: "␣" * len(spaces[0]), label)
+    is_composed = is_normalized("NFC", label)
 
+    def shown(at: int, character: str) -> str:
+        kind = category(character)
+        if character == " " or (character in _JOINERS and not spaced[at - 1 : at].isascii()):
+            return character
+        is_hidden = kind in ("Cc", "Cf") or kind[0] == "Z" or (kind == "Mn" and not is_composed)
+        return f"‹U+{ord(character):04X}›" if is_hidden else character
 
-def is_unspaced(character: str) -> bool:
-    """Whether it is a letter or mark of a script whose words are not parted by spaces."""
-    is_wide = character.isalpha() and east_asian_width(character) == "W"
-    return is_wide or bool(UNSPACED_ALPHABETS.match(character))
-
-
-def spelt(feature: str, own_tokens: bool) -> str:
-    """A feature as it is written in a text: 東 京 as 東京. The user's own tokens stay apart."""
-    if own_tokens:
-        return feature
-
-    def gap(space: re.Match[str]) -> str:
-        neighbours = feature[space.start() - 1], feature[space.end()]
-        joined = all(
-            east_asian_width(one) == "W" or UNSPACED_ALPHABETS.match(one) for one in neighbours
-        )
-        return "" if joined else " "
-
-    return re.sub(r"(?<=\S) (?=\S)", gap, feature)
+    return "".join(shown(at, character) for at, character in enumerate(spaced)) or "(blank)"

@@ -17,6 +17,11 @@ _KANA_AND_HAN = "\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f\U000
 _NEVER_SPACED = f"[{_THAI_LAO_MYANMAR_KHMER}{_KANA_AND_HAN}]"
 # The scripts in which each letter is a token. DuckDB reads this pattern too.
 UNSPACED = re.compile(f"[{_THAI_LAO_MYANMAR_KHMER}{_KANA_AND_HAN}{_HANGUL}]")
+# ICU leaves a number or a Latin word on the Thai word that it touches.
+_OTHER_LETTER = rf"(?!{UNSPACED.pattern})\w"
+_CHANGE_OF_SCRIPT = re.compile(
+    rf"(?<={UNSPACED.pattern})(?={_OTHER_LETTER})|(?<={_OTHER_LETTER})(?={UNSPACED.pattern})(?=\w)"
+)
 
 # ICU's dictionaries go by the script, whatever the locale.
 _LOCALE = "en"
@@ -29,7 +34,10 @@ _USUAL_SHARE = 1 / 3
 def split_words(text: str) -> Iterable[str]:
     """The words and what lies between them. What is too long for a word comes as graphemes."""
     for word in WordBreaker(text, _LOCALE):
-        yield from CharacterBreaker(word, _LOCALE) if len(word) > _LONGEST_WORD else [word]
+        if len(word) > _LONGEST_WORD:
+            yield from CharacterBreaker(word, _LOCALE)
+        else:
+            yield from _CHANGE_OF_SCRIPT.split(word)
 
 
 class Boundaries:
@@ -77,9 +85,12 @@ def as_words(features: list[str], texts: list[str]) -> list[str]:
         matches = islice(re.finditer(re.escape(letters), sample), _OCCURRENCES_READ)
         words = Counter(sample[slice(*boundaries.widen(*match.span()))] for match in matches)
         for word, count in words.most_common(1):
-            is_new = not any(
-                word in earlier or earlier in word for earlier in shown if UNSPACED.search(earlier)
-            )
+            is_new = not any(_overlap(word, earlier) for earlier in shown)
             if is_new and count >= _USUAL_SHARE * words.total():
                 shown.append(word)
     return shown
+
+
+def _overlap(word: str, earlier: str) -> bool:
+    """Whether it repeats an earlier word. A single Han letter is in many different ones."""
+    return word in earlier or (earlier in word and len(earlier) > 1 and not earlier.isascii())

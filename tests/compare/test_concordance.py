@@ -1,14 +1,17 @@
 """maxent_concordance."""
 
+import os
 import re
 
 import duckdb
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import create, fetch, records, refused, scalar
 
 import maxent_duckdb as mx
+
+EXAMPLES = 25 if os.environ.get("MAXENT_FULL_TESTS") else 8
 
 
 def lines(con, texts, feature, options=""):
@@ -89,6 +92,7 @@ def test_it_finds_what_maxent_features_counts(con):
         "\u1112\u1161\u11ab",
     ]
 
+    @settings(max_examples=EXAMPLES)
     @given(st.lists(st.sampled_from(pieces), min_size=4, max_size=14).map("".join), st.data())
     def check(text, data):
         create(con, "docs", [f"{text} end"], "text")

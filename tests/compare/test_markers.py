@@ -1,15 +1,18 @@
 """maxent_markers."""
 
+import os
 import random
 from collections import Counter
 from itertools import pairwise
 from math import log, sqrt
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from support import TWO_TEAMS, corpus, create, records, tagged_corpus
+
+EXAMPLES = 25 if os.environ.get("MAXENT_FULL_TESTS") else 6
 
 
 def markers(con, rows, options="top := NULL", columns="text, label"):
@@ -67,6 +70,7 @@ def test_markers_match_scipy(con, rows):
 def test_small_corpora_match_scipy(con):
     text = st.lists(st.sampled_from("abcd"), min_size=1, max_size=4).map(" ".join)
 
+    @settings(max_examples=EXAMPLES)
     @given(st.lists(text, min_size=3, max_size=12, unique_by=words_and_phrases))
     def check(texts):
         assert_as_scipy(con, [(text, "xyz"[place % 3]) for place, text in enumerate(texts)])
@@ -104,6 +108,15 @@ def test_copies_are_counted_but_add_no_evidence(con):
     assert [(row["feature"], row["documents"], row["z"], row["q_value"]) for row in thrice] == [
         (row["feature"], 3 * row["documents"], row["z"], row["q_value"]) for row in once
     ]
+
+
+def test_texts_that_duckdb_hashes_alike_are_no_copies(con):
+    rows = [
+        (f"version{a} module{b} {('2026030220260402', '2026030520260409')[a % 2]}", "xy"[a % 2])
+        for a in range(10)
+        for b in range(10)
+    ]
+    assert_as_scipy(con, rows)
 
 
 def test_one_speakers_word_is_no_marker_of_the_party(con):

@@ -48,7 +48,7 @@ def test_accuracies_match_models_refitted_for_each_pair_and_fold(con):
     distinct = {frozenset(row[0].split()): row for row in corpus(150, signal=0.3)}
     rows = [row for place, row in enumerate(distinct.values()) if row[1] != "l02" or place % 2]
     pairs = compare(con, rows, "ngrams := 1")
-    dealt = fetch(con, "SELECT text FROM docs ORDER BY label, md5_number_lower(text)")
+    dealt = fetch(con, "SELECT text FROM docs ORDER BY label, md5_number_lower(' ' || text || ' ')")
     folds = {text: place % 5 for place, (text,) in enumerate(dealt)}
     sizes = Counter(label for _, label in rows)
     assert [tuple(pair.values())[:5] for pair in pairs] == [
@@ -182,4 +182,12 @@ def test_the_texts_are_tokenised_once(con):
     create(con, "docs", corpus(60, labels=6))
     for macro in ("maxent_compare", "maxent_markers"):
         [(_, plan)] = fetch(con, f"EXPLAIN (FORMAT json) FROM {macro}('docs')")
-        assert plan.count('"padding = 0"') + plan.count("(padding = 0)") == 1
+        assert plan.count("(feature_bytes = 0)") == 1
+
+
+@pytest.mark.parametrize("prefix", ["", "version0 module0 "])
+def test_long_tokens_that_duckdb_hashes_alike_are_told_apart(con, prefix):
+    codes = ["2026030220260402", "2026030520260409"]
+    [pair] = compare(con, [(f"{prefix}{codes[n % 2]} n{n}", n % 2) for n in range(60)])
+    assert pair["balanced_accuracy"] == 1
+    assert pair["q_value"] < 0.001

@@ -40,6 +40,7 @@ def browser():
 def read(browser, request):
     """Opens a folder's page with no network, and checks what must hold of every page."""
     page = browser.new_page(offline=True, viewport={"width": request.param, "height": 800})
+    page.set_default_timeout(10_000)
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
@@ -56,16 +57,19 @@ def read(browser, request):
 
 @pytest.fixture(scope="package")
 def draw(browser, tmp_path_factory):
-    """A folder with the page: a report on `rows` if there is a model or `training` for one."""
+    """A folder with the page: a report on `rows` if there is a model or `training` for one.
 
-    def drawn(rows, training=None, model=None):
+    The `flags` are for `train`, or else for `compare`.
+    """
+
+    def drawn(rows, training=None, model=None, columns="text, label", flags=""):
         folder = tmp_path_factory.mktemp("page")
         for name, part in {"rows": rows, "training": training or []}.items():
-            pd.DataFrame(part, columns=["text", "label"]).to_parquet(folder / f"{name}.parquet")
+            pd.DataFrame(part, columns=columns.split(", ")).to_parquet(folder / f"{name}.parquet")
         if training:
             model = folder / "model.parquet"
-            command("train", folder / "training.parquet", "-o", model)
-        start = ("report", model) if model else ("compare",)
+            command("train", folder / "training.parquet", "-o", model, *flags.split())
+        start = ("report", model) if model else ("compare", "--only", "markers", *flags.split())
         page = folder / "page.html"
         printed = command(*start, folder / "rows.parquet", "-o", page, "--format", "json")
         (folder / "printed.json").write_text(printed, "utf-8")

@@ -4,17 +4,21 @@ import html
 import json
 import random
 from collections import Counter
+from math import log
+from unicodedata import normalize
 
 import pytest
 from support import command, corpus, create, tagged_corpus, train
+
+from maxent_duckdb._pages.wording import name
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LONG = "</svg><script>" + "VeryLongLabelWithNoSpace" * 4
 
 
-def rows_of(folder, name, *options):
+def rows_of(folder, action, *options):
     files = folder / "model.parquet", folder / "rows.parquet"
-    return json.loads(command(name, *files, *options, "--format", "json"))
+    return json.loads(command(action, *files, *options, "--format", "json"))
 
 
 def check_weakest(page, folder):
@@ -76,7 +80,7 @@ def test_a_floor_keeps_the_rows_that_the_page_says(read, four, four_predicted):
 def test_as_many_new_rows_as_it_was_trained_on_bring_no_warning(read, four):
     page = read(four)
     assert page.locator("#trained-on").count() == 0
-    assert "of these are new to it" in page.inner_text("header")
+    assert "All of these rows are new to it" in page.inner_text("header")
 
 
 @pytest.fixture(scope="module")
@@ -86,8 +90,19 @@ def leaked(draw, four, four_rows):
 
 
 def test_training_rows_among_new_ones_bring_the_warning(read, leaked):
-    found = read(leaked).inner_text("#trained-on").partition("at least ")[2].split()[0]
-    assert 50 <= int(found) <= 60
+    assert "trained on 60 of these rows" in read(leaked).inner_text("#trained-on")
+
+
+def test_a_compact_model_says_that_it_cannot_tell(read, compacted):
+    page = read(compacted)
+    assert "does not list its training rows" in page.inner_text("header")
+    assert "Make sure that it was not trained" in page.inner_text("#next")
+
+
+@pytest.fixture(scope="module")
+def compacted(draw, four, four_rows):
+    command("compact", four / "model.parquet", "-o", four / "compact.parquet")
+    return draw(four_rows[1][:50], model=four / "compact.parquet")
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +110,9 @@ def many(draw):
     """500 labels with a word each. The rows of three mostly have another label's."""
     astray = {417: 5, 33: 4, 250: 3}
 
-    def rows(name, each, strays):
+    def rows(age, each, strays):
         return [
-            (f"w{label + (copy < strays.get(label, 0))} {name}{label}x{copy}", f"label_{label}")
+            (f"w{label + (copy < strays.get(label, 0))} {age}{label}x{copy}", f"label_{label}")
             for label in range(500)
             for copy in range(each)
         ]
@@ -114,6 +129,126 @@ def test_the_weakest_of_500_labels_lead_with_rivals_and_examples(read, many):
         "w418 new417"
     ] * 2
     assert page.locator("#labels th[scope=row]").count() == 500
+
+
+def test_each_row_of_a_partial_matrix_holds_all_of_its_labels_rows(read, confused):
+    page = read(confused)
+    supports = Counter(row["label"] for row in rows_of(confused, "predict"))
+    rows = page.locator(".matrix tbody tr").all()
+    assert len(rows) < len(supports)
+    for row in rows:
+        counts = map(int, row.locator("td b").all_text_contents())
+        assert sum(counts) == supports[row.locator("th bdi").text_content()]
+    assert page.locator(".matrix td[data-name=others]").count() > 0
+
+
+@pytest.fixture(scope="module")
+def confused(draw):
+    """So weak a model of 30 labels that the true label is seldom its runner-up."""
+    rows = corpus(900, labels=30, vocabulary=120, words=14, signal=0.25)
+    return draw(rows[600:], rows[:600])
+
+
+def figures(card):
+    """A card's reasons, with the rest and the baseline, and the total that it states."""
+    chips = [text.rsplit(" ", 1) for text in card.locator(".reasons .chip").all_inner_texts()]
+    return {reason: float(size) for reason, size in chips}, float(
+        card.locator(".total b").inner_text()
+    )
+
+
+def test_reasons_add_up_to_the_log_odds_over_the_true_label(read, confused, con):
+    files = f"'{confused / 'model.parquet'}', '{confused / 'rows.parquet'}'"
+    query = f"SELECT text, candidate_label, probability, rank FROM maxent_probabilities({files})"
+    answers = {(text, label): rest for text, label, *rest in con.execute(query).fetchall()}
+    ranks = []
+    for card in read(confused).locator("#mistakes article").all():
+        text = card.locator("blockquote").inner_text()
+        given, truth = (card.locator(f".{kind} bdi").inner_text() for kind in ("wrong", "missed"))
+        (given_probability, _), (true_probability, rank) = (
+            answers[text, given],
+            answers[text, truth],
+        )
+        reasons, total = figures(card)
+        assert total == pytest.approx(log(given_probability / true_probability), abs=0.006)
+        assert sum(reasons.values()) == pytest.approx(total, abs=0.04)
+        assert f"for {given} over {truth}." in card.locator(".total").inner_text()
+        ranks.append(rank)
+    assert max(ranks) > 2
+
+
+@pytest.fixture(scope="module")
+def columns(draw):
+    """Two text columns, a category and a number. One row's label ends in a space."""
+
+    def rows(count, flipped):
+        return [
+            (
+                f"{('invoice', 'crash')[n % 2]} query",
+                f"{MARKUP} about my {('refund', 'login')[n % 2]} " + "please " * (n % 5),
+                ("pro", "free")[n % 2] if n % 7 else "trial",
+                100 * (n % 2) + n % 9,
+                ("Billing", "Tech")[(n + (n < flipped)) % 2],
+            )
+            for n in range(count)
+        ]
+
+    fresh = [*rows(12, flipped=2), ("invoice", None, "pro", 3, "Billing ")]
+    flags = "--text-column subject --text-column body --feature-columns plan,seats"
+    return draw(fresh, rows(80, flipped=0), None, "subject, body, plan, seats, label", flags)
+
+
+def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, columns):
+    page = read(columns)
+    assert "the text in subject and body, with plan and seats." in page.inner_text("header")
+    card = page.locator("#mistakes article", has_text="crash query")
+    assert card.locator(".column").all_inner_texts() == ["subject", "body"]
+    subject, body = card.locator("blockquote").all_inner_texts()
+    assert (subject, body.strip()) == ("crash query", f"{MARKUP} about my login please")
+    explained = {
+        row["feature"] or "baseline": row["contribution"]
+        for row in rows_of(columns, "explain", "--top", 0)
+        if (row["label"], row["subject"]) == ("Billing", "crash query")
+    }
+    reasons, total = figures(card)
+    reasons.pop("the rest", None)
+    assert reasons == pytest.approx({reason: explained[reason] for reason in reasons}, abs=0.006)
+    assert total == pytest.approx(sum(explained.values()), abs=0.006)
+    [seats] = [size for reason, size in explained.items() if reason.startswith("seats=")]
+    assert card.locator(".cell dd").all_inner_texts() == [
+        f"free {explained['plan=free']:+z.2f}",
+        f"101 {seats:+z.2f}",
+    ]
+
+
+def test_a_label_with_a_trailing_space_looks_different(read, columns):
+    page = read(columns)
+    card = page.locator("#mistakes article", has_text="Billing␣")
+    assert card.locator(".missed bdi, .wrong bdi").all_inner_texts() == ["Billing␣", "Billing"]
+    assert "the model lacks the true label" in card.inner_text()
+    assert "knows Billing, so Billing␣ counts as wrong in 1 row" in page.inner_text("#next")
+
+
+def test_labels_that_differ_invisibly_get_different_names():
+    labels = ["a é", "a é ", " a é", "a  é", "a\té", "a\xa0é", "a é\n", "a é\u200b", "a e\u0301"]
+    names = [name(label) for label in labels]
+    assert names[0] == "a é"
+    assert len({normalize("NFKC", " ".join(one.split())) for one in names}) == len(labels)
+    assert all(one.isprintable() for one in names)
+    assert [name(one) for one in ("น้ำ", "می\u200cرود")] == ["น้ำ", "می\u200cرود"]
+
+
+def test_a_true_label_of_2_0_is_the_models_2(read, numbered):
+    page = read(numbered)
+    assert page.inner_text("#headline b") == "100.0%"
+    assert "no mistake" in page.inner_text("#weakest")
+    assert page.locator("#mistakes article, .matrix .orange").count() == 0
+
+
+@pytest.fixture(scope="module")
+def numbered(draw):
+    rows = [(f"{('refund', 'crash')[n % 2]} n{n}", n % 2 + 1) for n in range(30)]
+    return draw([(text, float(label)) for text, label in rows[20:]], rows[:20])
 
 
 @pytest.fixture(scope="module")
@@ -144,15 +279,43 @@ def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers
     page = read(tagged)
     for place in (1, 3):
         row = page.locator("#floors tr").nth(place)
-        _, floor, *figures = row.locator("td").all_inner_texts()
+        _, floor, *stated = row.locator("td").all_inner_texts()
         answers = tagged_answers(None if floor == "none" else floor)
         given = [one["predicted_labels"] for one in answers]
         hits = sum(len({*one["predicted_labels"]} & {*one["label"]}) for one in answers)
         truths = sum(len(one["label"]) for one in answers)
         shares = hits / sum(map(len, given)), sum(map(bool, given)) / 600, hits / truths
-        assert figures == [f"{share:.1%}" for share in shares]
+        assert stated == [f"{share:.1%}" for share in shares]
     assert shares[0] >= 0.95
     assert f"--min-probability {floor}" in page.inner_text("#next")
+
+
+def test_the_commonest_miss_and_its_advice_are_what_predict_gives(read, tagged, tagged_answers):
+    def misses(floor):
+        return Counter(
+            tag
+            for one in tagged_answers(floor)
+            for tag in {*one["label"]} - {*one["predicted_labels"]}
+        )
+
+    advice = read(tagged).locator("#most-missed")
+    tag, floor = advice.locator(".chip").inner_text(), advice.inner_text().split()[-1]
+    assert misses(None)[tag] == max(misses(None).values()) > misses(floor)[tag]
+    assert f"miss. {misses(None)[tag]} of the" in advice.inner_text()
+    assert f"with this one, {misses(floor)[tag]} miss it" in advice.inner_text()
+
+
+def test_a_tags_reasons_add_up_to_its_log_odds(read, tagged, tagged_answers):
+    answers = {one["text"]: one for one in tagged_answers(None)}
+    cards = read(tagged).locator("#mistakes article").all()
+    assert cards
+    for card in cards:
+        answer = answers[card.locator("blockquote").inner_text()]
+        tag = card.locator(".total bdi").inner_text()
+        probability = answer["probabilities"][answer["predicted_labels"].index(tag)]
+        reasons, total = figures(card)
+        assert total == pytest.approx(log(probability / (1 - probability)), abs=0.006)
+        assert sum(reasons.values()) == pytest.approx(total, abs=0.04)
 
 
 def test_a_rows_right_missed_and_wrong_labels_are_told_apart(read, tagged, tagged_answers):

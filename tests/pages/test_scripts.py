@@ -1,28 +1,32 @@
 """Thai and Chinese on both pages, and the comparison's own parts."""
 
+import json
 import random
+from itertools import pairwise
 from pathlib import Path
 from unicodedata import category
 
 import pytest
-from support import create
+from support import command, create, records
 
-from maxent_duckdb._pages.cutting import may_cut
+from maxent_duckdb._pages.words import Boundaries, split_words
 
 WORDS = {
-    "th_food": ["ก๋วยเตี๋ยว", "ร้านอาหาร"],
-    "th_bank": ["บัตรเครดิต", "ดอกเบี้ย"],
-    "zh_sport": ["足球世界杯", "奥林匹克"],
-    "zh_money_" + "and_a_very_long_name" * 4: ["证券交易所", "人民币汇率"],
+    "th_food": ["ก๋วยเตี๋ยว", "อาหาร"],
+    "th_bank": ["เครดิต", "ดอกเบี้ย"],
+    "zh_sport": ["足球", "奥林匹克"],
+    "zh_money_" + "and_a_very_long_name" * 4: ["交易所", "汇率"],
 }
+# Some share letters with the words above. Each is one word, however they are strung together.
 FILLERS = {
-    "th": ["ที่", "นี่", "มาก", "วัน", "ฉัน", "คุณ", "ดี", "แล้ว", "ไป", "ซื้อ", "ของ", "ผม"],
-    "zh": list("我你他的了在是有和不这那"),
+    "th": ["มาก", "ฉัน", "แล้ว", "ซื้อ", "ผม", "ดอกไม้", "อากาศ", "เครื่อง"],
+    "zh": ["我们", "今天", "已经", "因为", "交通", "地球", "效率", "非常"],
 }
+VOCABULARY = {word for words in (WORDS | FILLERS).values() for word in words}
 MARKUP = "<img src=x onerror=alert(1)>"
 
 # Each piece of text that begins within a grapheme of the passage that it is in.
-SPLIT_GRAPHEMES = """() => [...document.querySelectorAll('blockquote, .context, .run, .chip')]
+SPLIT_GRAPHEMES = """() => [...document.querySelectorAll('blockquote, .context, .feature, .chip')]
     .flatMap(passage => {
         const whole = new Intl.Segmenter().segment(' ' + passage.textContent);
         const texts = document.createTreeWalker(passage, NodeFilter.SHOW_TEXT), split = [];
@@ -53,11 +57,30 @@ def test_the_report_shows_whole_words(read, report):
     page = read(report)
     for label, words in WORDS.items():
         chips = page.locator("#labels tr", has=page.locator("th", has_text=label))
-        assert sorted(chips.locator(".features .chip").all_inner_texts()[:2]) == sorted(words)
+        telling = chips.locator(".features .chip").all_inner_texts()
+        assert telling[0] in words
+        assert {*words} <= {*telling}
     reasons = page.locator(".reasons .chip:first-child bdi").all_inner_texts()
     assert {word for words in WORDS.values() for word in words} >= set(reasons[:4])
-    assert page.locator("#mistakes blockquote mark").count() > 50
+    marks = page.locator("#mistakes blockquote mark").all_inner_texts()
+    assert len(marks) > 50
+    assert {*marks, *page.locator(".reasons bdi").all_inner_texts()} <= VOCABULARY
     assert page.evaluate(SPLIT_GRAPHEMES) == []
+
+
+def test_a_words_reason_is_the_sum_of_its_highlights_and_they_reach_the_total(read, report):
+    cards = read(report).locator("#mistakes article:not(:has(details))").all()
+    assert cards
+    for card in cards:
+        marks = card.locator("mark").evaluate_all("all => all.map(m => [m.innerText, +m.title])")
+        chips = dict(
+            text.rsplit(" ", 1) for text in card.locator(".reasons .chip").all_inner_texts()
+        )
+        for word in card.locator(".reasons bdi").all_inner_texts():
+            own = sum(size for marked, size in marks if marked == word)
+            assert float(chips[word]) == pytest.approx(own, abs=0.02)
+        reached = sum(size for _, size in marks) + float(chips["baseline"])
+        assert reached == pytest.approx(float(card.locator(".total b").inner_text()), abs=0.05)
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +98,7 @@ def old_report(draw, database, tmp_path_factory):
 
 def test_a_model_of_format_1_splits_no_grapheme(read, old_report):
     page = read(old_report)
-    assert "แล้ว" in page.locator(".features .chip").all_inner_texts()
+    assert {*page.locator("#mistakes blockquote mark").all_inner_texts()} <= VOCABULARY
     assert page.locator("#mistakes blockquote mark").count() > 50
     assert page.evaluate(SPLIT_GRAPHEMES) == []
 
@@ -90,10 +113,9 @@ def test_the_comparison_shows_whole_words_in_context_and_explains_z_and_q(read, 
     page = read(comparison)
     for label, words in WORDS.items():
         collection = page.locator(".collection", has_text=label)
-        runs = collection.locator(".run").all_inner_texts()
-        assert runs[0] in words
-        assert len(set(runs)) == len(runs)
-        assert collection.locator(".context mark").first.inner_text() == runs[0]
+        markers = collection.locator(".feature").all_inner_texts()
+        assert markers[0] in words
+        assert {*words} <= {*markers}
     assert page.evaluate(SPLIT_GRAPHEMES) == []
     assert MARKUP in page.inner_text("#markers")
     assert "topic" in page.inner_text(".note").lower()
@@ -103,15 +125,76 @@ def test_the_comparison_shows_whole_words_in_context_and_explains_z_and_q(read, 
     assert "z is how far" in page.inner_text("#markers")
 
 
+def test_a_markers_figures_and_contexts_are_its_own(read, comparison):
+    page, rows = read(comparison), sentences(240, 0)
+    printed = json.loads((comparison / "printed.json").read_text("utf-8"))
+    for label in WORDS:
+        own = [text for text, one in rows if one == label]
+        markers = page.locator(".collection", has_text=label).locator(".marker").all()
+        rows_printed = [row for row in printed if row["label"] == label]
+        for marker, row in zip(markers, rows_printed, strict=True):
+            word = marker.locator(".feature").inner_text()
+            inside = sum(word in text for text in own)
+            outside = sum(word in text for text, _ in rows) - inside
+            assert {*row["feature"].split()} <= VOCABULARY
+            assert (row["documents"], row["other_documents"]) == (inside, outside)
+            shares = [f"{inside / 60:.1%}", f"{outside / 200:.1%}"]
+            assert marker.locator(".number").all_inner_texts() == shares
+            assert marker.locator("mark").all_inner_texts() == [word] * min(inside, 2)
+
+
+def test_other_scripts_markers_and_the_options_are_as_in_sql(con, tmp_path):
+    rows = [
+        (
+            f"Don't {('refund', 'crash')[n % 2]} my ＡＰＰ n{n} {('我们退款', '我们地球')[n % 2]}",
+            n % 2,
+        )
+        for n in range(12)
+    ]
+    create(con, "docs", [*rows, (None, 0), ("my refund", 0)])
+    con.execute(f"COPY docs TO '{tmp_path / 'docs.parquet'}'")
+    flags = ["--only", "markers", "--top", 0, "--format", "json", "--stop-words", "don't,我们"]
+    printed = json.loads(command("compare", tmp_path / "docs.parquet", *flags))
+    in_sql = records(con, "FROM maxent_markers('docs', NULL, stop_words := ['don''t', '我们'])")
+
+    def latin(rows):
+        return {
+            (row["feature"], row["documents"], row["z"]) for row in rows if row["feature"].isascii()
+        }
+
+    assert latin(printed) == latin(in_sql)
+    words = {word for row in printed for word in row["feature"].split() if not word.isascii()}
+    assert words == {"退款", "地球"}
+
+
+@pytest.fixture(scope="module")
+def two_columns(draw):
+    rows = [(f"Re {('refund', 'crash')[n % 2]}", f"body n{n}", n % 2) for n in range(20)]
+    return draw(
+        rows, columns="subject, body, label", flags="--text-column subject --text-column body"
+    )
+
+
+def test_a_context_names_its_column_and_stays_within_it(read, two_columns):
+    page = read(two_columns)
+    assert "The texts are in subject and body." in page.inner_text("header")
+    marker = page.locator(".marker", has=page.get_by_text("re refund", exact=True)).first
+    assert marker.locator(".context").all_inner_texts() == ["subject Re refund"] * 2
+
+
 @pytest.mark.parametrize(
     "graphemes",
     [
-        ["น้ำ", "ที่", "เก", "ม"],
         ["👍🏽", "👨\u200d👩\u200d👧", "🇹🇭", "🇨🇳", "❤\ufe0f"],
-        ["e\u0301", "ｶﾞ", "\u1112\u1161\u11ab", "ខ្មែ", "क्षि", "語"],
+        ["น้ำ", "e\u0301", "ｶﾞ", "\u1112\u1161\u11ab", "ខ្មែ", "क्षि", "語"],
     ],
 )
-def test_where_a_text_may_be_cut(graphemes):
-    text = "".join(graphemes)
+def test_a_cut_moves_out_to_whole_graphemes(graphemes):
+    boundaries = Boundaries("".join(graphemes), graphemes=True)
     cuts = [len("".join(graphemes[:count])) for count in range(len(graphemes) + 1)]
-    assert [at for at in range(len(text) + 1) if may_cut(text, at)] == cuts
+    for start, end in pairwise(cuts):
+        assert {boundaries.widen(at, at + 1) for at in range(start, end)} == {(start, end)}
+
+
+def test_a_number_or_a_latin_word_is_no_part_of_a_thai_word():
+    assert list(split_words("ปี2548 iphoneใหม่")) == ["ปี", "2548", " ", "iphone", "ใหม่"]

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from .._core.quoting import NULL, call, identifier, literal
 from .rows import Row, column_spans, occurrences, readable_cells, records
-from .words import UNSPACED, Boundaries, Span, as_written, split_words
+from .words import UNSPACED, Boundaries, as_written, split_words
 
 _MARKERS_DRAWN = 30
 _CONTEXTS = 2
@@ -136,28 +136,35 @@ def _contexts(
     """For each label and marker, a line from each of its examples."""
     found, contexts = occurrences(con, "FROM _maxent_examples"), defaultdict(list)
     query = """
-        SELECT id, label, feature, text_cells, _maxent_readable(content, own_tokens) AS text
-        FROM _maxent_examples
-        INNER JOIN _maxent_page_rows USING (id)
+        SELECT id, text_cells, _maxent_readable(content, own_tokens) AS text
+        FROM _maxent_page_rows
+        SEMI JOIN _maxent_examples USING (id)
         CROSS JOIN (SELECT own_tokens FROM _maxent_page_settings)
-        ORDER BY example
     """
-    for row in records(con, query):
-        words = Boundaries(row["text"])
-        spans = [(tokens[0][0], tokens[-1][1]) for tokens in found[row["id"], row["feature"]]]
-        # The letters of a word may also stand within a longer one, which was not counted.
-        if in_words and UNSPACED.search(row["feature"]):
-            spans = [span for span in spans if words.widen(*span) == span]
+    rows = {row["id"]: row | {"words": Boundaries(row["text"])} for row in records(con, query)}
+    examples = "SELECT id, label, feature FROM _maxent_examples ORDER BY example"
+    for row_id, label, feature in con.execute(examples).fetchall():
+        spans = [(tokens[0][0], tokens[-1][1]) for tokens in found[row_id, feature]]
+        if in_words:
+            spans = [span for span in spans if _is_whole(rows[row_id], *span)]
         if spans:
             shortest = min(spans, key=lambda span: span[1] - span[0])
-            contexts[row["label"], row["feature"]].append(_line(row, columns, words, shortest))
+            contexts[label, feature].append(_line(rows[row_id], columns, *shortest))
     return contexts
 
 
-def _line(row: Row, columns: list[str], words: Boundaries, keyword: Span) -> Row:
+def _is_whole(row: Row, opens: int, closes: int) -> bool:
+    """A word's letters may also stand within a longer word, where they were not counted."""
+    start, end = row["words"].widen(opens, closes)
+    return not UNSPACED.search(row["text"][start:opens] + row["text"][closes:end])
+
+
+def _line(row: Row, columns: list[str], opens: int, closes: int) -> Row:
     """The keyword, with what comes before and after it in its own column."""
-    text = row["text"]
-    opens, closes = Boundaries(text, graphemes=True).widen(*keyword)
+    text, words = row["text"], row["words"]
+    # An emoji's token leaves out its skin tone, and whatever is joined to it.
+    if not text[opens:closes].isascii():
+        opens, closes = words.widen(opens, closes)
     touched = {
         column: span
         for column, span in column_spans(text, columns, row["text_cells"])

@@ -41,12 +41,11 @@ def split_words(text: str) -> Iterable[str]:
 
 
 class Boundaries:
-    """The places at which a text may be cut: between words, or between graphemes."""
+    """The places at which a text may be cut, which are between words."""
 
-    def __init__(self, text: str, graphemes: bool = False) -> None:
-        pieces = CharacterBreaker(text, _LOCALE) if graphemes else split_words(text)
+    def __init__(self, text: str) -> None:
         # ICU's own offsets count UTF-16 units, which Python's strings do not.
-        self._places = [0, *accumulate(map(len, pieces))]
+        self._places = [0, *accumulate(map(len, split_words(text)))]
 
     def widen(self, start: int, end: int) -> Span:
         return self._at_or_before(start), self._at_or_after(end)

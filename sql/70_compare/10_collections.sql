@@ -1,7 +1,7 @@
 -- Comparing collections (docs/comparing.md): what maxent_compare and maxent_markers share.
 
 -- Takes training's rows. Gives each `label`, `label_id` and `documents`, if they can be compared.
-CREATE OR REPLACE MACRO _maxent_collection_labels(row_table, most_labels) AS TABLE
+CREATE OR REPLACE MACRO _maxent_collection_labels(row_table, most := null) AS TABLE
 WITH _maxent_found_collections AS MATERIALIZED (FROM _maxent_count_labels(row_table)),
 
 _maxent_verdict AS (
@@ -11,9 +11,9 @@ _maxent_verdict AS (
             THEN concat(
                 'there is only one label (', max(label::VARCHAR), '); comparing needs two or more.'
             )
-        WHEN max(label_id) > most_labels
+        WHEN max(label_id) > most
             THEN concat(
-                max(label_id), ' labels are over the limit of ', most_labels,
+                max(label_id), ' labels are over the limit of ', most,
                 '; check label_column, or keep only the labels that matter.'
             )
     END AS fault
@@ -23,9 +23,9 @@ _maxent_verdict AS (
 FROM _maxent_found_collections
 WHERE label_id > 0 AND (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
 
--- Takes training's rows and their labels. Gives each labelled `id` with its `label_ids`, its distinct
--- `features`, the `copy_key` of its tokens, and its `unit`: its group, or else its copies.
-CREATE OR REPLACE MACRO _maxent_collection_documents(row_table, label_table, settings_table) AS TABLE
+-- Takes training's rows and their labels. Gives each labelled `id` with its `label_ids`, its
+-- distinct `features`, the `copy_key` of its tokens, and its `unit`: its group, or else its copies.
+CREATE OR REPLACE MACRO _maxent_collection_rows(row_table, label_table, settings_table) AS TABLE
 WITH _maxent_usable AS (
     SELECT
         id, content, label, label_keys, copy_key,
@@ -88,8 +88,9 @@ _maxent_require(
     concat('no feature is in ', fewest, ' documents; lower min_count.')
 );
 
--- Takes rows with a `p_value` and the number of `tests` that have it. Gives each `p_value` Benjamini
--- and Hochberg's `q_value`. Those of the `all_tests` that the table leaves out count as p = 1.
+-- Takes rows with a `p_value` and the number of `tests` that have it. Gives each `p_value`
+-- Benjamini and Hochberg's `q_value`. Those of the `all_tests` that the table leaves out count as p
+-- = 1.
 CREATE OR REPLACE MACRO _maxent_q_values(test_table, all_tests) AS TABLE
 WITH _maxent_stepped AS (
     SELECT p_value, p_value * all_tests / sum(sum(tests)) OVER (ORDER BY p_value ASC) AS bound

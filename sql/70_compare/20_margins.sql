@@ -3,9 +3,10 @@
 
 CREATE OR REPLACE MACRO _maxent_comparing_folds() AS [1, 2, 3, 4, 5];
 
--- Takes _maxent_collection_units. Gives a `member` for each `id` and `label_id` of it, and the `fold`
--- that judges it. The bits of `withheld` name every fold that judges a copy, and so may not learn
--- from it. Copies in several groups share a `cluster`, since they are right or wrong together.
+-- Takes _maxent_collection_units. Gives a `member` for each `id` and `label_id` of it, and the
+-- `fold` that judges it. The bits of `withheld` name every fold that judges a copy, and so may not
+-- learn from it. Copies in several groups share a `cluster`, since they are right or wrong
+-- together.
 CREATE OR REPLACE MACRO _maxent_members(unit_table, label_table, is_grouped) AS TABLE
 WITH _maxent_memberships AS MATERIALIZED (
     SELECT id, unit, copy_key, unnest(label_ids) AS label_id FROM query_table(unit_table)
@@ -42,9 +43,9 @@ _maxent_on_grid(ln(
     / (_maxent_comparing_alpha() * _maxent_mass_unit())
 ));
 
--- Takes the documents and their _maxent_members. Gives `member`, `label_id`, `fold`, `rival` and the
--- `margin`: the log-odds of its label over the rival, per feature that either has seen. There is no
--- row if there is no such feature.
+-- Takes the documents and their _maxent_members. Gives `member`, `label_id`, `fold`, `rival` and
+-- the `margin`: the log-odds of its label over the rival, per feature that either has seen. There
+-- is no row if there is no such feature.
 CREATE OR REPLACE MACRO _maxent_margins(document_table, member_table, settings_table) AS TABLE
 WITH _maxent_massed AS NOT MATERIALIZED (
     SELECT
@@ -133,9 +134,9 @@ SELECT 0 AS member
 FROM query_table(settings_table)
 WHERE NOT _maxent_enough_features((SELECT count(*) FROM _maxent_recurring), features.min_count);
 
--- Takes _maxent_margins. Gives `label_id`, `rival`, `cluster` and a `credit` for each member: 1 if it
--- was classified rightly, 0 if wrongly, and a half for a tie. Counts favour the larger collection, so
--- the threshold lies midway between the two labels' mean margins in the other folds.
+-- Takes _maxent_margins. Gives `label_id`, `rival`, `cluster` and a `credit` for each member: 1 if
+-- it was classified rightly, 0 if wrongly, and a half for a tie. Counts favour the larger
+-- collection, so the threshold lies midway between the two labels' mean margins in the other folds.
 CREATE OR REPLACE MACRO _maxent_credits(margin_table, member_table, label_table) AS TABLE
 WITH _maxent_fold_margins AS (
     SELECT label_id, rival, fold, count(*) AS members, _maxent_exact_sum(margin) AS total

@@ -1,6 +1,7 @@
 -- How well each pair of collections can be told apart, and how sure that is.
 
--- A sum without an order, for squared weights, which are too small for _maxent_exact_sum as they are.
+-- A sum without an order, for squared weights, which are too small for _maxent_exact_sum as they
+-- are.
 CREATE OR REPLACE MACRO _maxent_fine_sum(number) AS _maxent_exact_sum(number * 2 ** 34) / 2 ** 34;
 
 CREATE OR REPLACE MACRO _maxent_chi_squared_at_95() AS 3.841458820694124e0;
@@ -22,9 +23,9 @@ list_filter(
     > _maxent_chi_squared_at_95() * _maxent_accuracy_variance(spread, _maxent_step / 1000) + 1e-15
 )[1] / 1000;
 
--- Takes _maxent_credits. Gives each pair (`id_a`, `id_b`) its balanced `accuracy`, in which a document
--- weighs 1 / (2 * its label's documents), and its `spread`: the sums of the squared weights, and of
--- products over couples of documents in one cluster.
+-- Takes _maxent_credits. Gives each pair (`id_a`, `id_b`) its balanced `accuracy`, in which a
+-- document weighs 1 / (2 * its label's documents), and its `spread`: the sums of the squared
+-- weights, and of products over couples of documents in one cluster.
 CREATE OR REPLACE MACRO _maxent_pair_accuracies(credit_table, label_table) AS TABLE
 WITH _maxent_sides AS (
     SELECT
@@ -68,10 +69,10 @@ WITH _maxent_settings AS MATERIALIZED (FROM _maxent_training_settings(docs, opti
 
 _maxent_rows AS MATERIALIZED (FROM _maxent_training_rows(docs, options, '_maxent_settings')),
 
-_maxent_labels AS MATERIALIZED (FROM _maxent_collection_labels('_maxent_rows', 500)),
+_maxent_labels AS MATERIALIZED (FROM _maxent_collection_labels('_maxent_rows', most := 500)),
 
 _maxent_documents AS MATERIALIZED (
-    FROM _maxent_collection_documents('_maxent_rows', '_maxent_labels', '_maxent_settings')
+    FROM _maxent_collection_rows('_maxent_rows', '_maxent_labels', '_maxent_settings')
 ),
 
 _maxent_units AS MATERIALIZED (FROM _maxent_collection_units('_maxent_documents')),

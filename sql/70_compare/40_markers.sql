@@ -1,6 +1,6 @@
--- The features that mark each collection. Each is a table of four counts of documents:
--- with the feature or without, in the label or outside it. Of `in_all` documents, `in_label` have the
--- label, `holders` have the feature, and `hits` have both.
+-- The features that mark each collection. Each is a table of four counts of documents: with the
+-- feature or without, in the label or outside it. Of `in_all` documents, `in_label` have the label,
+-- `holders` have the feature, and `hits` have both.
 
 CREATE OR REPLACE MACRO _maxent_deviance_term(observed, expected) AS
 CASE WHEN observed > 0 THEN observed * ln(observed / expected) ELSE 0 END;
@@ -32,10 +32,10 @@ least(1, list_sum(list_transform(
     )
 )));
 
--- Takes documents with `unit`, `label_ids` and `features`, and the four counts. Gives each `feature`
--- and `label_id` its `design_effect`: the variance of its surplus with groups, over that without.
--- Between groups, each group is one observation; within one, labels are as good as shuffled.
--- Both parts are expanded, so that groups without the feature need no row.
+-- Takes documents with `unit`, `label_ids` and `features`, and the four counts. Gives each
+-- `feature` and `label_id` its `design_effect`: the variance of its surplus with groups, over that
+-- without. Between groups, each group is one observation; within one, labels are as good as
+-- shuffled. Both parts are expanded, so that groups without the feature need no row.
 CREATE OR REPLACE MACRO _maxent_design_effects(evidence_table, surplus_table) AS TABLE
 WITH _maxent_unit_sizes AS MATERIALIZED (
     SELECT unit, count(*)::DOUBLE AS size FROM query_table(evidence_table) GROUP BY unit
@@ -113,8 +113,8 @@ _maxent_variances AS (
 SELECT feature, label_id, greatest(round(grouped / ungrouped, 6), 1) AS design_effect
 FROM _maxent_variances;
 
--- Takes rows with the four counts and a `design_effect`. Gives each distinct set of those its `z` and
--- `q_value`: there are few, and features share them.
+-- Takes rows with the four counts and a `design_effect`. Gives each distinct set of those its `z`
+-- and `q_value`: there are few, and features share them.
 CREATE OR REPLACE MACRO _maxent_marker_tests(surplus_table, all_tests) AS TABLE
 WITH _maxent_tables AS (
     SELECT hits, holders, in_label, in_all, design_effect, count(*) AS tests
@@ -153,10 +153,10 @@ WITH _maxent_settings AS MATERIALIZED (
 
 _maxent_rows AS MATERIALIZED (FROM _maxent_training_rows(docs, options, '_maxent_settings')),
 
-_maxent_labels AS MATERIALIZED (FROM _maxent_collection_labels('_maxent_rows', 10000)),
+_maxent_labels AS MATERIALIZED (FROM _maxent_collection_labels('_maxent_rows', most := 10000)),
 
 _maxent_documents AS MATERIALIZED (
-    FROM _maxent_collection_documents('_maxent_rows', '_maxent_labels', '_maxent_settings')
+    FROM _maxent_collection_rows('_maxent_rows', '_maxent_labels', '_maxent_settings')
 ),
 
 _maxent_units AS MATERIALIZED (FROM _maxent_collection_units('_maxent_documents')),

@@ -1,8 +1,8 @@
 -- Features found again in the text as it was written.
 
--- Takes rows with `feature`. Gives each `feature` the lists of `tokens` to search for, with a `side`
--- of 1 or 2 for the halves of a co-occurrence, else 0. A user's own tokens may hold spaces, so there
--- a space may or may not part two.
+-- Takes rows with `feature`. Gives each `feature` the lists of `tokens` to search for, with a
+-- `side` of 1 or 2 for the halves of a co-occurrence, else 0. A user's own tokens may hold spaces,
+-- so there a space may or may not part two.
 CREATE OR REPLACE MACRO _maxent_search_terms(feature_table, settings_table) AS TABLE
 WITH _maxent_parted AS MATERIALIZED (
     SELECT
@@ -117,12 +117,12 @@ WHERE
 UNION ALL
 FROM _maxent_pair_matches('_maxent_matches', settings_table);
 
--- Slicing a whole text for each match would take time by the square of its length, so it is cut into
--- blocks of this many characters first.
+-- Slicing a whole text for each match would take time by the square of its length, so it is cut
+-- into blocks of this many characters first.
 CREATE OR REPLACE MACRO _maxent_passage_block() AS 100;
 
--- Takes _maxent_occurrences, and rows with `id` and `content`. Gives `id`, `feature`, `position`, and
--- the `keyword` between `width` characters of `left_context` and `right_context`.
+-- Takes _maxent_occurrences, and rows with `id` and `content`. Gives `id`, `feature`, `position`,
+-- and the `keyword` between `width` characters of `left_context` and `right_context`.
 CREATE OR REPLACE MACRO _maxent_in_context(match_table, row_table, settings_table, width) AS TABLE
 WITH _maxent_blocked AS MATERIALIZED (
     SELECT id, regexp_extract_all(

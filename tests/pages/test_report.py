@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import random
 from collections import Counter
 from math import log
@@ -13,6 +14,7 @@ from support import command, corpus, create, tagged_corpus, train
 from maxent_duckdb._pages.wording import name
 
 MARKUP = "<img src=x onerror=alert(1)>"
+MANY = 500 if os.environ.get("MAXENT_FULL_TESTS") else 60
 LONG = "</svg><script>" + "VeryLongLabelWithNoSpace" * 4
 
 
@@ -107,28 +109,26 @@ def compacted(draw, four, four_rows):
 
 @pytest.fixture(scope="module")
 def many(draw):
-    """500 labels with a word each. The rows of three mostly have another label's."""
-    astray = {417: 5, 33: 4, 250: 3}
+    """Many labels with a word each. The rows of three mostly have another label's."""
+    astray = {41: 5, 33: 4, 25: 3}
 
     def rows(age, each, strays):
         return [
             (f"w{label + (copy < strays.get(label, 0))} {age}{label}x{copy}", f"label_{label}")
-            for label in range(500)
+            for label in range(MANY)
             for copy in range(each)
         ]
 
     return draw(rows("new", 5, astray), rows("old", 3, {}))
 
 
-def test_the_weakest_of_500_labels_lead_with_rivals_and_examples(read, many):
+def test_the_weakest_of_many_labels_lead_with_rivals_and_examples(read, many):
     page = read(many)
-    assert check_weakest(page, many)[0]["label"] == "label_417"
+    assert check_weakest(page, many)[0]["label"] == "label_41"
     card = page.locator("#weakest article").first
-    assert card.locator(".lost .chip").all_inner_texts() == ["label_418 5"]
-    assert [text[:11] for text in card.locator("blockquote").all_inner_texts()] == [
-        "w418 new417"
-    ] * 2
-    assert page.locator("#labels th[scope=row]").count() == 500
+    assert card.locator(".lost .chip").all_inner_texts() == ["label_42 5"]
+    assert [text[:9] for text in card.locator("blockquote").all_inner_texts()] == ["w42 new41"] * 2
+    assert page.locator("#labels th[scope=row]").count() == MANY
 
 
 def test_each_row_of_a_partial_matrix_holds_all_of_its_labels_rows(read, confused):
@@ -200,7 +200,7 @@ def columns(draw):
 
 def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, columns):
     page = read(columns)
-    assert "the text in subject and body, with plan and seats." in page.inner_text("header")
+    assert "the columns subject and body, with plan and seats." in page.inner_text("header")
     card = page.locator("#mistakes article", has_text="crash query")
     assert card.locator(".column").all_inner_texts() == ["subject", "body"]
     subject, body = card.locator("blockquote").all_inner_texts()

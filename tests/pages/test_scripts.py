@@ -2,7 +2,6 @@
 
 import json
 import random
-from itertools import pairwise
 from pathlib import Path
 from unicodedata import category
 
@@ -143,6 +142,21 @@ def test_a_markers_figures_and_contexts_are_its_own(read, comparison):
             assert marker.locator("mark").all_inner_texts() == [word] * min(inside, 2)
 
 
+@pytest.fixture(scope="module")
+def nested(draw):
+    """The word for "come" is also the start of the word for "very"."""
+    rows = [(f"{'ฉันซื้อมากแล้วผมมา' if n % 2 else 'ฉันซื้อมาก'} n{n}", n % 2) for n in range(20)]
+    return draw(rows)
+
+
+def test_a_word_within_a_longer_one_is_neither_counted_nor_quoted(read, nested):
+    page = read(nested)
+    marker = page.locator(".marker", has=page.locator(".feature").get_by_text("มา", exact=True))
+    assert marker.locator(".number").all_inner_texts() == ["100.0%", "0.0%"]
+    before = marker.locator("mark").evaluate_all("all => all.map(m => m.previousSibling.data)")
+    assert before == ["ฉันซื้อมากแล้วผม"] * 2
+
+
 def test_other_scripts_markers_and_the_options_are_as_in_sql(con, tmp_path):
     rows = [
         (
@@ -177,7 +191,7 @@ def two_columns(draw):
 
 def test_a_context_names_its_column_and_stays_within_it(read, two_columns):
     page = read(two_columns)
-    assert "The texts are in subject and body." in page.inner_text("header")
+    assert "The texts are in the columns subject and body." in page.inner_text("header")
     marker = page.locator(".marker", has=page.get_by_text("re refund", exact=True)).first
     assert marker.locator(".context").all_inner_texts() == ["subject Re refund"] * 2
 
@@ -189,11 +203,10 @@ def test_a_context_names_its_column_and_stays_within_it(read, two_columns):
         ["น้ำ", "e\u0301", "ｶﾞ", "\u1112\u1161\u11ab", "ខ្មែ", "क्षि", "語"],
     ],
 )
-def test_a_cut_moves_out_to_whole_graphemes(graphemes):
-    boundaries = Boundaries("".join(graphemes), graphemes=True)
-    cuts = [len("".join(graphemes[:count])) for count in range(len(graphemes) + 1)]
-    for start, end in pairwise(cuts):
-        assert {boundaries.widen(at, at + 1) for at in range(start, end)} == {(start, end)}
+def test_no_cut_is_within_a_grapheme(graphemes):
+    text = "".join(graphemes)
+    cuts = {len("".join(graphemes[:count])) for count in range(len(graphemes) + 1)}
+    assert {cut for at in range(len(text)) for cut in Boundaries(text).widen(at, at)} <= cuts
 
 
 def test_a_number_or_a_latin_word_is_no_part_of_a_thai_word():

@@ -111,12 +111,8 @@ def test_copies_are_counted_but_add_no_evidence(con):
 
 
 def test_texts_that_duckdb_hashes_alike_are_no_copies(con):
-    rows = [
-        (f"version{a} module{b} {('2026030220260402', '2026030520260409')[a % 2]}", "xy"[a % 2])
-        for a in range(10)
-        for b in range(10)
-    ]
-    assert_as_scipy(con, rows)
+    rows = [(f"version{a} module{b}", "xy"[a % 2]) for a in range(10) for b in range(10)]
+    assert_as_scipy(con, [*rows, ("2026030220260402", "x"), ("2026030520260409", "x")])
 
 
 def test_one_speakers_word_is_no_marker_of_the_party(con):

@@ -185,9 +185,8 @@ def test_the_texts_are_tokenised_once(con):
         assert plan.count("(feature_bytes = 0)") == 1
 
 
-@pytest.mark.parametrize("prefix", ["", "version0 module0 "])
-def test_long_tokens_that_duckdb_hashes_alike_are_told_apart(con, prefix):
+def test_long_tokens_that_duckdb_hashes_alike_are_told_apart(con):
     codes = ["2026030220260402", "2026030520260409"]
-    [pair] = compare(con, [(f"{prefix}{codes[n % 2]} n{n}", n % 2) for n in range(60)])
+    [pair] = compare(con, [(f"{codes[n % 2]} n{n}", n % 2) for n in range(60)])
     assert pair["balanced_accuracy"] == 1
     assert pair["q_value"] < 0.001

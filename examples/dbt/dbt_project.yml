@@ -12,4 +12,4 @@ vars:
   maxent_sql: ../../sql/**/*.sql
   tickets: ../../data/tickets.parquet
   min_accuracy: 0.7
-  min_precision: 0.8
+  min_precision: 0.95

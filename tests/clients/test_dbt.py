@@ -1,5 +1,6 @@
 """The dbt example, with the dbt that MAXENT_DBT names."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -7,38 +8,109 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from manual import COMMAND, agrees, run_command
+from packaging.requirements import Requirement
 from support import fetch
 
 ROOT = Path(__file__).parents[2]
+SAMPLE = ROOT / "data/tickets.parquet"
 DBT = os.environ.get("MAXENT_DBT")
+needs_dbt = pytest.mark.skipif(not DBT, reason="MAXENT_DBT does not name a dbt program")
 
 
-@pytest.mark.skipif(not DBT, reason="MAXENT_DBT does not name a dbt program")
-def test_it_trains_guards_accuracy_and_scores_only_new_rows(tmp_path):
+@pytest.fixture
+def project(tmp_path):
+    leftovers = shutil.ignore_patterns(".venv", "*.duckdb", "target", "logs")
     for folder in ("sql", "data", "examples/dbt"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    project, sample = tmp_path / "examples/dbt", ROOT / "data/tickets.parquet"
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=leftovers)
+    return tmp_path / "examples/dbt"
 
-    def build(variables):
-        arguments = [DBT, "build", "--vars", variables]
-        return subprocess.run(arguments, cwd=project, capture_output=True, text=True)
 
-    def routed():
-        query = """SELECT count(*), count(predicted_team)
-            FROM routed_tickets GROUP BY model_fingerprint"""
-        with duckdb.connect(project / "support.duckdb", read_only=True) as con:
-            return sorted(fetch(con, query))
+def dbt(project, *arguments, status=0):
+    done = subprocess.run([DBT, *arguments], cwd=project, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout
+    return done.stdout
 
-    duckdb.sql(f"FROM '{sample}' WHERE id <= 400").write_parquet(str(project / "early.parquet"))
-    first = build("{tickets: early.parquet, min_accuracy: 0.6}")
-    assert first.returncode == 0, first.stdout
-    [(rows, confident)] = routed()
-    assert 0 < confident < rows == 400
 
-    assert "FAIL 1 team_model_is_accurate" in build("{min_accuracy: 0.999}").stdout
-    assert routed() == [(400, confident)]
-
-    assert build("{}").returncode == 0
-    assert [rows for rows, _ in routed()] == [400, 791]
+def query(project, sql):
     with duckdb.connect(project / "support.duckdb", read_only=True) as con:
-        assert fetch(con, "SELECT count(*), sum(documents) FROM ticket_drift") == [(12, 236)]
+        return fetch(con, sql)
+
+
+def assert_routes_are_the_models_own(project):
+    assert query(
+        project,
+        "SELECT id, predicted_team, reason, model_fingerprint FROM routed_tickets ORDER BY id",
+    ) == query(
+        project,
+        """
+        SELECT id, routed_label, reason, (SELECT fingerprint FROM maxent_info('team_model'))
+        FROM maxent_route('team_model', 'tickets') ORDER BY id
+        """,
+    )
+
+
+@needs_dbt
+def test_a_rerun_keeps_the_stored_routes_fresh(project):
+    def build(rows, min_precision=0.8, status=0):
+        duckdb.sql(rows).write_parquet(str(project / "some.parquet"))
+        variables = f"{{tickets: some.parquet, min_accuracy: 0.6, min_precision: {min_precision}}}"
+        return dbt(
+            project, "build", "--exclude", "ticket_drift", "--vars", variables, status=status
+        )
+
+    early = f"FROM '{SAMPLE}' WHERE id <= 400"
+    build(early)
+    assert_routes_are_the_models_own(project)
+    [(routed, edited)] = query(
+        project,
+        """SELECT count(predicted_team), min(id) FILTER (split = 'test')
+        FROM routed_tickets JOIN tickets USING (id)""",
+    )
+    assert 0 < routed < 400
+
+    # The training rows stay, and so does the model.
+    later = f"""
+        SELECT * REPLACE (if(id = {edited}, 'I was charged twice', body) AS body)
+        FROM '{SAMPLE}' WHERE id <= 400 OR split = 'test'
+    """
+    build(later)
+    assert_routes_are_the_models_own(project)
+    untouched = "SELECT count(*) FROM routed_tickets GROUP BY routed_at ORDER BY routed_at LIMIT 1"
+    assert query(project, untouched) == [(399,)]
+
+    # Only the threshold changes.
+    build(later, min_precision=0.95)
+    assert_routes_are_the_models_own(project)
+    [(fewer,)] = query(project, "SELECT count(predicted_team) FROM routed_tickets WHERE id <= 400")
+    assert fewer < routed
+
+    routes = "SELECT id, predicted_team, model_fingerprint FROM routed_tickets ORDER BY id"
+    before = query(project, routes)
+    mislabelled = f"SELECT * REPLACE (if(split = 'train', channel, team) AS team) {early}"
+    assert "FAIL 1 team_model_is_accurate" in build(mislabelled, status=1)
+    assert query(project, routes) == before
+
+
+@needs_dbt
+def test_an_empty_build_passes_and_then_a_real_one_gives_what_the_page_shows(project):
+    dbt(project, "build", "--empty")
+    for table in ("team_model", "routed_tickets", "ticket_drift"):
+        assert query(project, f"SELECT count(*) FROM {table}") == [(0,)]
+
+    (project / ".venv").symlink_to(Path(DBT).parents[1])
+    commands = list(COMMAND.finditer((ROOT / "docs/dbt.md").read_text("utf-8")))
+    assert commands
+    with contextlib.chdir(project):
+        for command in commands:
+            printed = run_command(command["code"], command["output"])
+            assert agrees(command["output"], printed), printed
+    assert query(project, "SELECT count(*), sum(documents) FROM ticket_drift") == [(12, 236)]
+
+
+@pytest.mark.parametrize("example", ["dbt", "superset"])
+def test_the_requirements_allow_only_a_duckdb_that_the_macros_run_on(example):
+    lines = (ROOT / "examples" / example / "requirements.txt").read_text("utf-8").splitlines()
+    wanted = [Requirement(line) for line in lines if line.startswith("duckdb")]
+    [allowed] = [each.specifier for each in wanted if each.name == "duckdb"]
+    assert list(allowed.filter(["1.3.2", "1.4.0", "1.4.1", "1.4.2", "2.0.0"])) == ["1.4.2"]

@@ -1,22 +1,26 @@
--- Scores each ticket once. A retrained model leaves earlier routes as they were made;
--- run with --full-refresh to score them all again.
-{{ config(materialized="incremental") }}
+-- A rerun scores only the tickets that are new, were edited, or were routed by another model.
+{{ config(materialized="incremental", unique_key="id") }}
 
-WITH waiting AS (
-    SELECT id, created_at, body
+WITH model AS (SELECT fingerprint FROM maxent_info({{ quoted(ref("team_model")) }})),
+
+waiting AS (
+    SELECT id, created_at, body, model.fingerprint AS model_fingerprint
     FROM {{ ref("tickets") }}
+    CROSS JOIN model
     {% if is_incremental() %}
-    ANTI JOIN {{ this }} USING (id)
+    EXCEPT
+    SELECT id, created_at, body, model_fingerprint FROM {{ this }}
     {% endif %}
 )
 
 SELECT
     id,
     created_at,
+    body,
     routed_label AS predicted_team,
     probability,
     reason,
-    (SELECT fingerprint FROM maxent_info({{ quoted(ref("team_model")) }})) AS model_fingerprint
-FROM maxent_route(
-    {{ quoted(ref("team_model")) }}, 'waiting', {{ quoted(ref("team_thresholds")) }}
-)
+    model_fingerprint,
+    now() AS routed_at
+FROM maxent_route({{ quoted(ref("team_model")) }}, 'waiting')
+{{ limit_if_empty() }}

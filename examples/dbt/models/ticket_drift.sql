@@ -8,3 +8,4 @@ WITH unseen AS (
 )
 
 SELECT * FROM maxent_drift({{ quoted(ref("team_model")) }}, 'unseen', 'month')
+{{ limit_if_empty() }}

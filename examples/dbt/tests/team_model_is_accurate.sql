@@ -6,3 +6,4 @@ FROM maxent_evaluate(
     {{ quoted(ref("team_model")) }}, 'held_out', text_column := 'body', label_column := 'team'
 )
 WHERE coalesce(accuracy, 0) < {{ var("min_accuracy") }}
+{{ limit_if_empty() }}

@@ -66,20 +66,26 @@ ROWS = [
             Chart(
                 "Tickets",
                 "routed",
-                4,
-                number("count(*)", ",d", "synthetic, and held back from training"),
+                2,
+                number("count(*)", ",d", "synthetic, and held back"),
             ),
             Chart(
                 "Routed automatically",
                 "routed",
-                4,
+                3,
                 number("count(routed_label) / count(*)", ".1%", "the rest go to a person"),
             ),
             Chart(
                 "Routed to the right team",
                 "routed",
-                4,
+                3,
                 number("avg((routed_label = team)::INTEGER)", ".1%", "of those routed"),
+            ),
+            Chart(
+                "Live model",
+                "live_model",
+                4,
+                table(["version", "fingerprint", "routes"], [], version="d"),
             ),
         ],
     ),
@@ -108,6 +114,8 @@ ROWS = [
                     "groupby": ["period"],
                     "metrics": [metric("Share", "max(share)")],
                     "y_axis_format": ".0%",
+                    "sort_series_type": "name",
+                    "sort_series_ascending": True,
                     "show_value": True,
                     "show_legend": True,
                 },
@@ -115,3 +123,53 @@ ROWS = [
         ],
     ),
 ]
+
+
+def layout(ids: dict[str, int]) -> Settings:
+    parts: Settings = {"DASHBOARD_VERSION_KEY": "v2"}
+
+    def add(key: str, parents: list[str], **meta: Any) -> None:
+        kind = key.replace("_", "-").partition("-")[0]
+        parts[key] = {"id": key, "type": kind, "children": [], "parents": parents, "meta": meta}
+        if parents:
+            parts[parents[-1]]["children"].append(key)
+
+    add("ROOT_ID", [])
+    add("GRID_ID", ["ROOT_ID"])
+    for number, (height, charts) in enumerate(ROWS):
+        row = f"ROW-{number}"
+        add(row, ["ROOT_ID", "GRID_ID"], background="BACKGROUND_TRANSPARENT")
+        for chart in charts:
+            size = {"chartId": ids[chart.title], "width": chart.width, "height": height}
+            add(f"CHART-{ids[chart.title]}", ["ROOT_ID", "GRID_ID", row], **size)
+    return parts
+
+
+def cross_filters(ids: dict[str, int]) -> Settings:
+    """A click on a ticket filters the reasons, and no click changes any other chart.
+
+    A scope that started at the dashboard's root would also take in every chart that is added later.
+    """
+    tickets, reasons = ids[TICKETS.title], ids[REASONS.title]
+    row = layout(ids)[f"CHART-{reasons}"]["parents"][-1]
+
+    def reaching(source: int) -> Settings:
+        rows, reached = ([row], [reasons]) if source == tickets else ([], [])
+        scope = {"rootPath": rows, "excluded": [source]}
+        return {"id": source, "crossFilters": {"scope": scope, "chartsInScope": reached}}
+
+    return {
+        "cross_filters_enabled": True,
+        "filter_bar_orientation": "HORIZONTAL",
+        "chart_configuration": {source: reaching(source) for source in ids.values()},
+    }
+
+
+def style(ids: dict[str, int]) -> str:
+    """Superset filters by the clicked cell's value, so the ticket's cell covers its whole row."""
+    row = f".dashboard-chart-id-{ids[TICKETS.title]} tbody tr"
+    return f"""
+{row} {{ position: relative; }}
+{row} td {{ position: static !important; }}
+{row} td:first-child::after {{ content: ""; position: absolute; inset: 0; }}
+"""

@@ -1,4 +1,4 @@
-"""Create Superset's user, its read-only connection, the dashboard and the saved queries.
+"""Create Superset's read-only connection, the dashboard and the saved queries.
 
 Superset's models can be imported only inside its application, hence the imports in functions.
 """
@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from charts import REASONS, ROWS, TICKETS, Chart
+from charts import ROWS, Chart, cross_filters, layout, style
 from superset import db, security_manager
 from superset.app import create_app
 
@@ -22,14 +22,6 @@ def stored(row: Any) -> Any:
     db.session.add(row)
     db.session.flush()
     return row
-
-
-def create_user() -> Any:
-    role, password = security_manager.find_role("Admin"), Path("password").read_text().strip()
-    # This alone is committed at once, so a run that failed later has left the user behind.
-    return security_manager.find_user("admin") or security_manager.add_user(
-        "admin", "Local", "Admin", "admin@localhost", role, password
-    )
 
 
 def create_database() -> Any:
@@ -62,41 +54,6 @@ def create_charts(database: Any) -> dict[str, Any]:
     return {chart.title: stored(create(chart)) for _, row in ROWS for chart in row}
 
 
-def layout(ids: dict[str, int]) -> dict[str, Any]:
-    parts: dict[str, Any] = {"DASHBOARD_VERSION_KEY": "v2"}
-
-    def add(key: str, parents: list[str], **meta: Any) -> None:
-        kind = key.replace("_", "-").partition("-")[0]
-        parts[key] = {"id": key, "type": kind, "children": [], "parents": parents, "meta": meta}
-        if parents:
-            parts[parents[-1]]["children"].append(key)
-
-    add("ROOT_ID", [])
-    add("GRID_ID", ["ROOT_ID"])
-    for number, (height, charts) in enumerate(ROWS):
-        row = f"ROW-{number}"
-        add(row, ["ROOT_ID", "GRID_ID"], background="BACKGROUND_TRANSPARENT")
-        for chart in charts:
-            size = {"chartId": ids[chart.title], "width": chart.width, "height": height}
-            add(f"CHART-{ids[chart.title]}", ["ROOT_ID", "GRID_ID", row], **size)
-    return parts
-
-
-def cross_filters(ids: dict[str, int]) -> dict[str, Any]:
-    """A click on a ticket filters the reasons, and no click changes any other figure."""
-
-    def reaching(source: int) -> dict[str, Any]:
-        reached = [ids[REASONS.title]] if source == ids[TICKETS.title] else []
-        scope = {"rootPath": ["ROOT_ID"], "excluded": [n for n in ids.values() if n not in reached]}
-        return {"id": source, "crossFilters": {"scope": scope, "chartsInScope": reached}}
-
-    return {
-        "cross_filters_enabled": True,
-        "filter_bar_orientation": "HORIZONTAL",
-        "chart_configuration": {source: reaching(source) for source in ids.values()},
-    }
-
-
 def create_dashboard(charts: dict[str, Any], user: Any) -> None:
     from superset.models.dashboard import Dashboard
 
@@ -105,6 +62,7 @@ def create_dashboard(charts: dict[str, Any], user: Any) -> None:
     dashboard.slices, dashboard.owners = list(charts.values()), [user]
     dashboard.position_json = json.dumps(layout(ids))
     dashboard.json_metadata = json.dumps(cross_filters(ids))
+    dashboard.css = style(ids)
     stored(dashboard)
 
 
@@ -120,7 +78,7 @@ def save_queries(database: Any, user: Any) -> None:
 
 if __name__ == "__main__":
     with create_app().app_context():
-        admin, support = create_user(), create_database()
+        admin, support = security_manager.find_user("admin"), create_database()
         create_dashboard(create_charts(support), admin)
         save_queries(support, admin)
         db.session.commit()

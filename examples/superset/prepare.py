@@ -1,40 +1,54 @@
-"""Fill support.duckdb, which has the macros, or train the first model. Both keep what is there.
+"""Fill support.duckdb, which has the macros, in the dashboard's folder.
 
-python prepare.py tables | python prepare.py model FILE.parquet
+python prepare.py tickets | python prepare.py views
 """
 
 import sys
+from glob import escape
 from pathlib import Path
 
 import duckdb
 
 SAMPLE = Path(__file__).parents[2] / "data" / "tickets.parquet"
-# December is left out, so that the dashboard has drift to show.
-TRAINING = "WITH training AS (FROM tickets WHERE split = 'train' AND created_at < '2026-12-01')"
-COLUMNS = "text_column := 'body', label_column := 'team', feature_columns := ['page', 'amount']"
 
 
-def create_tables(con: duckdb.DuckDBPyConnection) -> None:
+def load_tickets(con: duckdb.DuckDBPyConnection) -> None:
     con.execute("CREATE TABLE IF NOT EXISTS tickets AS FROM read_parquet(?)", [str(SAMPLE)])
-    con.execute("CREATE VIEW IF NOT EXISTS held_back AS FROM tickets WHERE split = 'test'")
-    # The threshold never sees the held-back tickets, so the dashboard is a fair test of it.
-    con.execute(f"""
-        CREATE TABLE IF NOT EXISTS thresholds AS
-        {TRAINING}, held_out AS MATERIALIZED (FROM maxent_cross_validate('training', {COLUMNS}))
-        FROM maxent_threshold('held_out', min_precision := 0.98, label_column := 'team')
+    # These are the tickets that start.sh leaves out of training.
+    con.execute("""
+        CREATE VIEW IF NOT EXISTS held_back AS
+        FROM tickets WHERE split = 'test' OR created_at >= '2026-12-01'
     """)
+    Path("inbox").mkdir(exist_ok=True)
+    con.execute("COPY (FROM held_back) TO 'inbox/held_back.parquet'")
 
 
-def train(con: duckdb.DuckDBPyConnection, path: str) -> None:
-    con.sql(f"{TRAINING} FROM maxent_train('training', {COLUMNS})").write_parquet(path)
+def create_views(con: duckdb.DuckDBPyConnection) -> None:
+    """The paths are absolute, so that a program in any folder can read the views."""
+    here = escape(str(Path.cwd())).replace("'", "''")
+    con.execute(f"""
+        CREATE OR REPLACE VIEW stored_routes AS
+        FROM read_parquet('{here}/routes/**/*.parquet', union_by_name := true);
+
+        CREATE OR REPLACE VIEW scored_files AS
+        FROM read_json(
+            '{here}/routes/_manifest.jsonl',
+            columns := {{file: 'VARCHAR', status: 'VARCHAR', fingerprint: 'VARCHAR'}}
+        );
+
+        -- publish marks the live version with a file whose name starts with its number.
+        CREATE OR REPLACE VIEW live_version AS
+        SELECT max(split_part(parse_filename(file), '-', 1)::INTEGER) AS version
+        FROM glob('{here}/models/_live/[0-9]*');
+    """)
 
 
 if __name__ == "__main__":
     with duckdb.connect("support.duckdb") as connection:
         match sys.argv[1:]:
-            case ["tables"]:
-                create_tables(connection)
-            case ["model", target]:
-                train(connection, target)
+            case ["tickets"]:
+                load_tickets(connection)
+            case ["views"]:
+                create_views(connection)
             case _:
                 sys.exit(__doc__)

@@ -45,15 +45,16 @@ def chart(page: Page, title: str) -> Locator:
 
 def wait_for_charts(page: Page) -> None:
     expect(page.locator(".slice_container .header-line")).to_have_count(3)
-    expect(page.locator(".slice_container tbody")).to_have_count(3)
+    expect(page.locator(".slice_container tbody")).to_have_count(4)
     expect(page.locator(".slice_container canvas")).to_have_count(1)
 
 
-def pick(page: Page, text: str) -> str:
-    """Click the first ticket with this text, wait for its reasons, and return its id."""
-    cell = chart(page, "click one").locator("tbody td", has_text=text).first
-    number = cell.inner_text().split()[0].removeprefix("#")
-    cell.click()
+def pick(page: Page, text: str, column: int = 0) -> str:
+    """Click a cell of the first ticket with this text, wait for its reasons, and return its id."""
+    cells = chart(page, "click one").locator("tbody tr", has_text=text).first.locator("td")
+    number = cells.first.inner_text().split()[0].removeprefix("#")
+    # Playwright would wait for the first cell, which covers the row, to get out of the way.
+    cells.nth(column).click(force=True)
     ids = chart(page, "reasons").locator("tbody td:first-child")
     expect(ids.first).to_have_text(number)
     expect(ids.last).to_have_text(number)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Start Apache Superset on 127.0.0.1 with a dashboard over the sample tickets.
 # Usage: start.sh [FOLDER [PORT]], with maxent-duckdb on the PATH. Everything goes into FOLDER.
-# A later run does only what is missing, and never touches a published model.
+# A later run does only what is missing, renews the stored routes, and never touches a published model.
 set -euo pipefail
 example=$(cd "$(dirname "$0")" && pwd)
 folder=${1:-.tmp/superset}
@@ -35,6 +35,8 @@ step() {
     echo " done in $((SECONDS - began)) s"
 }
 
+new_secret() { (umask 077 && python3 -c "import secrets; print(secrets.token_urlsafe(32))" >"$1"); }
+
 install_superset() {
     python3 -m venv venv
     if command -v uv; then
@@ -47,19 +49,34 @@ install_superset() {
 
 install_macros() { "$maxent" install support.duckdb; }
 
-load_tickets() { venv/bin/python "$example/prepare.py" tables; }
+load_tickets() { venv/bin/python "$example/prepare.py" tickets; }
 
+# December is left out, so that the dashboard has drift to show.
 publish_first_model() {
-    venv/bin/python "$example/prepare.py" model .first-model.parquet
+    "$maxent" train support.duckdb --table tickets --text-column body --label-column team \
+        --feature-columns page,amount --where "split = 'train' AND created_at < '2026-12-01'" \
+        --min-precision 0.98 -o .first-model.parquet
     "$maxent" publish .first-model.parquet models
     rm .first-model.parquet
 }
 
-follow_live_model() { "$maxent" install support.duckdb --models models; }
+route_tickets() { "$maxent" score models inbox -o routes; }
+
+create_views() {
+    "$maxent" install support.duckdb --models models
+    venv/bin/python "$example/prepare.py" views
+}
 
 set_up_superset() {
     venv/bin/superset db upgrade
     venv/bin/superset init
+}
+
+# The file gets its name only once Superset has taken the password.
+set_password() {
+    new_secret .password
+    venv/bin/python "$example/admin.py" <.password
+    mv .password password
 }
 
 create_dashboard() {
@@ -76,24 +93,23 @@ python3 -c "import socket; socket.create_server(('127.0.0.1', $port))" 2>/dev/nu
 mkdir -p -- "$folder"
 cd -- "$folder"
 export SUPERSET_HOME=$PWD SUPERSET_CONFIG_PATH=$example/superset_config.py
-for name in password secret; do
-    [ -s $name ] || (umask 077 && python3 -c "import secrets; print(secrets.token_urlsafe(32))" >$name)
-done
+[ -s secret ] || new_secret secret
 
 [ -f installed ] || step "Installing Superset, which can take a few minutes" install_superset
 step "Installing the macros" install_macros
-[ -f ready ] || step "Loading the tickets and finding a threshold" load_tickets
+[ -d routes ] || step "Loading the tickets" load_tickets
 if compgen -G 'models/_live/*' >/dev/null; then
     echo "Keeping the model published in $PWD/models"
 else
     step "Training and publishing the first model" publish_first_model
 fi
-step "Connecting the database to the live model" follow_live_model
-if [ ! -f ready ]; then
-    step "Setting up Superset" set_up_superset
-    step "Creating the dashboard and the saved queries" create_dashboard
-fi
+step "Routing the tickets in the inbox" route_tickets
+step "Connecting the database to the live model and the routes" create_views
+[ -f ready ] || step "Setting up Superset" set_up_superset
+[[ -f ready && -s password ]] || step "Setting a new password" set_password
+[ -f ready ] || step "Creating the dashboard and the saved queries" create_dashboard
 
+echo "The dashboard's folder is $PWD"
 echo "Starting Superset, which takes a few seconds; Ctrl-C stops it."
 echo "Open http://127.0.0.1:$port/superset/dashboard/tickets/ as admin; the password is in $PWD/password"
 exec venv/bin/superset run --host 127.0.0.1 --port "$port" --with-threads

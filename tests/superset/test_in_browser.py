@@ -3,6 +3,7 @@
 MAXENT_SUPERSET=1 pytest tests/superset/test_in_browser.py
 """
 
+import json
 import os
 import runpy
 import signal
@@ -18,9 +19,8 @@ from urllib.request import ProxyHandler, build_opener
 import duckdb
 import pytest
 from playwright.sync_api import expect
-from support import command, fetch
-
-from maxent_duckdb._core.packaged import SAMPLE
+from superset.your_own_model import PUBLISH, SCORE, SHARES_ROUTED, TRAIN, follow
+from support import fetch, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/superset"
 browser = SimpleNamespace(**runpy.run_path(str(EXAMPLE / "screenshot.py")))
@@ -63,9 +63,21 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def page(folder):
+def port():
     with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+        return free.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def removed_password(folder, port):
+    with serving(folder, port):
+        password = (folder / "password").read_text().strip()
+    (folder / "password").unlink()
+    return password
+
+
+@pytest.fixture(scope="module")
+def page(folder, port, removed_password):
     with serving(folder, port), browser.logged_in(folder, port) as page:
         browser.wait_for_charts(page)
         yield page
@@ -80,14 +92,22 @@ def expect_the_figures_of_sql(page, folder):
     [(tickets, routed, right)] = query(
         folder,
         """
-        WITH unseen AS (FROM tickets WHERE split = 'test')
         SELECT count(*), count(routed_label), count(*) FILTER (routed_label = team)
-        FROM maxent_route('model', 'unseen', 'thresholds')
+        FROM maxent_route('model', 'held_back')
         """,
     )
     figures = [f"{tickets:,}", f"{routed / tickets:.1%}", f"{right / routed:.1%}"]
     expect(page.locator(".slice_container .header-line")).to_have_text(figures)
     return figures
+
+
+def test_only_the_new_password_works(page, folder, removed_password):
+    def status(password):
+        login = {"username": "admin", "password": password, "provider": "db"}
+        return page.request.post("/api/v1/security/login", data=login).status
+
+    assert status(removed_password) == 401
+    assert status((folder / "password").read_text().strip()) == 200
 
 
 def test_the_charts_show_the_held_back_tickets(page, folder):
@@ -96,9 +116,11 @@ def test_the_charts_show_the_held_back_tickets(page, folder):
     expect(december).to_contain_text("drone")
 
 
-@pytest.mark.parametrize("text", ["无人机", "Your drone left"])
-def test_the_reasons_follow_the_ticket_and_nothing_else_does(page, folder, text):
-    number = int(browser.pick(page, text))
+@pytest.mark.parametrize(
+    ("text", "column"), [("无人机", 0), ("Your drone left", 1), ("the turkey", 3)]
+)
+def test_the_reasons_follow_the_ticket_and_nothing_else_does(page, folder, text, column):
+    number = int(browser.pick(page, text, column))
     reasons = query(
         folder,
         f"""
@@ -111,21 +133,46 @@ def test_the_reasons_follow_the_ticket_and_nothing_else_does(page, folder, text)
     expect_the_figures_of_sql(page, folder)
 
 
-def test_the_screenshot_script_saves_a_picture(page, folder):
-    port = page.evaluate("location.port")
+def test_the_screenshot_script_saves_a_picture(page, folder, port):
     picture = folder / "dashboard.png"
-    subprocess.run([sys.executable, EXAMPLE / "screenshot.py", folder, picture, port], check=True)
+    run(sys.executable, EXAMPLE / "screenshot.py", folder, picture, port)
     assert picture.stat().st_size > 0
 
 
-def test_a_published_model_reaches_the_open_dashboard(page, folder):
+def test_the_pages_own_model_changes_the_open_dashboard(page, folder):
+    live = browser.chart(page, "Live model").locator("tbody td")
+    expect(live.first).to_have_text("1")
     before = expect_the_figures_of_sql(page, folder)
-    model = folder / "mine.parquet"
-    columns = "--text-column", "body", "--label-column", "team"
-    command("train", SAMPLE, *columns, "--where", "split = 'train'", "-o", model)
-    command("publish", model, folder / "models")
+    follow(folder, TRAIN, PUBLISH, SCORE)
     page.reload()
-    assert expect_the_figures_of_sql(page, folder) != before
+    after = expect_the_figures_of_sql(page, folder)
+    assert [before[1], after[1]] == SHARES_ROUTED
+    expect(live.first).to_have_text("2")
+    expect(live.last).to_have_text("by this model")
+
+
+def test_a_chart_of_ones_own_by_date_and_channel_ignores_the_picked_ticket(page):
+    datasets = page.request.get("/api/v1/dataset/").json()["result"]
+    [routed] = [each["id"] for each in datasets if each["table_name"] == "routed"]
+    board = page.request.get("/api/v1/dashboard/tickets").json()["result"]
+    token = page.request.get("/api/v1/security/csrf_token/").json()["result"]
+    settings = {"viz_type": "table", "query_mode": "raw", "all_columns": ["created_at", "channel"]}
+    chart = {
+        "slice_name": "My own",
+        "viz_type": "table",
+        "datasource_id": routed,
+        "datasource_type": "table",
+        "dashboards": [board["id"]],
+        "params": json.dumps(settings | {"datasource": f"{routed}__table", "page_length": 0}),
+    }
+    assert page.request.post("/api/v1/chart/", data=chart, headers={"X-CSRFToken": token}).ok
+    page.set_viewport_size({"width": 1400, "height": 1800})
+    page.goto("/superset/dashboard/tickets/")
+    mine = browser.chart(page, "My own").locator("tbody tr")
+    expect(mine).to_have_count(363)
+    browser.pick(page, "Your drone left")
+    page.wait_for_load_state("networkidle")
+    assert mine.count() == 363
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """start.sh and the dashboard's queries, with a stand-in for Superset."""
 
 import os
+import runpy
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -9,14 +11,21 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from support import command, fetch
+from superset.your_own_model import PUBLISH, SCORE, SHARES_ROUTED, TRAIN, follow
+from support import column, command, fetch
 
-EXAMPLE = Path(__file__).parents[2] / "examples/superset"
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples/superset"
+charts = runpy.run_path(str(EXAMPLE / "charts.py"))
 
 
 def stand_in(folder, superset='echo "superset $*"'):
-    """A folder that looks as if Superset were installed in it."""
-    python = f'[[ $1 = */dashboard.py ]] || exec {shlex.quote(sys.executable)} "$@"'
+    """A folder that looks as if Superset were installed in it. `accepted` is its password."""
+    python = f"""case $1 in
+        */dashboard.py) ;;
+        */admin.py) cat >accepted ;;
+        *) exec {shlex.quote(sys.executable)} "$@" ;;
+    esac"""
     (folder / "venv/bin").mkdir(parents=True, exist_ok=True)
     (folder / "installed").touch()
     for name, script in {"python": python, "superset": superset}.items():
@@ -49,6 +58,12 @@ def support(runs):
         yield con
 
 
+@pytest.fixture
+def moved(runs, tmp_path):
+    """A copy of that folder, for a test to change. Its next start points the views at the copy."""
+    return shutil.copytree(runs[0], tmp_path / "moved [1]")
+
+
 def rows(con, name):
     return con.sql((EXAMPLE / f"{name}.sql").read_text("utf-8")).df()
 
@@ -71,19 +86,105 @@ def test_the_next_run_goes_on_and_listens_locally(runs):
     assert (folder / "password").stat().st_mode & 0o077 == 0
 
 
-def test_a_later_run_leaves_the_users_files_alone(runs):
-    folder, *_ = runs
-    for _ in range(5):
-        command("publish", folder / "models/0001.parquet", folder / "models")
-    (folder / "model.parquet").write_text("mine")
+def test_a_later_run_leaves_the_users_files_alone(moved):
+    command("publish", moved / "models/0001.parquet", moved / "models")
+    (moved / "model.parquet").write_text("mine")
 
     def files():
-        paths = [*folder.glob("models/**/*"), folder / "model.parquet", folder / "password"]
+        paths = [*moved.glob("models/**/*"), moved / "model.parquet", moved / "password"]
         return {path: path.read_bytes() for path in paths if path.is_file()}
 
     before = files()
-    assert start(folder).returncode == 0
+    assert start(moved).returncode == 0
     assert files() == before
+
+
+def test_a_removed_password_gives_way_to_one_that_superset_was_told(moved):
+    first = (moved / "password").read_text()
+    (moved / "password").unlink()
+    (moved / "venv/bin/python").write_text("#!/usr/bin/env bash\n[[ $1 != */admin.py ]]\n")
+    assert start(moved).returncode == 1
+    assert not (moved / "password").exists()
+
+    stand_in(moved)
+    assert start(moved).returncode == 0
+    assert (moved / "password").read_text() == (moved / "accepted").read_text() != first
+
+
+def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path):
+    """It has no inbox, and its thresholds are in a table beside a model of format 2."""
+    stand_in(tmp_path)
+    for name in ("ready", "password", "secret"):
+        (tmp_path / name).write_text("kept")
+    command("publish", ROOT / "tests/models/format_2_blend.parquet", tmp_path / "models")
+    with duckdb.connect(tmp_path / "support.duckdb") as con:
+        con.execute(f"""
+            CREATE TABLE tickets AS SELECT *, body AS text FROM '{ROOT}/data/tickets.parquet';
+            CREATE VIEW held_back AS FROM tickets WHERE split = 'test';
+            CREATE TABLE thresholds AS SELECT NULL::VARCHAR AS label, 0.9 AS threshold
+        """)
+    started = start(tmp_path)
+    assert "superset run" in started.stdout, started.stderr
+    assert (tmp_path / "password").read_text() == "kept"
+    with duckdb.connect(tmp_path / "support.duckdb", read_only=True) as con:
+        routed = "SELECT count(*) FROM maxent_route('model', 'held_back', 'thresholds')"
+        assert fetch(con, routed) == [(236,)]
+
+
+def test_the_pages_own_model_and_new_tickets_reach_an_open_connection(moved):
+    assert start(moved).returncode == 0
+    with duckdb.connect(moved / "support.duckdb", read_only=True) as con:
+
+        def shown():
+            [live] = rows(con, "datasets/live_model").itertuples()
+            share = rows(con, "datasets/routed")["routed_label"].notna().mean()
+            return live.version, live.routes, f"{share:.1%}"
+
+        before, after = SHARES_ROUTED
+        assert before != after
+        assert shown() == (1, "by this model", before)
+        follow(moved, TRAIN, PUBLISH)
+        assert shown() == (2, "stale: run score", before)
+        follow(moved, SCORE)
+        assert shown() == (2, "by this model", after)
+        assert rows(con, "queries/classify_a_text")["team"].item() == "billing"
+
+        new = con.sql("SELECT * REPLACE (5000 AS id) FROM held_back LIMIT 1")
+        new.write_parquet(str(moved / "inbox/new.parquet"))
+        command("score", moved / "models", moved / "inbox", "-o", moved / "routes")
+        assert 5000 in set(rows(con, "datasets/routed")["id"])
+
+
+def test_routed_has_a_date_and_a_channel_and_needs_no_model(support):
+    routed = rows(support, "datasets/routed")
+    assert routed["created_at"].dt.month.nunique() == 12
+    assert set(routed["channel"]) == {"chat", "email", "web"}
+    [(_, plan)] = fetch(support, "EXPLAIN " + (EXAMPLE / "datasets/routed.sql").read_text())
+    assert "JOIN" not in plan
+
+
+def test_the_reasons_can_be_filtered_by_nothing_but_one_ticket(support):
+    reasons, listed = rows(support, "datasets/reasons"), charts["TICKETS"].settings["all_columns"]
+    assert set(listed) & set(reasons) == {listed[0]} == {"ticket"}
+    assert set(reasons["ticket"]) == set(rows(support, "datasets/routed")["ticket"])
+    assert reasons.groupby("ticket")["id"].nunique().max() == 1
+
+
+def test_a_click_filters_the_reasons_and_no_chart_that_is_added_later():
+    titles = [chart.title for _, row in charts["ROWS"] for chart in row]
+    ids = {title: number for number, title in enumerate(titles, 1)}
+    parents = {
+        number: charts["layout"](ids)[f"CHART-{number}"]["parents"] for number in ids.values()
+    } | {99: ["ROOT_ID", "GRID_ID", "ROW-added"]}
+    # This is Superset's rule for a scope.
+    reached = {
+        (source, number)
+        for source, each in charts["cross_filters"](ids)["chart_configuration"].items()
+        for scope in [each["crossFilters"]["scope"]]
+        for number, path in parents.items()
+        if number not in scope["excluded"] and set(path) & set(scope["rootPath"])
+    }
+    assert reached == {(ids[charts["TICKETS"].title], ids[charts["REASONS"].title])}
 
 
 def test_a_busy_or_wrong_port_is_refused_before_any_work(tmp_path):
@@ -94,9 +195,8 @@ def test_a_busy_or_wrong_port_is_refused_before_any_work(tmp_path):
 
 
 def test_the_dashboard_shows_only_held_back_tickets(support):
-    held_back = {
-        number for (number,) in fetch(support, "SELECT id FROM tickets WHERE split = 'test'")
-    }
+    unseen = "SELECT id FROM tickets WHERE split = 'test' OR month(created_at) = 12"
+    held_back = set(column(support, unseen))
     assert set(rows(support, "datasets/routed")["id"]) == held_back
     assert set(rows(support, "datasets/reasons")["id"]) == held_back
     assert rows(support, "datasets/drift")["tickets"].sum() == len(held_back)
@@ -115,5 +215,5 @@ def test_the_dashboard_finds_the_planted_drift_alone(support):
 
 def test_the_saved_queries_run_on_a_read_only_connection(support):
     assert rows(support, "queries/classify_a_text")["team"].item() == "billing"
-    scored = rows(support, "queries/score_a_table")
-    assert rows(support, "queries/train_a_model")["documents"].item() == len(scored) > 0
+    assert len(rows(support, "queries/score_a_table")) == 363
+    assert rows(support, "queries/train_a_model")["documents"].item() == 236

@@ -4,7 +4,7 @@ WITH dated AS (
         WHEN created_at < DATE '2026-09-01' THEN '2026-01 to 08'
         ELSE strftime(created_at, '%Y-%m')
     END AS month
-    FROM held_back
+    FROM stored_routes
 )
 
 SELECT

@@ -1,4 +1,5 @@
+-- The routes as `maxent-duckdb score` stored them. This query scores nothing.
 SELECT
-    id, concat('#', id, ' ', body) AS ticket, team, predicted_label AS predicted, probability,
-    routed_label, coalesce(reason, 'routed') AS decision
-FROM maxent_route('model', 'held_back', 'thresholds')
+    id, created_at, channel, language, concat('#', id, ' ', body) AS ticket, team,
+    predicted_label AS predicted, probability, routed_label, coalesce(reason, 'routed') AS decision
+FROM stored_routes

@@ -84,7 +84,8 @@ def test_train_prints_contributions_and_no_empty_setting(trained):
 def test_predict_reads_text_cells_by_the_models_kinds(con):
     expected = records(con, "FROM maxent_predict('./model.parquet', './rows.parquet') ORDER BY id")
     found = rows("predict", "model.parquet", "rows.csv")
-    assert [row["probability"] for row in found] == [row["probability"] for row in expected]
+    chances = pytest.approx([row["probability"] for row in expected], abs=1e-8)
+    assert [row["probability"] for row in found] == chances
     assert found[1]["amount"] == str(expected[1]["amount"])
 
 

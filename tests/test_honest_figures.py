@@ -17,6 +17,7 @@ from support import (
     create,
     evaluate,
     fetch,
+    in_full,
     inbox,
     info,
     records,
@@ -76,7 +77,7 @@ def test_labels_drawn_by_lot_show_chance(con, copies, options):
     assert_chance(con, by_lot(300, copies), **options)
 
 
-@settings(max_examples=8)
+@settings(max_examples=in_full(8, 2))
 @given(
     copies=st.sampled_from(list(COPIES)),
     options=st.fixed_dictionaries(

@@ -45,14 +45,14 @@ def test_the_model_is_that_of_one_statement(con, scratch, case):
     mx.train(con, "docs", "temp.model", progress=lambda *step: steps.append(step), **options)
     whole = call("maxent_train", "docs", **options)
     assert fetch(con, "FROM model ORDER BY ALL") == fetch(con, f"FROM {whole} ORDER BY ALL")
-    for stage in ("Counting", "Weighing"):
+    for stage in ("Counting", "Fitting"):
         shares = [share for name, share in steps if name == stage]
         assert len(shares) > 1
         assert shares == sorted(set(shares))
     assert not list(scratch.iterdir())
 
 
-@pytest.mark.parametrize("stage", ["Counting", "Weighing"])
+@pytest.mark.parametrize("stage", ["Counting", "Fitting"])
 def test_an_interruption_keeps_the_old_model(con, scratch, stage):
     def interrupt(name, share):
         if name == stage and share:

@@ -115,16 +115,15 @@ _maxent_matches AS (
     FROM _maxent_streamed('_maxent_values') INNER JOIN _maxent_weights USING (feature)
 ),
 
--- The offset keeps DuckDB from testing the filters below on every match.
+-- With an id that depends on a sum, DuckDB cannot test the filters below on every match.
 _maxent_summed AS MATERIALIZED (
     SELECT
-        id, label_id AS first_id, [*COLUMNS('^weight_')] AS sums,
+        id * sign(matches) AS id, label_id AS first_id, [*COLUMNS('^weight_')] AS sums,
         {
             'matches': matches - 1, 'known': known, 'squares': squares, 'scale': scale,
             'weight': weight
         } AS shared
     FROM _maxent_sums('_maxent_matches')
-    OFFSET 0 -- noqa: AM09
 ),
 
 _maxent_with_extras AS NOT MATERIALIZED (

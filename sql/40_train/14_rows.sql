@@ -12,8 +12,8 @@ list_transform(
 -- Takes a keyed table. Gives it with its text normalised, its `_maxent_fields` folded, and two
 -- hashes. `_maxent_row_key`
 -- covers all that a model reads of the row. `_maxent_copy_key` is shared by its copies: the rows
--- with the same tokens, or failing those the same vector, whatever their other columns. It is NULL
--- for a row of categories alone, since those are alike by chance.
+-- with the same tokens but for ! and ?, or failing those the same vector, whatever their other
+-- columns. It is NULL for a row of categories alone, since those are alike by chance.
 CREATE OR REPLACE MACRO _maxent_with_row_keys(input_table, settings_table) AS TABLE
 WITH _maxent_normal AS (
     SELECT
@@ -37,6 +37,8 @@ SELECT
     md5_number_lower(concat(_maxent_text_key, _maxent_fields::VARCHAR, _maxent_sketch))
         AS _maxent_row_key,
     CASE
+        WHEN contains(_maxent_tokens, '!') OR contains(_maxent_tokens, '?')
+            THEN md5_number_lower(replace(replace(_maxent_tokens, '! ', ''), '? ', ''))
         WHEN _maxent_tokens != ' ' THEN _maxent_text_key
         WHEN _maxent_sketch IS NOT null THEN md5_number_lower(_maxent_sketch)
         WHEN coalesce(contains(_maxent_fields::VARCHAR, chr(31) || 'number'), true)

@@ -289,7 +289,7 @@ _maxent_tallied AS (
 
 SELECT CASE
     WHEN has_keywords OR judged < 10 THEN coalesce(mcnemar_z > -1.65, true)
-    ELSE mcnemar_z >= 1.96 OR mcnemar_z > -1 AND (kappa >= 0.65 OR adopted_kappa >= 0.85)
+    ELSE mcnemar_z >= 1.96 OR mcnemar_z >= -1 AND (kappa >= 0.65 OR adopted_kappa >= 0.85)
 END AS helps
 FROM _maxent_tallied;
 
@@ -420,7 +420,7 @@ _maxent_new_labels AS (
 )
 
 SELECT * EXCLUDE (new_chain, new_weight, new_label) REPLACE (
-    coalesce(new_label, label) AS label,
+    coalesce(cast_to_type(new_label, label), label) AS label,
     _maxent_if(new_chain IS null, label_keys, [_maxent_key(new_label)]) AS label_keys,
     _maxent_if(new_chain IS null, origin, 'adopted') AS origin,
     coalesce(new_weight, row_weight) AS row_weight, new_chain AS chain

@@ -26,7 +26,7 @@ CREATE OR REPLACE MACRO _maxent_moment(spelt, name) AS
 coalesce(
     try_cast(spelt AS DOUBLE), epoch(try_cast(spelt AS TIMESTAMPTZ)),
     _maxent_fail(concat(
-        'the column "', name, '" has ', coalesce(_maxent_quoted(spelt), 'NULL'), ', which is no ',
+        'the column "', name, '" has ', _maxent_literal(spelt), ', which is no ',
         'date such as 2026-01-31, time or number; correct it, or leave the row out.'
     ))
 );

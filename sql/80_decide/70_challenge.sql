@@ -134,8 +134,8 @@ WHERE CASE
     WHEN is_suspect
         THEN _maxent_fail(concat(
             'the new model is far more often right on these rows than on rows held out in ',
-            'training, ',
-            'so they look like its training rows; give rows that neither model was trained on.'
+            'training, so they look like its training rows; give rows that neither model was ',
+            'trained on.'
         ))
     ELSE _maxent_require(is_shared IS NOT false, concat(
         'neither model has any of these labels, such as ', _maxent_quoted(example),

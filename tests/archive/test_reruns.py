@@ -7,7 +7,6 @@ from itertools import product
 
 import pytest
 from archive.archives import (
-    in_full,
     manifest,
     outputs,
     predicted,
@@ -16,6 +15,7 @@ from archive.archives import (
     write,
     write_texts,
 )
+from support import in_full
 
 import maxent_duckdb as mx
 

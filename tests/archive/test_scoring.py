@@ -249,7 +249,7 @@ def test_a_piece_too_large_for_memory_is_halved(con, model, archive, output, mon
     run_query = engine.run_query
 
     def with_little_memory(con, query, tables):
-        if len(tables["piece"]) > 400:
+        if len(tables["_maxent_rows"]) > 400:
             raise engine.PieceTooLarge("out of memory")
         return run_query(con, query, tables)
 

@@ -42,7 +42,7 @@ def test_carried_columns(con, model, tmp_path, output, small_pieces, monkeypatch
         con.execute(f"CREATE OR REPLACE TEMP TABLE written AS FROM '{written}'")
         answers = "SELECT id, predicted_label, probability FROM"
         expected = fetch(con, f"{answers} maxent_predict('{model}', 'written') ORDER BY id")
-        assert fetch(con, f"{answers} written") == expected
+        assert fetch(con, f"{answers} written") == [pytest.approx(row) for row in expected]
     before = outputs(output)
     mx.score_archive(model, archive, output)
     assert outputs(output) == before

@@ -85,6 +85,7 @@ def test_every_version_decides_alike_from_stored_macros(ask_pool, dashboard_data
     given = """WITH cuts AS (SELECT NULL AS label, 0.99 AS threshold),
         mix AS (SELECT DISTINCT label, 0.25 AS share FROM tickets),
         even AS MATERIALIZED (FROM maxent_rebalance('closed_form', 'mix')),
+        unseen AS (SELECT subject AS text, label FROM tickets),
         chances AS (FROM maxent_probabilities('closed_form', 'tickets'))"""
     queries = [
         f"{given} SELECT {figure} FROM {source}"
@@ -92,7 +93,7 @@ def test_every_version_decides_alike_from_stored_macros(ask_pool, dashboard_data
             ("count(routed_label)", "maxent_route('inequality', 'tickets', 'cuts')"),
             ("max(share)", "maxent_shares('inequality', 'tickets')"),
             ("min(q_value)", "maxent_drift('closed_form', 'tickets', 'language', 'ja')"),
-            ("gain_low", "maxent_challenge('inequality', 'even', 'tickets')"),
+            ("gain_low", "maxent_challenge('inequality', 'even', 'unseen')"),
             ("min(roc_auc)", "maxent_ranking('chances')"),
         ]
     ]

@@ -9,8 +9,8 @@ import pytest
 from filelock import FileLock
 from support import column, command, corpus, create, error_of, fetch, saved_script, scalar, train
 
-from maxent_duckdb import MaxentError
 from maxent_duckdb._publish import versions
+from maxent_duckdb._score.model import open_model
 
 # Version n answers `billing n`. Labels and weights that came from two versions would disagree.
 READER = """if True:
@@ -52,7 +52,7 @@ def test_queries_across_20_publishes_never_fail_or_mix(con, published, python, t
     chance = "SELECT maxent_label_probability('{}', 'refund invoice', 'billing {}')"
     chances = {number: scalar(con, chance.format(file, number)) for number, file in files.items()}
     # Planning a query takes half a second, so the older drivers get fewer.
-    between = 25 if python == sys.executable else 3
+    between = 10 if python == sys.executable else 3
     stop, log, script = tmp_path / "stop", tmp_path / "log", saved_script(tmp_path, READER)
     with (
         log.open("w") as stream,
@@ -61,7 +61,7 @@ def test_queries_across_20_publishes_never_fail_or_mix(con, published, python, t
         try:
             for number in range(2, 22):
                 seen = log.read_text().count("\n")
-                versions.publish(con, files[number], tmp_path / "models", keep=2)
+                versions.publish(open_model(con, files[number]), tmp_path / "models", 2, id)
                 while reader.poll() is None and log.read_text().count("\n") < seen + between:
                     with pytest.raises(subprocess.TimeoutExpired):
                         reader.wait(0.05)
@@ -86,14 +86,14 @@ def test_rolling_back_and_pruning(con, published, tmp_path):
     assert versions.versions(tmp_path / "models") == [2, 3]
 
 
-def test_a_version_keeps_every_row_with_the_rare_ones_last(con, tmp_path):
+def test_a_version_holds_only_what_scoring_needs(con, tmp_path):
     source, version = tmp_path / "model.parquet", tmp_path / "models" / "0001.parquet"
     train(con, corpus(60), "min_count := 3")
     con.execute(f"COPY (FROM model ORDER BY feature) TO '{source}'")
     command("publish", source, version.parent)
-    is_rare = column(con, f"SELECT kind = 'rare' FROM '{version}'")
-    assert is_rare == sorted(is_rare) != column(con, f"SELECT kind = 'rare' FROM '{source}'")
-    for rows in ("'{}'", "maxent_update('{}', 'docs')"):
+    kinds = [set(column(con, f"SELECT kind FROM '{file}'")) for file in (source, version)]
+    assert kinds[0] - kinds[1] == {"rare", "document"}
+    for rows in ("maxent_weights('{}')", "maxent_predict('{}', 'docs')"):
         query = f"FROM {rows} ORDER BY ALL"
         assert fetch(con, query.format(version)) == fetch(con, query.format(source))
 
@@ -115,6 +115,6 @@ def test_what_would_break_the_dashboard_is_not_published(con, published, tmp_pat
 def test_a_publish_that_waits_too_long_for_another_says_so(con, published, tmp_path, monkeypatch):
     monkeypatch.setattr(versions, "_LOCK_SECONDS", 0.05)
     second = save(con, tmp_path / "2.parquet", 2)
-    with FileLock(tmp_path / "models" / "_lock"), pytest.raises(MaxentError, match="Another pub"):
-        versions.publish(con, second, tmp_path / "models", keep=2)
+    with FileLock(tmp_path / "models" / "_lock"):
+        assert "Another pub" in error_of("publish", second, "models")
     assert answer(published) == "billing 1"

@@ -86,7 +86,7 @@ def test_rebalancing_is_bayes_rule_and_the_last_one_counts(trained, model):
     assert after[-1] == pytest.approx(wanted)
 
 
-def test_a_rebalanced_model_finds_the_same_shares_and_an_update_undoes_it(trained):
+def test_a_rebalanced_model_finds_the_same_shares_and_an_update_keeps_them(trained):
     store(trained, "skewed", f"fresh WHERE {SKEWED}")
     give(trained, ["l00", "l01", "l02"], [0, 0.9, 0.1])
     store(trained, "shifted", "maxent_rebalance('model', 'mix')")
@@ -96,8 +96,8 @@ def test_a_rebalanced_model_finds_the_same_shares_and_an_update_undoes_it(traine
     )
     assert again == pytest.approx(first, abs=1e-3)
     assert info(trained, "shifted")["held_out_accuracy"] is None
-    seal = "SELECT value FROM maxent_update('{}', 'skewed') WHERE setting = 'seal'"
-    assert fetch(trained, seal.format("shifted")) == fetch(trained, seal.format("model"))
+    kept = "SELECT scale FROM maxent_update('shifted', 'skewed') WHERE kind = 'label'"
+    assert column(trained, kept + " ORDER BY label") == pytest.approx([0, 0.9, 0.1], abs=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,18 @@ class Dense:
     constants: np.ndarray  # (K,)
 
 
+def under_ceilings(chances, examples, multi_label):
+    """The rule of docs/model-format.md for labels with few examples."""
+    doubts = np.array([0 if count is None else 1 / (count + 1) for count in examples])
+    if multi_label:
+        against = 1 / chances - 1
+        return 1 / (1 + against + doubts * np.maximum(1 - against, 0))
+    best, top = chances.argmax(axis=1), chances.max(axis=1, keepdims=True)
+    added = doubts[best, None] * np.maximum(2 - 1 / top, 0)
+    shared = added / (len(doubts) - 1) * (np.arange(len(doubts)) != best[:, None])
+    return (chances / top + shared) / (1 / top + added)
+
+
 @pytest.fixture
 def fit(con):
     """Make the tables `docs` and `model`."""
@@ -52,8 +64,10 @@ def agreeing(con, monkeypatch):
         values = feature_values(corpus, options.get("values", "tfidf"), model.scales, float)
         weights = model.pairs.toarray() + model.shared[:, None]
         weights[corpus.kinds == Kind.TEXT] += model.unseen
-        scores = model.biases + model.slope * (model.constants + values.T @ weights)
+        fitted = model.calibration
+        scores = fitted.biases + fitted.slope * (model.constants + values.T @ weights)
         expected = expit(scores) if corpus.multi_label else softmax(scores, axis=1)
+        expected = under_ceilings(expected, fitted.examples, corpus.multi_label)
         query = """SELECT list(probability ORDER BY probability)
             FROM maxent_probabilities('model', 'docs')
             GROUP BY candidate_label ORDER BY candidate_label"""

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
-from support import corpus, create, fetch, train
+from support import corpus, fetch, train
 
 from maxent_duckdb._solver.closed_form import ClosedForm
 

@@ -36,7 +36,7 @@ def test_a_missing_text_column_lists_the_others(trained, call, rows):
 @pytest.mark.parametrize(
     ("label", "message"),
     [
-        ("team", r'no column "label";.* label_column\. The columns are text, team'),
+        ("team AS desk", r'no column "(label|team)";.* label_column\. The columns are text, desk'),
         ("{'name': team, 'id': 1} AS label", 'the column "label" holds nested values'),
     ],
     ids=["missing", "struct"],
@@ -54,15 +54,17 @@ def test_judging_needs_predictions(trained, call):
         fetch(trained, f"FROM {call}'tickets', label_column := 'team')")
 
 
-def test_scoring_reads_text_or_else_the_models_own_column(trained):
+def test_scoring_reads_the_models_own_column_or_else_text(trained):
     query = "SELECT DISTINCT predicted_label FROM maxent_predict('model', 'docs'{})"
     create(trained, "docs", [(1, "app crash")], "id, BODY")
     assert column(trained, query.format("")) == ["tech"]
     with refused('no column "text"'):
         fetch(trained, query.format(", text_column := 'text'"))
     create(trained, "docs", [("app crash", "refund")], "body, Text")
+    assert column(trained, query.format("")) == ["tech"]
+    assert column(trained, query.format(", text_column := 'text'")) == ["billing"]
+    create(trained, "docs", ["refund"], "text")
     assert column(trained, query.format("")) == ["billing"]
-    assert column(trained, query.format(", text_column := 'body'")) == ["tech"]
 
 
 def test_a_models_several_text_columns_are_joined_in_its_order(trained):

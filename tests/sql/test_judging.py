@@ -59,7 +59,7 @@ def test_multi_label_metrics_match_scikit_learn(con):
     train(con, rows[:12])
     truth = MultiLabelBinarizer().fit_transform([tags for _, tags in rows[12:]])
     chances = np.array(probabilities(con, [text for text, _ in rows[12:]]))
-    chosen = (chances >= 0.5) | (np.arange(3) == chances.argmax(axis=1, keepdims=True))
+    chosen = (chances >= info(con)["cut"]) | (np.arange(3) == chances.argmax(axis=1, keepdims=True))
     found = evaluate(con, rows[12:])
     assert found["accuracy"] == pytest.approx(metrics.accuracy_score(truth, chosen))
     assert found["accuracy"] < 1

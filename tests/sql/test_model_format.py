@@ -95,7 +95,9 @@ DAMAGE = [
 ]
 
 
-@pytest.mark.parametrize("name", ["1_multinomial", "1_inequality", "1_multi_label", "2_blend", "3_blend"])
+@pytest.mark.parametrize(
+    "name", ["1_multinomial", "1_inequality", "1_multi_label", "2_blend", "3_blend"]
+)
 def test_a_damaged_model_is_refused(con, name):
     store(con, "saved", f"'{SAVED}/format_{name}.parquet'")
     for damage in DAMAGE:
@@ -115,7 +117,8 @@ def test_every_reader_refuses_a_model_that_was_cut_short(trained, query):
     "damage",
     [
         "SELECT * REPLACE (if(feature = 'app', weight + 0.01, weight) AS weight) FROM saved",
-        "SELECT * REPLACE (if(kind = 'pair', 3 - label_id, label_id) AS label_id) FROM saved",
+        """SELECT * REPLACE (if(label_id > 0 AND label IS NULL, 3 - label_id, label_id) AS label_id)
+        FROM saved""",
         "SELECT * REPLACE (if(label = 'tech', 'sales', label) AS label) FROM saved",
         "SELECT * REPLACE (bias + label_id AS bias) FROM saved",
         "FROM saved WHERE kind != 'subword'",
@@ -124,7 +127,7 @@ def test_every_reader_refuses_a_model_that_was_cut_short(trained, query):
         changed("ngrams", 3),
     ],
 )
-def test_format_2_proves_that_nothing_was_changed(blended, damage):
+def test_the_checksums_prove_that_nothing_was_changed(blended, damage):
     store(blended, "model", f"({damage})")
     with refused("not a whole model"):
         fetch(blended, "SELECT maxent_classify('model', 'app')")

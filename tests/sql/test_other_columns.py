@@ -90,7 +90,7 @@ def test_what_is_unknown_says_nothing_and_a_far_number_takes_the_nearest_bin(tra
         ("EXCLUDE (plan)", 'reads the column "plan"'),
         ("EXCLUDE (vector)", 'reads the column "vector"'),
         ("EXCLUDE (subject)", 'no column "subject"'),
-        ("REPLACE ('12,5' AS amount)", "held numbers in training, but has '12,5'"),
+        ("REPLACE ('12x5' AS amount)", "held numbers in training, but has '12x5'"),
         ("REPLACE ([1, 2] AS vector)", "has 2 numbers, not 3"),
         ("REPLACE ([1, 'nan'::DOUBLE, 3] AS vector)", "holds NaN"),
         ("REPLACE ([1, NULL, 3] AS vector)", "holds NaN, NULL"),

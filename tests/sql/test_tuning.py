@@ -102,19 +102,14 @@ def test_multi_label_models_are_accurate_and_calibrated(con):
 
 
 def test_the_sample_is_bounded(con):
-    store(con, "docs", "(SELECT 'w' || range AS text, range % 2 AS label FROM range(20000))")
     query = """
         WITH found AS (
-            SELECT row_number() OVER () AS id, text AS content, label,
-                [label::VARCHAR] AS label_keys,
-                NULL::VARCHAR AS group_key, NULL::VARCHAR[] AS fields, NULL::FLOAT[] AS vector
-            FROM docs
+            SELECT range AS row_key, range AS unit, 5 AS bytes, 0 AS priority FROM range(20000)
         ),
-        labels AS (FROM _maxent_label_dictionary('found')),
-        ranked AS (SELECT *, 0 AS priority FROM _maxent_distinct_rows('found'))
-        SELECT count(*) FROM _maxent_sample('ranked', 'labels', 1)
+        labels AS (SELECT 2 AS label_id)
+        SELECT count(*) FROM _maxent_sample('found', 'labels', 1)
     """
-    assert scalar(con, query) == 5000
+    assert scalar(con, query) == 3000
 
 
 def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
@@ -122,12 +117,14 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
     truth = chance.integers(4, size=1500)
     scores = 7 * (chance.normal(size=(1500, 4)) + 1.5 * np.eye(4)[truth] + [0, 0.5, -0.5, 1])
     cells = [
-        (row, label, float(scores[row, label]), bool(truth[row] == label), 10**9, 10**10, False)
+        (row, label, float(scores[row, label]), bool(truth[row] == label))
         for row in range(1500)
         for label in range(4)
     ]
-    names = "id, label_id, score, is_true, in_label, in_all, multi_label"
-    create(con, "cells", cells, names)
+    create(con, "scored", cells, "id, label_id, score, is_true")
+    plenty = "1e9 AS examples, 1e10 AS all_examples, NULL::DOUBLE AS logsumexp"
+    flags = "false AS has_ceiling, false AS multi_label, false AS is_raw"
+    store(con, "cells", f"(SELECT *, {plenty}, {flags} FROM scored)")
     slopes, biases = zip(
         *fetch(con, "SELECT slope, bias FROM _maxent_calibrate('cells') ORDER BY label_id"),
         strict=True,

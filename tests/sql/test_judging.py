@@ -16,6 +16,7 @@ from support import (
     create,
     evaluate,
     fetch,
+    info,
     probabilities,
     records,
     refused,

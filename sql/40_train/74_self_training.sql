@@ -87,18 +87,24 @@ SELECT keyword_id, unnest(arg_min(id, row_key, 50)) AS id FROM _maxent_found GRO
 
 -- Takes rows with `id`, `features`, `fields` and `origin`. Gives the `mass` of each `id` and
 -- `feature` that the rounds go by, with its `evidence`: the words and columns that two rows have,
--- and the phrases of keywords and of scripts without spaces. Others are slow, and gain nothing.
+-- keywords, and in scripts without spaces the pairs of letters, or in a short text the triples
+-- too. Others are slow, and gain nothing.
 CREATE OR REPLACE MACRO _maxent_round_values(featured_table, settings_table) AS TABLE
 WITH _maxent_spelt_out AS MATERIALIZED (
     SELECT unnest(features) AS feature FROM query_table(featured_table) WHERE origin = 'keyword'
 ),
 
 _maxent_found AS MATERIALIZED (
+    SELECT * EXCLUDE (is_short)
     FROM (
-        SELECT id, _maxent_mass(features) AS mass, unnest(features) AS feature
+        SELECT
+            id, _maxent_mass(features) AS mass, unnest(features) AS feature,
+            len(features) < 300 AS is_short
         FROM query_table(featured_table)
     )
-    WHERE _maxent_is_word(feature) OR _maxent_is_unspaced(feature)
+    WHERE
+        _maxent_is_word(feature)
+        OR (is_short OR feature NOT LIKE '% % %') AND _maxent_is_unspaced(feature)
         OR feature IN (FROM _maxent_spelt_out)
     UNION ALL
     SELECT id, _maxent_mass_unit()::BIGINT, unnest(fields) FROM query_table(featured_table)

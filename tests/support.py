@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from maxent_duckdb._cli import app
 
 TWO_TEAMS = [("refund my invoice", "billing"), ("app crash on login", "tech")] * 3
+_MODELS = {}
 PAPER = "method := 'analytic', delta := 0.5, epsilon := 0.5, calibrate := false"
 PAPER_OPTIONS = {"method": "analytic", "delta": 0.5, "epsilon": 0.5, "calibrate": False}
 
@@ -36,9 +37,16 @@ def store(con, name, query):
 
 
 def train(con, rows, options="", name="model"):
-    """Make the tables `docs` and `name`."""
+    """Make the tables `docs` and `name`. Tests that ask for the same model share it."""
     create(con, "docs", rows)
-    store(con, name, f"maxent_train('docs'{options and ', '}{options})")
+    key = repr(rows), options
+    # Keywords are in a table, which may have changed.
+    if key not in _MODELS or "keywords" in options:
+        trained = con.sql(f"FROM maxent_train('docs'{options and ', '}{options})")
+        _MODELS[key] = trained.to_arrow_table()
+    con.register("given", _MODELS[key])
+    store(con, name, "given")
+    con.unregister("given")
 
 
 def inbox(con, texts):

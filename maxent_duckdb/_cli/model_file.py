@@ -110,8 +110,9 @@ def seen_rows(model: "Model", docs: "Documents") -> int:
 def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, judged: int) -> None:
     """Say so if the rows that were judged are, or look like, those of training."""
     from .._core.quoting import call
+    from .._score.model import SEEN_SHARE_TO_WARN
 
-    if 4 * (seen := seen_rows(model, docs)) > judged:
+    if (seen := seen_rows(model, docs)) >= SEEN_SHARE_TO_WARN * judged:
         say(f"Warning: the model was trained on {seen:,} of these rows; judge it on others.")
     if held_out := float(model.stored.get("held_out_accuracy", 0)):
         is_too_good = call("_maxent_is_too_good", accuracy * judged, judged, held_out)

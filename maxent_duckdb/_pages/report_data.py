@@ -6,7 +6,7 @@ from unicodedata import normalize
 from duckdb import DuckDBPyConnection
 
 from .._core.quoting import call, literal
-from .._score.model import Model
+from .._score.model import SEEN_SHARE_TO_WARN, Model
 from .floors import find_floors, lower_floor
 from .mistakes import confident_mistakes, examples
 from .rows import Row, readable_cells, records
@@ -21,8 +21,6 @@ _FEATURES_READ = 100
 # Enough of a label's texts to tell what word some letters are usually in.
 _SAMPLE_CHARACTERS = 200_000
 _TEXT_CHARACTERS = 5000
-# Fewer training rows are the stray copies that most collections have.
-_WORTH_A_WARNING = 0.05
 _Z_AT_95 = "1.96e0"
 
 
@@ -109,7 +107,7 @@ def _overlap(con: DuckDBPyConnection, model: Model, info: Row) -> Row:
             FROM {call("_maxent_model_rows", model.rows)} WHERE kind = 'document'
         )
         SELECT
-            seen, is_known, seen >= {_WORTH_A_WARNING} * documents AS is_large,
+            seen, is_known, seen >= {SEEN_SHARE_TO_WARN} * documents AS is_large,
             NOT is_known AND _maxent_is_too_good(accuracy * documents, documents, {held_out})
                 AS is_suspect
         FROM _maxent_headline, listed, (SELECT count(*) AS seen FROM {seen})

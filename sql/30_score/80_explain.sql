@@ -95,8 +95,8 @@ FROM (SELECT unnest(id), label_id, scale, weight FROM _maxent_sums('_maxent_matc
 INNER JOIN _maxent_factors USING (id, question, label_id)
 GROUP BY id, question, feature, is_text;
 
--- The rows of maxent_explain. With a `truth_column`, a wrong label is weighed against the true one,
--- and a model of several labels also explains the true labels that it missed.
+-- Gives the rows of maxent_explain. With a `truth_column`, a wrong label is weighed against the
+-- true one, and a model of several labels also explains the true labels that it missed.
 CREATE OR REPLACE MACRO _maxent_explain(model, docs, top, text_column, truth_column) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 

@@ -87,8 +87,8 @@ SELECT keyword_id, unnest(arg_min(id, row_key, 50)) AS id FROM _maxent_found GRO
 
 -- Takes rows with `id`, `features`, `fields` and `origin`. Gives the `mass` of each `id` and
 -- `feature` that the rounds go by, with its `evidence`: the words and columns that two rows have,
--- keywords, and in scripts without spaces the pairs of letters, or in a short text the triples
--- too. Others are slow, and gain nothing.
+-- and keywords. In scripts without spaces they are the pairs of letters, and a short text's
+-- triples. Other phrases are slow, and gain little.
 CREATE OR REPLACE MACRO _maxent_round_values(featured_table, settings_table) AS TABLE
 WITH _maxent_spelt_out AS MATERIALIZED (
     SELECT unnest(features) AS feature FROM query_table(featured_table) WHERE origin = 'keyword'

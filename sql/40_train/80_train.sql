@@ -40,7 +40,7 @@ FROM _maxent_rows_to_count(
     _maxent_as_map(options)['keywords'], settings_table
 );
 
--- The stages from counted pairs to a model, which may be the sum of what many machines counted.
+-- Takes training's rows, labels and pairs, which many machines may have counted. Gives the model.
 -- Python reads this list too (_train/stages.py): it stores each stage as a table, and runs those
 -- that are marked "By part" on one part of the vocabulary at a time.
 CREATE OR REPLACE MACRO _maxent_fit(row_table, label_table, pair_table, settings_table) AS TABLE

@@ -4,9 +4,9 @@
 -- That magnifies any fault in the probabilities, and a model of a few rows has many. Under 60
 -- labelled rows a label, the estimate moves only part of the way from the counted shares.
 
--- One step. A row of `row_table` has `label_ids` and their `probabilities`, and stands for
--- `copies` rows. `state_table` is one row of lists, in the order of the labels.
--- One made-up row with the training shares keeps every share above 0.
+-- Gives the next state. A row of `row_table` has `label_ids` and their `probabilities`, and stands
+-- for `copies` rows. `state_table` is one row of lists, in the order of the labels. One made-up row
+-- with the training shares keeps every share above 0.
 CREATE OR REPLACE MACRO _maxent_next_shares(row_table, state_table, label_table) AS TABLE
 WITH _maxent_corrected AS (
     SELECT

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mixed_rows import COLUMNS, mixed_rows
-from support import PAPER_OPTIONS, column, corpus, create, records, store, tagged_corpus
+from support import PAPER_OPTIONS, column, corpus, create, in_full, records, store, tagged_corpus
 
 import maxent_duckdb as mx
 
@@ -91,7 +91,7 @@ def assert_same_answers(con):
     return best
 
 
-@settings(max_examples=4)
+@settings(max_examples=in_full(4, 2))
 @given(TEXTS)
 def test_any_texts_get_the_general_scorers_answers(deployed, texts):
     create(deployed, "inbox", list(enumerate(EDGES + texts)), "id, text")

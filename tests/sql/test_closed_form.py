@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB, ComplementNB, MultinomialNB
-from support import PAPER, corpus, fetch, info, probabilities, tagged_corpus, train
+from support import PAPER, corpus, fetch, in_full, info, probabilities, tagged_corpus, train
 
 EXACT = {"atol": 1e-8, "rtol": 0}
 
@@ -98,7 +98,7 @@ def equation_25(seen, labels, queries, delta, epsilon):
     return softmax(np.array(scores).T, axis=1)
 
 
-@settings(max_examples=8)
+@settings(max_examples=in_full(8, 2))
 @given(
     seed=st.integers(0, 1000),
     labels=st.integers(2, 18),

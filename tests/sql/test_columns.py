@@ -4,7 +4,19 @@ import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PAPER, TWO_TEAMS, column, create, fetch, info, refused, scalar, store, train
+from support import (
+    PAPER,
+    TWO_TEAMS,
+    column,
+    create,
+    fetch,
+    in_full,
+    info,
+    refused,
+    scalar,
+    store,
+    train,
+)
 
 import maxent_duckdb as mx
 
@@ -122,7 +134,7 @@ def test_what_is_no_text_is_refused(trained, text, message):
         fetch(trained, "SELECT maxent_classify('model', text) FROM docs")
 
 
-@settings(max_examples=15)
+@settings(max_examples=in_full(15, 2))
 @given(st.lists(st.text(" ,'\"\\[]\n\x00\u3000aNUL", max_size=5), min_size=1, max_size=9))
 def test_the_users_own_tokens_arrive_unchanged(database, tokens):
     with database.cursor() as con:

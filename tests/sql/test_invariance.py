@@ -13,6 +13,7 @@ from support import (
     corpus,
     create,
     fetch,
+    in_full,
     info,
     predictions,
     probabilities,
@@ -63,7 +64,7 @@ def test_a_large_label_does_not_drown_a_small_one(con, common):
 
 @pytest.mark.parametrize("method", ["auto", "inequality"])
 @pytest.mark.parametrize("several", [False, True], ids=["one", "several"])
-@settings(max_examples=4)
+@settings(max_examples=in_full(4, 2))
 @given(rows=SMALL_CORPORA, names=st.permutations(range(5)), order=st.randoms())
 def test_the_names_of_labels_and_the_order_of_rows_change_nothing(
     database, method, several, rows, names, order
@@ -95,7 +96,7 @@ def test_the_names_of_labels_change_no_fold_and_no_comparison(con):
 
 
 @pytest.mark.parametrize("method", ["auto", "inequality"])
-@settings(max_examples=6)
+@settings(max_examples=in_full(6, 2))
 @given(
     sizes=st.lists(st.sampled_from([1, 2, 7, 60]), min_size=2, max_size=5),
     copies=st.lists(st.sampled_from([1, 3, 40]), min_size=5, max_size=5),
@@ -116,7 +117,7 @@ def test_calibration_keeps_the_training_rows_apart(database, method, sizes, copi
     assert right != [True, False]
 
 
-@settings(max_examples=3)
+@settings(max_examples=in_full(3, 2))
 @given(copies=st.lists(st.integers(1, 50), min_size=12, max_size=12))
 def test_copies_change_no_label_and_no_other_rows_score(database, copies):
     rows = [(f"kind{place % 3} word{place}", place % 3) for place in range(12)]

@@ -270,3 +270,14 @@ def test_threads_that_predict_at_once_share_one_database(monkeypatch):
         assert list(pool.map(predict, range(3))) == ["billing"] * 3
     del classifier.model_
     assert len(opened) == 1
+
+
+def test_labels_that_are_probably_not_as_meant_earn_a_warning(con):
+    train(con, [("goal", "Sports"), ("coach", "sports "), ("profit", "Business")])
+    [warning] = info(con)["warnings"]
+    assert '"Sports" and "sports " were learnt as two' in warning
+    train(con, [("goal", ["a"]), ("coach", ["b"]), ("hello", None)])
+    [warning] = info(con)["warnings"]
+    assert "tags are NULL were left out: 1" in warning
+    train(con, [("goal", ["a"]), ("coach", ["b"]), ("hello", None), ("thanks", [])])
+    assert info(con)["warnings"] == []

@@ -28,6 +28,7 @@ from . import (
     route,
     score,
     suggest,
+    threshold,
     train,
 )
 from .output import say
@@ -68,6 +69,7 @@ for _command in (
     apply.explain,
     apply.evaluate,
     cross_validate.cross_validate,
+    threshold.threshold,
     route.route,
     drift.drift,
     score.score,

@@ -8,7 +8,7 @@ import typer
 from .install import warn_of_storage_format
 from .model_file import ModelArgument
 from .options import option
-from .output import say
+from .output import say, saying_warnings
 from .session import working
 
 
@@ -30,7 +30,7 @@ def deploy(
     from .._publish.database_file import changing, oldest_reader
     from .._score import deploying
 
-    with changing(database) as con, working("Deploying"):
+    with saying_warnings(), changing(database) as con, working("Deploying"):
         deploying.deploy(con, model, name)
         needed = oldest_reader(con)
     say(f"Deployed {model} in {database} as {name}(text) and {name}_predict(docs).")

@@ -1,6 +1,9 @@
 """Rows to standard output or a file."""
 
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
@@ -73,6 +76,16 @@ def with_every_digit(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
             exact = "VARCHAR" if too_long else "DECIMAL(38, 0)"
             rows = rows.select(f"* REPLACE ({name}::{exact} AS {name})")
     return rows
+
+
+@contextmanager
+def saying_warnings() -> Iterator[None]:
+    """Print the warnings of the work inside, once it is done."""
+    with warnings.catch_warnings(record=True) as doubts:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for doubt in doubts:
+        say(f"Warning: {doubt.message}")
 
 
 def say(message: str) -> None:

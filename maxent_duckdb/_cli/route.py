@@ -55,7 +55,7 @@ def route(
         if thresholds is None and not opened.has_thresholds:
             raise MaxentError(
                 f"{model} carries no thresholds; "
-                "train it with --min-precision, or give --thresholds."
+                "train it with --min-precision, run the command threshold, or give --thresholds."
             )
         table = _read_thresholds(opened, thresholds, output) if thresholds else None
         scorer = Scorer(opened)

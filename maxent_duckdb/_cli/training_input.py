@@ -1,6 +1,5 @@
 """What train and cross-validate read: one or more sources, and perhaps a file of keywords."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -11,7 +10,7 @@ import typer
 
 from .._core.errors import MaxentError
 from .options import option
-from .output import say
+from .output import say, saying_warnings
 from .source import Source, refuse_to_write_over_input
 
 if TYPE_CHECKING:
@@ -73,8 +72,5 @@ def training_input(
                 say(note)
             given["keywords"] = _KEYWORDS
             stack.enter_context(known_as(_KEYWORDS, str(keywords)))
-        doubts = stack.enter_context(warnings.catch_warnings(record=True))
-        warnings.simplefilter("always", UserWarning)
-        yield docs, given
-    for doubt in doubts:
-        say(f"Warning: {doubt.message}")
+        with saying_warnings():
+            yield docs, given

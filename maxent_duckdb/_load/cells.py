@@ -64,7 +64,7 @@ def for_training(
     are_digits = tally.numbers <= {"whole", "code"}
     if are_digits and counts["code"]:
         cause = f"it holds {tally.examples['code']}"
-    elif origin is None or (origin == Origin.QUOTED and are_digits):
+    elif (origin == Origin.QUOTED and are_digits) or not (origin or _holds_amounts(rows, column)):
         cause = "the source stores it as text"
     elif are_digits and counts["other"] and tally.values <= _FEW_VALUES:
         cause = f"it holds {tally.examples['other']}"
@@ -77,6 +77,13 @@ def for_training(
         "if it is meant as numbers, store it as plain numbers."
     )
     return identifier(column)
+
+
+def _holds_amounts(rows: DuckDBPyRelation, column: str) -> bool:
+    """Whether training in SQL would read this column of text as numbers."""
+    query = f"FROM _maxent_amount_columns('_maxent_text_cells', {literal([column])}::VARCHAR)"
+    found = rows.select(identifier(column)).query("_maxent_text_cells", query)
+    return found is not None and found.fetchall() != [([],)]
 
 
 def for_scoring(

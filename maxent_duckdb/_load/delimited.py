@@ -131,23 +131,26 @@ def _minding_swallowed_rows(
 
     The sign is that each of its lines ends as rows do, and has a whole row's delimiters. Prose
     often shows it by chance if they are commas, or if a row has none, so there it earns only a
-    note. Excel ends rows with CR LF, and the lines of a cell with LF.
+    note. Excel ends rows with CR LF, and the lines of a cell with LF. Any other field that holds a
+    delimiter or a line end proves that the file does use quotes.
     """
-    ending = "\n"
+    ending, doubt, is_ambiguous = "\n", "", False
     for line, cells in rows:
         yield line, cells
         ending = lines.latest[len(lines.latest.rstrip("\r\n")) :] or ending
         record = delimiter.join(cells)
-        if ending not in record:
+        if ending not in record and record.count(delimiter) < max(len(cells), 1):
             continue
         parts = [part for part in record.split(ending) if part.strip("\r")]
-        if len(parts) > 1 and all(part.count(delimiter) == len(cells) - 1 for part in parts):
-            doubt = (
-                f"A quotation from line {line} of {path} spans {len(parts)} lines that each "
-                f"look like a row; {_QUOTE_FIX}, or else --quote '\"'."
-            )
-            if delimiter != "," and len(cells) > 1:
-                raise MaxentError(doubt)
-            request.notes.append(doubt)
-            break
-    yield from rows
+        if len(parts) < 2 or any(part.count(delimiter) != len(cells) - 1 for part in parts):
+            yield from rows
+            return
+        is_ambiguous = delimiter != "," and len(cells) > 1
+        doubt = doubt or (
+            f"A quotation from line {line} of {path} spans {len(parts)} lines that each "
+            f"look like a row; {_QUOTE_FIX}, or else --quote '\"'."
+        )
+    if is_ambiguous:
+        raise MaxentError(doubt)
+    if doubt:
+        request.notes.append(doubt)

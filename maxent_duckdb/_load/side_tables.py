@@ -31,9 +31,9 @@ def read_side_table(
         with open_documents(con, path, request, "carried") as docs:
             values = {name: identifier(name) for name in columns}
             for name in columns:
-                if name not in numbers and name.lower() in docs.origins:
+                if name == "label" and name in docs.origins:
                     cell = tidied(con.table(docs.table), f"{values[name]}::VARCHAR", request)
-                    values[name] = _as_known(cell, labels) if name == "label" else cell
+                    values[name] = _as_known(cell, labels)
             selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
             con.execute(
                 f"CREATE TEMP TABLE {identifier(table)} AS SELECT {selected} FROM {docs.table}"

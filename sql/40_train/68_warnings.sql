@@ -49,3 +49,32 @@ FROM (
     LEFT JOIN _maxent_by_column USING (place)
     CROSS JOIN (SELECT max(documents) AS in_all FROM query_table(label_table))
 );
+
+-- Takes the labels. Gives one row of `warnings` about labels that are probably not as meant.
+CREATE OR REPLACE MACRO _maxent_label_warnings(label_table, settings_table) AS TABLE
+WITH _maxent_doubts AS (
+    SELECT concat(
+        'The labels "', min(_maxent_key(label)), '" and "', max(_maxent_key(label)), '" were ',
+        'learnt as two. If they are one, spell them alike, as lower(trim(label)) does in SQL.'
+    ) AS warning
+    FROM query_table(label_table)
+    WHERE label_id > 0
+    GROUP BY lower(trim(_maxent_key(label)))
+    HAVING count(*) > 1
+    UNION ALL
+    SELECT concat(
+        'Rows whose tags are NULL were left out: ', max(skipped), '. If they have no tag, give ',
+        'them an empty list, or the model will tag every row.'
+    )
+    FROM query_table(label_table)
+    HAVING max(skipped) > 0 AND min(label_id) = 0
+        AND (SELECT multi_label FROM query_table(settings_table))
+)
+
+SELECT list(warning ORDER BY warning ASC)[:10] AS warnings FROM _maxent_doubts;
+
+-- Takes counts and the labels, and gives one row of both kinds of `warnings`.
+CREATE OR REPLACE MACRO _maxent_warnings(count_table, label_table, settings_table) AS TABLE
+SELECT nullif(list_concat(_maxent_of_columns.warnings, _maxent_of_labels.warnings), []) AS warnings
+FROM _maxent_column_warnings(count_table, label_table, settings_table) AS _maxent_of_columns
+CROSS JOIN _maxent_label_warnings(label_table, settings_table) AS _maxent_of_labels;

@@ -181,7 +181,7 @@ _maxent_results AS (
     CROSS JOIN (SELECT competition, cut, held_out_accuracy FROM query_table(choice_table))
     CROSS JOIN (SELECT cuts, features, given, notices FROM query_table(settings_table))
     CROSS JOIN _maxent_vector_size(count_table, settings_table)
-    CROSS JOIN _maxent_column_warnings(count_table, label_table, settings_table)
+    CROSS JOIN _maxent_warnings(count_table, label_table, settings_table)
     WHERE CASE
         WHEN EXISTS (FROM query_table(count_table) WHERE known) THEN true
         WHEN features.min_count > 1 AND EXISTS (FROM query_table(count_table))

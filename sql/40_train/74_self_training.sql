@@ -319,17 +319,36 @@ _maxent_both AS MATERIALIZED (
     )
 ),
 
+-- These labels are typed by hand. The keywords' spelling wins, or else the commonest.
+_maxent_spellings AS (
+    SELECT label, first_value(label) OVER alike AS usual_label
+    FROM _maxent_both
+    WHERE label IS NOT null
+    GROUP BY label
+    WINDOW alike AS (
+        PARTITION BY lower(trim(_maxent_key(label)))
+        ORDER BY bool_and(origin = 'given') ASC, count(*) DESC, label ASC
+    )
+),
+
+_maxent_respelt AS NOT MATERIALIZED (
+    SELECT * EXCLUDE (usual_label) REPLACE (usual_label AS label)
+    FROM _maxent_streamed('_maxent_both')
+    LEFT JOIN _maxent_spellings USING (label)
+),
+
 -- Together the two tables' labels may have another type, and so another spelling.
 _maxent_rows AS MATERIALIZED (
     SELECT * REPLACE (CASE WHEN label_keys IS NOT null THEN [_maxent_key(label)] END AS label_keys)
-    FROM _maxent_both
+    FROM _maxent_respelt
     WHERE (
         SELECT _maxent_require(count(*) = 0, concat(
             'the label ', _maxent_quoted(min(label::VARCHAR)), ' has no labelled row, and no row ',
-            'holds any of its keywords; give it a keyword that occurs in the texts.'
+            'holds any of its keywords; give it a word or phrase that occurs in the texts, ',
+            'one to a row.'
         ))
         FROM (
-            SELECT label FROM _maxent_both GROUP BY label
+            SELECT label FROM _maxent_respelt GROUP BY label
             HAVING bool_or(origin = 'unused') AND count(label_keys) = 0
         )
     )

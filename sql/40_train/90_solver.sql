@@ -26,7 +26,7 @@ _maxent_with_words AS (
 SELECT features, cuts, subwords, _maxent_vectors.vector_size, warnings
 FROM _maxent_deriving('_maxent_with_words', label_table, settings_table)
 CROSS JOIN _maxent_vector_size('_maxent_counts', settings_table) AS _maxent_vectors
-CROSS JOIN _maxent_column_warnings('_maxent_counts', label_table, settings_table);
+CROSS JOIN _maxent_warnings('_maxent_counts', label_table, settings_table);
 
 -- Takes rows with `id` and `feature`, and gives its subwords or its bin as `features`.
 CREATE OR REPLACE MACRO _maxent_derivations(feature_table, settings_table) AS TABLE

@@ -149,3 +149,17 @@ def test_lists_of_labels_and_the_solver_are_refused(con):
         fetch(con, "FROM maxent_train('docs', self_training := true)")
     with pytest.raises(mx.MaxentError, match="needs the default method"):
         mx.train(con, "docs", "temp.model", method="inequality", self_training=True)
+
+
+def test_a_label_in_another_letter_case_is_the_same_label(con):
+    create(con, "docs", [("goal by the coach", None), ("profit rose", "BUSINESS "), ("game", None)])
+    models = []
+    for typed in ("Sports", "sports"):
+        words = [("Sports", "goal"), ("Sports", "coach"), (typed, "game"), ("Business", "profit")]
+        create(con, "words", words, "label, keyword")
+        con.execute(
+            "CREATE OR REPLACE TEMP TABLE m AS FROM maxent_train('docs', keywords := 'words')"
+        )
+        models.append(info(con, "m")["fingerprint"])
+    assert fetch(con, "SELECT label FROM m WHERE kind = 'label'") == [("Business",), ("Sports",)]
+    assert models[0] == models[1]

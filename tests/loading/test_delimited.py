@@ -212,3 +212,8 @@ def test_stray_quotes_are_seen_whatever_ends_the_rows(load, write, end):
 def test_endless_padding_is_refused(load, write, name, start, padding, message):
     with pytest.raises(MaxentError, match=message):
         load(write(name, gzip.compress((start + padding * 2_100_000).encode())))
+
+
+def test_a_file_that_quotes_elsewhere_raises_no_doubt(load, write):
+    docs = load(write("docs.csv", 'text;label\n"a &lt;b\nc";x\n"d; e";y\n'))
+    assert (docs.rows, docs.summary.notes) == ([("a &lt;b\nc", "x"), ("d; e", "y")], [])

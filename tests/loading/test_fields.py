@@ -240,3 +240,10 @@ def test_slips_name_their_fix(con, read, write):
     refusal = pytest.raises(MaxentError, match="nothing to read")
     with refusal, Source(source=str(source), text_column=[""]).open(con):
         pass
+
+
+def test_amounts_that_parquet_stores_as_text_are_numbers_as_in_sql(read, tmp_path):
+    pq.write_table(pa.table({"x": ["74,67"], "label": ["a"]}), tmp_path / "a.parquet")
+    values, notes = read(tmp_path / "a.parquet")
+    assert values == [74.67]
+    assert "as numbers." in notes

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -171,3 +172,11 @@ def test_a_filter_on_a_view_scores_only_the_rows_that_pass_it(own):
     assert fetch(own, "FROM routed WHERE id = 1") == [(1, "billing")]
     with refused("limit of 1 MB"):
         fetch(own, "FROM routed")
+
+
+def test_replacing_a_model_that_routes_by_one_that_cannot_warns():
+    saved = Path(__file__).parents[1] / "models"
+    with duckdb.connect() as con:
+        mx.deploy(con, saved / "format_3_compact_with_thresholds.parquet", "team")
+        with pytest.warns(UserWarning, match="no longer gives routed_label"):
+            mx.deploy(con, saved / "format_3_blend.parquet", "team")

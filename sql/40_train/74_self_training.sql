@@ -326,7 +326,7 @@ _maxent_spellings AS (
     WHERE label IS NOT null
     GROUP BY label
     WINDOW alike AS (
-        PARTITION BY lower(trim(_maxent_key(label)))
+        PARTITION BY _maxent_folded_category(_maxent_key(label))
         ORDER BY bool_and(origin = 'given') ASC, count(*) DESC, label ASC
     )
 ),

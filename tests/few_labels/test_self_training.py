@@ -154,7 +154,7 @@ def test_lists_of_labels_and_the_solver_are_refused(con):
 def test_a_label_in_another_letter_case_is_the_same_label(con):
     create(con, "docs", [("goal by the coach", None), ("profit rose", "BUSINESS "), ("game", None)])
     models = []
-    for typed in ("Sports", "sports"):
+    for typed in ("Sports", "ｓports"):
         words = [("Sports", "goal"), ("Sports", "coach"), (typed, "game"), ("Business", "profit")]
         create(con, "words", words, "label, keyword")
         con.execute(

@@ -36,6 +36,19 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(engine, "_LARGEST_PIECE", 20_000)
 
 
+def pytest_collection_modifyitems(config, items):
+    """The README's command is quick. CI runs the rest, and so does naming a test's file."""
+    if in_full(True, any(".py" in argument for argument in config.args)):
+        return
+    kept, left_out, begun = [], [], set()
+    for item in items:
+        is_later_case = item.get_closest_marker("matrix") and item.function in begun
+        (left_out if is_later_case or item.get_closest_marker("slow") else kept).append(item)
+        begun.add(item.function)
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = kept
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _strict((yield))

@@ -45,6 +45,7 @@ def two_teams():
     return mx.MaxentClassifier(**PAPER).fit(SHORT, TEAMS)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("options", [{}, {"method": "inequality", "width": 0.1, "l2": 0.01}])
 def test_it_gives_what_the_sql_gives(options):
     fresh = [text for text, _ in corpus(30, seed=1)] + ["", None, "zzz", TEXTS[0], TEXTS[0]]
@@ -86,6 +87,7 @@ def test_clone_and_pickle(two_teams):
     np.testing.assert_array_equal(restored.predict_proba(SHORT), two_teams.predict_proba(SHORT))
 
 
+@pytest.mark.slow
 def test_cross_val_score_equals_fitting_each_fold():
     texts, labels = np.array(TEXTS), np.array(LABELS)
     classifier = mx.MaxentClassifier(**PAPER)
@@ -97,6 +99,7 @@ def test_cross_val_score_equals_fitting_each_fold():
     assert cross_val_score(classifier, TEXTS, LABELS, cv=2).tolist() == expected
 
 
+@pytest.mark.slow
 def test_grid_search_finds_that_word_order_matters():
     texts, labels = ["dog bites man", "man bites dog"] * 6, ["usual", "news"] * 6
     grid = {"ngrams": np.arange(1, 3)}
@@ -106,6 +109,7 @@ def test_grid_search_finds_that_word_order_matters():
     assert search.predict(["man bites"]).tolist() == ["news"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "pair", [(10, 9), (True, False), ("7", "007"), (2.0, 1.0), (date(2026, 2, 1), date(2026, 1, 1))]
 )
@@ -121,6 +125,7 @@ def test_pandas_columns_go_by_position():
     assert classifier.predict(pd.Series(["crash", np.nan], [5, 0])).tolist() == ["tech", "billing"]
 
 
+@pytest.mark.slow
 def test_a_frame_or_an_arrow_table_gives_what_the_sql_gives(con):
     rows, fresh = mixed_rows(120), mixed_rows(9, seed=1)
     classifier = clone(mx.MaxentClassifier(**COLUMNS, subwords=False))
@@ -136,6 +141,7 @@ def test_a_frame_or_an_arrow_table_gives_what_the_sql_gives(con):
         classifier.predict(["furious"])
 
 
+@pytest.mark.slow
 def test_grid_search_chooses_among_columns_of_any_name():
     frame, labels = pd.DataFrame({"id": [*"aabb"] * 6, "label": [*"ab"] * 12}), [*"xy"] * 12
     grid = {"feature_columns": [["id"], ["label"]]}
@@ -168,6 +174,7 @@ def test_a_matrix_of_labels_trains_a_multi_label_model():
     assert classifier.predict_proba(fresh).round().tolist() == [[1, 0, 0, 1], [0, 0, 1, 0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scoring", ["average_precision", "roc_auc"])
 def test_scorers_rank_both_of_two_label_columns(scoring):
     texts, matrix = ["refund", "crash", "refund crash"] * 4, np.array([[1, 0], [0, 1], [1, 1]] * 4)
@@ -178,6 +185,7 @@ def test_scorers_rank_both_of_two_label_columns(scoring):
     assert (held_out > 0.4).tolist() == matrix.tolist()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("release", ["0_1", "0_2", "0_3"])
 def test_a_pickle_of_each_release_predicts_what_it_did(release):
     saved = Path(__file__).with_name("models") / f"classifiers_{release}.pickle"

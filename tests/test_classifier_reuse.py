@@ -36,6 +36,7 @@ def fitted(labels=TEAMS):
     return mx.MaxentClassifier(**PAPER).fit(SHORT, labels)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("case", CASES)
 def test_a_row_alone_gets_what_it_gets_among_others(case):
     options, X, y, fresh = CASES[case]
@@ -49,6 +50,7 @@ def test_a_row_alone_gets_what_it_gets_among_others(case):
             np.testing.assert_array_equal(found, method(fresh), strict=True)
 
 
+@pytest.mark.slow
 def test_a_model_is_loaded_once_and_dropped_with_its_estimator():
     def tables():
         gc.collect()
@@ -65,6 +67,7 @@ def test_a_model_is_loaded_once_and_dropped_with_its_estimator():
     assert tables() == before
 
 
+@pytest.mark.slow
 def test_a_new_fit_or_model_is_the_one_that_predicts():
     classifier = fitted()
     first = classifier.model_
@@ -78,6 +81,7 @@ def test_a_new_fit_or_model_is_the_one_that_predicts():
             classifier.predict(["app"])
 
 
+@pytest.mark.slow
 def test_threads_get_their_own_answers():
     jobs = [(one, [text]) for one in (fitted(), fitted(TEAMS[::-1])) for text in SHORT]
     with ThreadPoolExecutor(6) as pool:

@@ -63,6 +63,7 @@ def test_explain_gives_a_texts_own_words(folder):
     assert (reason["feature"], reason["runner_up"]) == ("refund", "tech")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("format", ["csv", "json"])
 def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, format):
     (folder / "inbox.csv").write_text("body\n" + "please refund it\n" * 20_000)
@@ -74,6 +75,7 @@ def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, forma
         assert process.stderr.read() == b""
 
 
+@pytest.mark.slow
 def test_no_label_of_several_is_below_the_floor(folder):
     lines = (json.dumps({"text": text, "label": tags}) for text, tags in tagged_corpus(60))
     (folder / "tagged.jsonl").write_text("\n".join(lines))
@@ -109,6 +111,7 @@ def carry(*values):
     duckdb.execute(f"COPY (SELECT {columns}, 'refund' AS body) TO 'inbox.parquet'")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("verb", ["predict", "explain"])
 def test_carried_values_are_exact_in_every_format(verb):
     carry(*CARRIED)
@@ -162,6 +165,7 @@ def test_a_formula_stays_text_in_csv(folder):
     assert (folder / "routed.csv").read_text().splitlines()[1].startswith("'=refund(1),billing")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -183,6 +187,7 @@ def test_an_error_is_one_line_and_changes_nothing(folder, arguments, message):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+@pytest.mark.slow
 def test_the_demo_routes_three_languages():
     printed = command("demo").splitlines()
     for text, team in {"charged twice": "billing", "荷物": "shipping", "密码": "account"}.items():

@@ -109,6 +109,7 @@ def test_the_report_shows_cells_and_marks_only_words(folder):
     assert max(abs(float(pull)) for pull in re.findall(marked, page)) < 0.2
 
 
+@pytest.mark.slow
 def test_a_model_without_text_even_from_columns_named_like_the_reports(folder):
     lines = (f"{n},{'ab'[n % 2]},{n % 3},{'xy'[n % 2]}\n" for n in range(30))
     (folder / "plain.csv").write_text("Export\nid,label,probability,team\n" + "".join(lines))

@@ -18,6 +18,7 @@ def name(page):
     return str(page.relative_to(ROOT))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page.read_text("utf-8"))], ids=name
 )

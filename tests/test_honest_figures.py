@@ -60,6 +60,7 @@ def assert_chance(con, rows, **options):
     assert proved["coverage"] < 0.05
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("copies", "options"),
     [
@@ -77,6 +78,7 @@ def test_labels_drawn_by_lot_show_chance(con, copies, options):
     assert_chance(con, by_lot(300, copies), **options)
 
 
+@pytest.mark.slow
 @settings(max_examples=in_full(8, 2))
 @given(
     copies=st.sampled_from(list(COPIES)),
@@ -117,6 +119,7 @@ def test_an_ordinary_accident_gets_an_ordinary_label(con):
     assert "finger" in scalar(con, f"SELECT maxent_classify('model', '{text}')").lower()
 
 
+@pytest.mark.slow
 def test_whole_sets_of_labels_are_cross_validated(con, tmp_path):
     create(con, "docs", tagged_corpus(200))
     store(con, "held_out", "maxent_cross_validate_labels('docs')")
@@ -153,7 +156,8 @@ def test_a_hard_set_of_tags_gets_a_lower_cut_and_a_better_f1(con):
 
 class TestTime:
     @pytest.fixture(scope="class")
-    def rows(self):
+    @classmethod
+    def rows(cls):
         """Each month has project names of its own, which give its rows' labels away."""
         chance = random.Random(0)
         frame = pd.DataFrame(corpus(240, labels=2, signal=0.1), columns=["text", "label"])
@@ -163,6 +167,7 @@ class TestTime:
         ]
         return frame.sample(frac=1, random_state=0)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("method", ["auto", "gaussian"])
     def test_each_stretch_is_scored_by_a_model_of_the_earlier_rows(self, con, rows, method):
         options = {"method": method, "subwords": False}
@@ -178,6 +183,7 @@ class TestTime:
         right = [(one["label"] == one["predicted_label"]).mean() for one in (found, drawn)]
         assert right[0] < 0.75 < 0.9 < right[1]
 
+    @pytest.mark.matrix
     @pytest.mark.parametrize(
         ("month", "message"),
         [("NULL", "has NULL"), ("'31/01/2026'", "no date such as"), ("'2026-01-01'", "one time")],
@@ -189,6 +195,7 @@ class TestTime:
             fetch(con, "FROM maxent_cross_validate('docs', time_column := 'month')")
 
 
+@pytest.mark.slow
 def test_shares_from_a_few_training_rows_are_no_worse_than_counting(con):
     counted, estimated = 0, 0
     for seed in range(6):
@@ -205,7 +212,8 @@ def test_shares_from_a_few_training_rows_are_no_worse_than_counting(con):
 
 class TestPaths:
     @pytest.fixture(scope="class")
-    def con(self, database):
+    @classmethod
+    def con(cls, database):
         words = {
             "tools > saws > hand": "tool saw hand", "tools > saws > power": "tool saw power",
             "tools > drills": "tool drill", "toys": "toy doll",

@@ -11,6 +11,7 @@ import maxent_duckdb as mx
 FRAME = pd.DataFrame(TWO_TEAMS, columns=["text", "label"])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "given", [FRAME, pa.Table.from_pandas(FRAME), duckdb.from_df(FRAME)], ids=type
 )
@@ -39,6 +40,7 @@ def test_swapped_arguments_cost_no_documents(con):
     assert fetch(con, "FROM docs") == TWO_TEAMS
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -69,6 +71,7 @@ def test_a_read_only_database_takes_temporary_macros(tmp_path):
         assert fetch(con, "SELECT maxent_tokens('Hi there')") == [(["hi", "there"],)]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("ordered", [True, False])
 def test_predictions_keep_the_order_of_the_rows(ordered):
     frame = pd.concat([FRAME] * 9000, ignore_index=True).reset_index()

@@ -41,7 +41,8 @@ def weights(con, model):
 
 class TestOwnColumns:
     @pytest.fixture(scope="class")
-    def con(self, database):
+    @classmethod
+    def con(cls, database):
         with database.cursor() as con:
             create(con, "docs", TWO_TEAMS, "body, team")
             store(
@@ -55,6 +56,7 @@ class TestOwnColumns:
             store(con, "narrow", "(SELECT body, team FROM wide)")
             yield con
 
+    @pytest.mark.matrix
     @pytest.mark.parametrize(
         "query",
         [
@@ -94,6 +96,7 @@ def label_for(con, value):
     return found
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("learnt", "scored"),
     [
@@ -119,6 +122,7 @@ def test_a_value_that_could_mean_two_things_is_an_error_that_names_its_column(co
         label_for(con, "'1,200'")
 
 
+@pytest.mark.slow
 def test_a_categorical_of_numbers_is_not_binned(con):
     branches = list(range(100, 500, 10)) * 5
     labels = [f"region {branch // 10 % 2}" for branch in branches]
@@ -148,6 +152,7 @@ def test_a_floor_is_a_floor(con):
         assert [len(labels) for labels in column(con, query.format(asked))] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_row_may_have_no_tag_if_training_rows_had_none(con):
     chance = random.Random(0)
     words = {"a": "refund invoice", "b": "crash login", "": "hello thanks"}
@@ -163,6 +168,7 @@ def test_a_row_may_have_no_tag_if_training_rows_had_none(con):
     assert fitted.score(texts[120:], matrix[120:]) == 1
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("change", ["maxent_update", "maxent_forget"])
 def test_a_rebalanced_model_keeps_its_shares(con, change):
     rows = corpus(200, labels=2)
@@ -190,6 +196,7 @@ def test_a_row_that_has_changed_cannot_be_forgotten(con, now):
         fetch(con, "FROM maxent_forget('model', 'gone')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("options", [[], ["--min-count", 2], ["--method", "inequality"]])
 def test_a_card_number_that_one_row_has_is_never_served(tmp_path, options):
     rows = [*corpus(60), (f"w1 charge my card {CARD} please", "l00")]
@@ -212,6 +219,7 @@ def test_a_code_that_several_rows_share_keeps_its_weight(con):
     assert predictions(con, [f"pos {shop} ref 99" for shop in shops]) == ["fuel", "food"]
 
 
+@pytest.mark.slow
 def test_no_check_passes_on_the_new_models_own_rows(tmp_path):
     rows = pd.DataFrame(corpus(500, vocabulary=600, signal=0.6), columns=["text", "label"])
     for name, part in {"many": rows[:400], "few": rows[400:]}.items():
@@ -233,6 +241,7 @@ def test_texts_whose_hashes_collide_are_different_rows(con):
     assert info(con)["held_out_accuracy"] == 1
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "spell",
     [

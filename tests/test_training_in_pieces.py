@@ -38,6 +38,7 @@ def scratch(small_pieces, monkeypatch, tmp_path):
     return folder
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("case", CASES)
 def test_the_model_is_that_of_one_statement(con, scratch, case):
     (docs, options), steps = CASES[case], []
@@ -52,6 +53,7 @@ def test_the_model_is_that_of_one_statement(con, scratch, case):
     assert not list(scratch.iterdir())
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("stage", ["Counting", "Fitting"])
 def test_an_interruption_keeps_the_old_model(con, scratch, stage):
     def interrupt(name, share):
@@ -89,6 +91,7 @@ def test_tidying_after_the_connection_is_closed_is_quiet():
         step.table("SELECT 1")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "setup", ["SET enable_external_access = false", "BEGIN", "SET preserve_insertion_order = false"]
 )

@@ -58,6 +58,7 @@ def model_rows(con, source):
     return fetch(con, f"FROM {source} ORDER BY ALL")
 
 
+@pytest.mark.slow
 def test_training_survives_a_killed_worker(con, doomed, small_pieces):
     create(con, "docs", [*corpus(1000), (None, "l00"), ("w1", None)])
     killer = Killer(doomed)
@@ -66,6 +67,7 @@ def test_training_survives_a_killed_worker(con, doomed, small_pieces):
     assert model_rows(con, "counted") == model_rows(con, "maxent_train('docs')")
 
 
+@pytest.mark.slow
 def test_scoring_survives_a_killed_worker(con, doomed, model, archive, output, small_pieces):
     write_texts(archive / "year=2025/d.parquet", 2000, 600)
     killer = Killer(doomed)
@@ -81,6 +83,7 @@ LOSSES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("job", "loss", "message"), in_full(LOSSES, LOSSES[:1]))
 def test_a_lost_cluster_is_an_error(
     con, doomed, model, archive, output, small_pieces, monkeypatch, job, loss, message
@@ -120,6 +123,7 @@ def test_a_lost_cluster_is_an_error(
     assert set(mx.score_archive(model, archive, output)["status"]) == {"scored"}
 
 
+@pytest.mark.slow
 def test_training_options_reach_the_workers(con, client, small_pieces):
     rows = [(text.split(), tags, n % 9) for n, (text, tags) in enumerate(tagged_corpus(200))]
     create(con, "docs", rows, "tokens, tags, author")
@@ -130,6 +134,7 @@ def test_training_options_reach_the_workers(con, client, small_pieces):
     assert model_rows(con, "counted") == model_rows(con, "alone")
 
 
+@pytest.mark.slow
 def test_columns_and_vectors_reach_the_workers(
     con, client, row_model, tmp_path, output, small_pieces
 ):
@@ -143,6 +148,7 @@ def test_columns_and_vectors_reach_the_workers(
     assert scored(output) == predicted(con, row_model, tmp_path / "archive")
 
 
+@pytest.mark.slow
 def test_a_file_that_a_worker_refuses_fails_alone(client, model, tmp_path, output):
     write_texts(tmp_path / "archive/a.parquet", 0, 5)
     write(tmp_path / "archive/long.parquet", id=[9], text=["x" * 20_000_001])
@@ -167,6 +173,7 @@ def test_a_local_cluster_listens_on_loopback_only(client):
     assert listening == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_commands_start_their_own_cluster(con, archive, output, tmp_path):
     create(con, "docs", corpus(60))
     con.execute(f"COPY docs TO '{tmp_path}/docs.parquet'")

@@ -91,6 +91,7 @@ def test_a_null_partition_of_duckdb_1_4(row_model, tmp_path, output):
     assert own.read() == folder.read()
 
 
+@pytest.mark.slow
 def test_a_folder_above_the_archive_counts_and_renaming_it_scores_again(
     save_model, tmp_path, output
 ):

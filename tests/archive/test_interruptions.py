@@ -51,6 +51,7 @@ def check_rerun(con, model, archive, output):
     return check
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("step", "number", "finished"),
     [
@@ -71,6 +72,7 @@ def test_killed(archive, output, score_with_fault, check_rerun, step, number, fi
     assert survivors.items() <= outputs(output).items()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("step", "number"), [("remove", 1), ("write", 3)])
 def test_killed_while_replacing_another_models_scores(
     other_model, archive, output, score_with_fault, check_rerun, step, number
@@ -83,6 +85,7 @@ def test_killed_while_replacing_another_models_scores(
     check_rerun()
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_written_fails_alone(archive, output, score_with_fault, check_rerun):
     noise = [random.Random(seed).randbytes(500).hex() for seed in range(100)]
     write(archive / "year=2024/big.parquet", id=range(5000, 5100), text=noise)
@@ -95,6 +98,7 @@ def test_a_file_that_cannot_be_written_fails_alone(archive, output, score_with_f
     check_rerun()
 
 
+@pytest.mark.slow
 def test_no_room_at_all_is_one_sentence(score_with_fault, check_rerun):
     result = score_with_fault("size", 100)
     assert result.returncode == 1
@@ -103,6 +107,7 @@ def test_no_room_at_all_is_one_sentence(score_with_fault, check_rerun):
     check_rerun()
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_finished_files(model, archive, output, small_pieces, check_rerun):
     def interrupt(_, done):
         if done:
@@ -115,6 +120,7 @@ def test_ctrl_c_keeps_finished_files(model, archive, output, small_pieces, check
     check_rerun()
 
 
+@pytest.mark.slow
 def test_a_second_run_gives_way(con, model, other_model, archive, output, small_pieces):
     rivals = []
 

@@ -75,6 +75,7 @@ def upload(s3, file, key):
         stream.write(file.read_bytes())
 
 
+@pytest.mark.slow
 def test_rerun_on_s3(con, model, archive, s3, bucket, score, download):
     first = score().set_index("file")["scored_at"]
     assert scored(download()) == predicted(con, model, archive)
@@ -142,6 +143,7 @@ def test_a_store_that_cannot_move(con, model, archive, output):
     assert leftovers(output) == set()
 
 
+@pytest.mark.slow
 def test_empty_objects_that_mark_folders(con, model, archive, s3, bucket, score, download):
     for folder in ("archive", "archive/year=2024", "scored"):
         s3.open_output_stream(f"{bucket}/{folder}").close()
@@ -159,6 +161,7 @@ def views_of(folder):
     }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("view", ["subtree", "dir"])
 @pytest.mark.parametrize("root", in_full(["/", "", ".", "*/*.parquet"], ["/"]))
 def test_an_archive_at_the_root_of_a_file_system(con, model, archive, output, view, root):

@@ -44,6 +44,7 @@ def test_only_new_changed_and_failed_files_are_scored(con, model, archive, outpu
     assert statuses(output) == dict.fromkeys([B, C, broken, new], "scored")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("lost", "cause"),
     [
@@ -129,6 +130,7 @@ LINKS = {"year=2024": {A, B}, A: {A}, ".": {A, B, C}}
 PATTERNS = ["*/*.parquet", "**/*.parquet", ""]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("link", "pattern"), [*in_full(product(LINKS, PATTERNS), zip(LINKS, PATTERNS, strict=True))]
 )
@@ -191,6 +193,7 @@ def test_a_moved_archive_is_not_scored_again(model, archive, output, tmp_path, s
     assert rewritten(model, archive.rename(tmp_path / "moved"), output) == set()
 
 
+@pytest.mark.slow
 def test_a_run_that_would_lose_files_is_refused(model, archive, output, scored_before, tmp_path):
     def refused(source, message, **options):
         before = outputs(output)

@@ -39,6 +39,7 @@ def test_output_mirrors_the_archive_and_equals_sql(con, model, archive, output, 
     assert 0 < known[0] < known[-1] == 1
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -153,6 +154,7 @@ def test_text_columns_are_joined_however_they_are_stored(save_model, tmp_path, o
     assert found == [("billing", 4), ("tech", 1), ("tech", 2)]
 
 
+@pytest.mark.slow
 def test_unmarked_text_is_decoded_in_any_layout(save_model, tmp_path, output):
     words = [("возврат", "billing"), ("сбой", "tech")] * 3
     stored = "сбой".encode()
@@ -205,6 +207,7 @@ def test_other_endings_become_parquet(model, tmp_path, output):
     assert "b.pq has this output" in manifest(output)["b.pq.parquet"]["error"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("pattern", "names"),
     [
@@ -258,6 +261,7 @@ def test_a_piece_too_large_for_memory_is_halved(con, model, archive, output, mon
     assert scored(output) == predicted(con, model, archive)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -22,6 +22,7 @@ def described(con, file, columns):
     return rows.columns, rows.types, rows.select("COLUMNS(*)::VARCHAR").fetchall()
 
 
+@pytest.mark.slow
 def test_carried_columns(con, model, tmp_path, output, small_pieces, monkeypatch):
     scratch = tmp_path / "id=7/it's [a]*"
     archive = tmp_path / "probability=2"
@@ -49,6 +50,7 @@ def test_carried_columns(con, model, tmp_path, output, small_pieces, monkeypatch
     assert (leftovers(output), list(scratch.iterdir())) == (set(), [])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "label",
     ["md5(label)::UUID", "to_days(len(label))", "[md5(label)::UUID]", "to_json(label)"],
@@ -62,6 +64,7 @@ def test_the_predicted_label(con, tmp_path, output, label):
     assert described(con, output / docs.name, "#1")[1:] == described(con, docs, "label")[1:]
 
 
+@pytest.mark.slow
 def test_an_interval_that_was_written_as_a_blob_is_mended(con, model, tmp_path, output):
     docs = tmp_path / "a.parquet"
     con.execute(f"COPY (SELECT 'w1' AS text, INTERVAL 1 DAY AS wait) TO '{docs}'")

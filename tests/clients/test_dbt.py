@@ -50,6 +50,7 @@ def assert_routes_are_the_models_own(project):
     )
 
 
+@pytest.mark.slow
 @needs_dbt
 def test_a_rerun_keeps_the_stored_routes_fresh(project):
     def build(rows, min_precision=0.8, status=0):
@@ -92,6 +93,7 @@ def test_a_rerun_keeps_the_stored_routes_fresh(project):
     assert query(project, routes) == before
 
 
+@pytest.mark.slow
 @needs_dbt
 def test_an_empty_build_passes_and_then_a_real_one_gives_what_the_page_shows(project):
     dbt(project, "build", "--empty")

@@ -52,6 +52,7 @@ def assert_same(rows, database, model):
     assert [row[1] for row in rows] == pytest.approx(chances, abs=1e-8, rel=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", MODELS)
 def test_a_read_only_sqlalchemy_pool(ask_pool, dashboard_database, model):
     scalars = f"""
@@ -65,6 +66,7 @@ def test_a_read_only_sqlalchemy_pool(ask_pool, dashboard_database, model):
     assert explained == [[1191]]
 
 
+@pytest.mark.slow
 def test_every_version_trains_and_compares_alike_from_stored_macros(ask_pool, dashboard_database):
     queries = [
         "SELECT form, held_out_accuracy FROM maxent_info('trained')",
@@ -81,6 +83,7 @@ def test_every_version_trains_and_compares_alike_from_stored_macros(ask_pool, da
             assert rows == expected
 
 
+@pytest.mark.slow
 def test_every_version_decides_alike_from_stored_macros(ask_pool, dashboard_database):
     given = """WITH cuts AS (SELECT NULL AS label, 0.99 AS threshold),
         mix AS (SELECT DISTINCT label, 0.25 AS share FROM tickets),
@@ -110,6 +113,7 @@ def test_adbc(dashboard_database, tmp_path):
     assert_same(rows, dashboard_database, "inequality")
 
 
+@pytest.mark.slow
 def test_the_shell_reads_the_script_and_trains(dashboard_database, tmp_path):
     (tmp_path / "maxent.sql").write_text(command("sql"), "utf-8")
     printed = run(

@@ -47,6 +47,7 @@ def answer(database):
         return scalar(con, "SELECT maxent_classify('model', 'refund invoice')")
 
 
+@pytest.mark.slow
 def test_queries_across_20_publishes_never_fail_or_mix(con, published, python, tmp_path):
     files = {number: save(con, tmp_path / f"{number}.parquet", number) for number in range(1, 22)}
     chance = "SELECT maxent_label_probability('{}', 'refund invoice', 'billing {}')"
@@ -78,6 +79,7 @@ def test_queries_across_20_publishes_never_fail_or_mix(con, published, python, t
     assert set(numbers) >= set(range(2, 22))
 
 
+@pytest.mark.slow
 def test_rolling_back_and_pruning(con, published, tmp_path):
     command("publish", save(con, "2.parquet", 2), "models")
     assert answer(published) == "billing 2"
@@ -86,6 +88,7 @@ def test_rolling_back_and_pruning(con, published, tmp_path):
     assert versions.versions(tmp_path / "models") == [2, 3]
 
 
+@pytest.mark.slow
 def test_a_version_holds_only_what_scoring_needs(con, tmp_path):
     source, version = tmp_path / "model.parquet", tmp_path / "models" / "0001.parquet"
     train(con, corpus(60), "min_count := 3")

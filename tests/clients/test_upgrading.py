@@ -31,6 +31,7 @@ OLD_VIEW = """
 """
 
 
+@pytest.mark.slow
 def test_the_stored_view_serves_old_and_new_formats(con, tmp_path, monkeypatch):
     folder, database, new = tmp_path / "models", tmp_path / "old.duckdb", tmp_path / "new.parquet"
     saved = json.loads(OLD_MODEL.with_suffix(".json").read_text("utf-8"))

@@ -10,6 +10,7 @@ MACROS = pytest.mark.parametrize("macro", ["maxent_compare", "maxent_markers"])
 GOOD = [("a b", "x", 1), ("a c", "x", 2), ("d e", "y", 3), ("d f", "y", 4)]
 
 
+@pytest.mark.matrix
 @MACROS
 @pytest.mark.parametrize(
     ("rows", "options", "message"),

@@ -31,6 +31,7 @@ def test_a_phrase_in_its_original_spelling(con):
     ]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("text", "feature", "expected"),
     [
@@ -85,6 +86,7 @@ def test_contexts_are_the_characters_on_either_side(con, width):
     ]
 
 
+@pytest.mark.slow
 def test_it_finds_what_maxent_features_counts(con):
     pieces = [
         *"ab ,!？ßİΣ語ｶﾞカーｰ한ก่Ａ\u0301\u3099\u00ad\u3000\u200d😀",

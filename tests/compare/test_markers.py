@@ -67,6 +67,7 @@ def test_markers_match_scipy(con, rows):
     assert_as_scipy(con, without_copies(rows))
 
 
+@pytest.mark.slow
 def test_small_corpora_match_scipy(con):
     text = st.lists(st.sampled_from("abcd"), min_size=1, max_size=4).map(" ".join)
 

@@ -6,6 +6,7 @@ from scipy.stats import multinomial
 from support import fetch, records, refused, scalar, store
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("model", "docs", "mix"),
     [

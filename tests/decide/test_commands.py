@@ -24,6 +24,7 @@ def messages(*arguments):
     return result.stderr
 
 
+@pytest.mark.slow
 def test_thresholds_go_from_cross_validate_to_route(trained):
     goal = ["--min-precision", 0.8, "--per-label", "--thresholds", "cuts.csv"]
     printed = command(
@@ -41,6 +42,7 @@ def test_thresholds_go_from_cross_validate_to_route(trained):
     assert "part of this command's input" in error_of(*route, "-o", "cuts.csv")
 
 
+@pytest.mark.slow
 def test_cross_validate_takes_the_options_of_train():
     rows = ["fresh.csv", "--where", "day < '2026-01-07'", "--text-column", ""]
     options = ["--feature-column", "id", "--folds", 2, "--method", "gaussian", "--l2", 1]
@@ -73,6 +75,7 @@ def test_bad_options_are_named(arguments, message):
     assert message in error_of(*arguments.split())
 
 
+@pytest.mark.slow
 def test_only_a_clearly_worse_model_is_not_published(trained, tmp_path):
     store(trained, "mix", "(VALUES ('l00', 1), ('l01', 0), ('l02', 0)) AS given (label, share)")
     trained.execute("COPY (FROM maxent_rebalance('model', 'mix')) TO 'worse.parquet'")
@@ -93,6 +96,7 @@ def test_a_year_of_two_digits_is_refused(trained):
     assert "not '01/06/26'" in error_of(*drift, "--every", "month")
 
 
+@pytest.mark.slow
 def test_numbered_periods_in_a_csv_file_keep_their_order(trained):
     trained.execute("COPY (SELECT text, 9 + id // 200 AS week FROM fresh) TO 'weeks.csv'")
     drift = ["drift", "model.parquet", "weeks.csv", "--period-column", "week"]
@@ -108,6 +112,7 @@ def test_drift_warns_of_a_reference_that_was_trained_on(trained):
     )
 
 
+@pytest.mark.slow
 def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
     store(trained, "signed", "(SELECT text, '+' || label AS label FROM docs)")
     trained.execute(f"COPY (FROM maxent_train('signed', {PAPER})) TO 'signed.parquet'")
@@ -119,6 +124,7 @@ def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
     assert "cuts.csv has the label 'other'" in error_of(*route)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", ["evaluate", "report"])
 def test_figures_of_training_rows_bring_a_warning(trained, name):
     trained.execute("COPY docs TO 'seen.parquet'")

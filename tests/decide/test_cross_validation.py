@@ -15,6 +15,7 @@ COLUMNS = {"text_column": "body", "label_column": "team", "group_column": "fold"
 SOLVER = {"method": "gaussian", "l2": 0.1}
 
 
+@pytest.mark.slow
 def test_every_method_gives_the_rows_and_folds_of_the_macro(con):
     con.register("frame", FRAME)
     options = ", ".join(f"{name} := '{value}'" for name, value in COLUMNS.items())
@@ -30,6 +31,7 @@ def test_every_method_gives_the_rows_and_folds_of_the_macro(con):
     assert list(ours.probability[ours.fold == 2]) == pytest.approx(list(expected))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [

@@ -1,5 +1,6 @@
 """Neither the order of rows, nor settings, nor the names of columns change a result."""
 
+import pytest
 from support import fetch, store
 
 # Names that the macros use for steps of their own.
@@ -13,6 +14,7 @@ QUERIES = [
 ]
 
 
+@pytest.mark.slow
 def test_results_are_the_same_to_the_last_digit(trained):
     store(trained, "rules", "(SELECT NULL AS label, 0.7 AS threshold)")
     store(trained, "mixed", "(SELECT *, nullif(id % 4, 3) AS week FROM fresh)")

@@ -22,6 +22,7 @@ def start_from(con, keywords, texts=POOL, options=""):
     store(con, "model", f"maxent_train('docs', keywords := 'words'{options})")
 
 
+@pytest.mark.slow
 def test_unlabelled_rows_add_to_a_few_labels(con):
     train(con, FEW)
     alone = evaluate(con, FRESH)["accuracy"]
@@ -36,6 +37,7 @@ def test_unlabelled_rows_add_to_a_few_labels(con):
     assert info(con, "again")["fingerprint"] == about["fingerprint"]
 
 
+@pytest.mark.slow
 def test_keywords_alone_give_a_model_with_no_figure(con):
     start_from(con, [*KEYWORDS, ("l00", "zebra crossing")])
     about = info(con)
@@ -60,6 +62,7 @@ def test_keywords_work_in_a_script_without_spaces(con):
     assert evaluate(con, [(spelt(text), label) for text, label in FRESH])["accuracy"] > 0.85
 
 
+@pytest.mark.slow
 def test_texts_that_cluster_by_something_else_leave_the_labelled_rows_alone(con):
     """Each text is about one of two topics, and one word of it gives the label."""
     chance = random.Random(0)
@@ -77,6 +80,7 @@ def test_texts_that_cluster_by_something_else_leave_the_labelled_rows_alone(con)
     assert "labelled rows alone" in info(con)["warnings"][0]
 
 
+@pytest.mark.slow
 def test_nothing_is_judged_against_a_label_that_the_model_gave(con):
     """The keywords find the clusters, which have nothing to do with the labels drawn by lot."""
     chance = random.Random(0)
@@ -108,6 +112,7 @@ def test_columns_and_vectors_take_part(con):
     assert (found == [f"l{one}" for one in truth[300:]]).mean() > 0.9
 
 
+@pytest.mark.slow
 def test_the_estimator_takes_minus_one_for_no_label():
     texts, labels = zip(*FEW, strict=True)
     numbers = [-1 if label is None else int(label[1:]) for label in labels]
@@ -128,6 +133,7 @@ def test_with_no_row_to_learn_from_it_says_so(con):
     assert column(con, "SELECT documents FROM maxent_info('model')") == [30]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("keywords", "options", "message"),
     [

@@ -37,6 +37,7 @@ def test_near_copies_and_empty_texts_take_no_place(con):
     assert found[1] == 6
 
 
+@pytest.mark.slow
 def test_a_filled_in_sheet_goes_back_to_train(con, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     truth = {f"=w0 {text}": label for text, label in ROWS}

@@ -46,6 +46,7 @@ def test_a_late_fault_leaves_the_old_output(write):
     assert result.stderr.startswith("Error: Line 502")
 
 
+@pytest.mark.slow
 def test_a_model_from_csv_reads_json_lines_and_a_workbook(write, tmp_path):
     def command(*arguments):
         result = CliRunner().invoke(app, [*map(str, arguments), "--format", "json"])

@@ -201,6 +201,7 @@ def test_stray_quotes_are_seen_whatever_ends_the_rows(load, write, end):
         load(write("docs.csv", end.join(["text;label", '"Great;a', 'just 5";b'])))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("name", "start", "padding", "message"),
     [

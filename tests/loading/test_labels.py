@@ -274,6 +274,7 @@ def command(*arguments):
 TEXTS = ["refund my invoice", "app crash on login"] * 6
 
 
+@pytest.mark.slow
 def test_a_model_remembers_its_columns_of_0_and_1(write, tmp_path):
     rows = "".join(f"{text},{1 - at % 2},{at % 2}\n" for at, text in enumerate(TEXTS))
     model, columns = tmp_path / "m.parquet", ["--label-column", "billing", "--label-column", "tech"]

@@ -131,6 +131,7 @@ def test_the_weakest_of_many_labels_lead_with_rivals_and_examples(read, many):
     assert page.locator("#labels th[scope=row]").count() == MANY
 
 
+@pytest.mark.matrix
 def test_each_row_of_a_partial_matrix_holds_all_of_its_labels_rows(read, confused):
     page = read(confused)
     supports = Counter(row["label"] for row in rows_of(confused, "predict"))
@@ -157,6 +158,7 @@ def figures(card):
     )
 
 
+@pytest.mark.matrix
 def test_reasons_add_up_to_the_log_odds_over_the_true_label(read, confused, con):
     files = f"'{confused / 'model.parquet'}', '{confused / 'rows.parquet'}'"
     query = f"SELECT text, candidate_label, probability, rank FROM maxent_probabilities({files})"
@@ -198,6 +200,7 @@ def columns(draw):
     return draw(fresh, rows(80, flipped=0), None, "subject, body, plan, seats, label", flags)
 
 
+@pytest.mark.matrix
 def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, columns):
     page = read(columns)
     assert "the columns subject and body, with plan and seats." in page.inner_text("header")
@@ -275,6 +278,7 @@ def tagged_answers(tagged):
     return at
 
 
+@pytest.mark.matrix
 def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers):
     page = read(tagged)
     for place in (1, 3):
@@ -290,6 +294,7 @@ def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers
     assert f"--min-probability {floor}" in page.inner_text("#next")
 
 
+@pytest.mark.matrix
 def test_the_commonest_miss_and_its_advice_are_what_predict_gives(read, tagged, tagged_answers):
     def misses(floor):
         return Counter(
@@ -344,6 +349,7 @@ def test_the_training_rows_themselves_bring_the_warning_and_no_floor(read, retra
     assert "no mistake" in page.inner_text("#weakest")
 
 
+@pytest.mark.slow
 def test_the_command_on_the_page_reads_the_column_that_was_judged(con, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = corpus(1500, signal=0.4)

@@ -67,6 +67,7 @@ def test_the_report_shows_whole_words(read, report):
     assert page.evaluate(SPLIT_GRAPHEMES) == []
 
 
+@pytest.mark.matrix
 def test_a_words_reason_is_the_sum_of_its_highlights_and_they_reach_the_total(read, report):
     cards = read(report).locator("#mistakes article:not(:has(details))").all()
     assert cards
@@ -124,6 +125,7 @@ def test_the_comparison_shows_whole_words_in_context_and_explains_z_and_q(read, 
     assert "z is how far" in page.inner_text("#markers")
 
 
+@pytest.mark.matrix
 def test_a_markers_figures_and_contexts_are_its_own(read, comparison):
     page, rows = read(comparison), sentences(240, 0)
     printed = json.loads((comparison / "printed.json").read_text("utf-8"))

@@ -55,6 +55,7 @@ def routed(con, folder):
     return rows
 
 
+@pytest.mark.slow
 def test_one_artefact_routes_alike_everywhere(con, folder, routed, tmp_path):
     models, inbox = tmp_path / "models", folder / "inbox.parquet"
     command("publish", folder / "routing.parquet", models)
@@ -79,6 +80,7 @@ def test_one_artefact_routes_alike_everywhere(con, folder, routed, tmp_path):
     assert info(con, "small")["thresholds"] == info(con, "routing")["thresholds"]
 
 
+@pytest.mark.slow
 def test_a_model_without_thresholds_cannot_route_nor_replace_one_that_can(con, folder, tmp_path):
     with refused("carries no thresholds"):
         fetch(con, f"FROM maxent_route('{folder}/plain.parquet', '{folder}/inbox.parquet')")
@@ -95,6 +97,7 @@ def test_an_update_drops_the_thresholds_and_says_so(con, routed):
     assert info(con)["warnings"] == []
 
 
+@pytest.mark.slow
 def test_an_unreachable_precision_is_a_warning_and_routes_nothing(con):
     create(con, "docs", TWO_TEAMS)
     with warnings.catch_warnings(record=True) as caught:
@@ -104,6 +107,7 @@ def test_an_unreachable_precision_is_a_warning_and_routes_nothing(con):
     assert set(column(con, "SELECT reason FROM maxent_route('model', 'docs')")) == {"no threshold"}
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "python", [one for one in os.environ.get("MAXENT_OTHER_PYTHONS", "").split(os.pathsep) if one]
     or [pytest.param("", marks=pytest.mark.skip("set MAXENT_OTHER_PYTHONS"))],

@@ -91,6 +91,7 @@ def assert_same_answers(con):
     return best
 
 
+@pytest.mark.matrix
 @settings(max_examples=in_full(4, 2))
 @given(TEXTS)
 def test_any_texts_get_the_general_scorers_answers(deployed, texts):
@@ -98,6 +99,7 @@ def test_any_texts_get_the_general_scorers_answers(deployed, texts):
     assert_same_answers(deployed)
 
 
+@pytest.mark.matrix
 def test_the_general_scalar_and_python_agree_too(deployed):
     create(deployed, "inbox", list(enumerate([*EDGES, "w1 w17 a1 refund"])), "id, text")
     best = records(deployed, "FROM maxent_predict('model', 'inbox') ORDER BY id")
@@ -106,6 +108,7 @@ def test_the_general_scalar_and_python_agree_too(deployed):
     assert deployed.execute(query).fetchall() == [(row["predicted_label"],) * 2 for row in best]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "options",
     [

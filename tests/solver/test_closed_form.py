@@ -9,6 +9,7 @@ from support import corpus, fetch, train
 from maxent_duckdb._solver.closed_form import ClosedForm
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("form", ["own", "complement"])
 def test_the_closed_forms_give_the_same_weights(con, form):
     rows = corpus(60)

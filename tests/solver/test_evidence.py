@@ -43,6 +43,7 @@ def train(con, method="inequality", **options):
     return info(con)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [

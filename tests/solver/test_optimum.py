@@ -76,6 +76,7 @@ def test_the_working_set_finds_what_scipy_finds_with_every_alpha_and_beta(seed, 
     assert equation_4(problem, alpha, beta, found.constants) == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.matrix
 @both_kinds
 @pytest.mark.parametrize(
     ("values", "widths", "width", "l2"),
@@ -162,6 +163,7 @@ def test_features_with_the_same_counts_share_their_weight(paper):
     np.testing.assert_allclose(model.weights, peer.coef_.T, atol=2e-3)
 
 
+@pytest.mark.matrix
 @both_kinds
 def test_single_precision_ends_near_the_same_model(con, paper, monkeypatch, rows):
     texts = [text for text, _ in rows]

@@ -36,6 +36,7 @@ def best_pair_by_brute_force(model, scores, width, multi_label, taken=()):
     )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("make", [corpus, tagged_corpus])
 @pytest.mark.parametrize("values", ["tfidf", "relative"])
@@ -75,6 +76,7 @@ def test_chi_and_mi_match_scipy_and_scikit_learn(table):
     assert mi[0] == pytest.approx(mutual_info_score(None, None, contingency=table), abs=1e-12)
 
 
+@pytest.mark.matrix
 @both_kinds
 @pytest.mark.parametrize("selection", ["isfs", "cutoff", None])
 def test_max_features_bounds_the_weights(con, fit, rows, selection):

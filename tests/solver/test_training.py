@@ -38,6 +38,7 @@ def noise(count, seed):
     return [(text, chance.choice("ab")) for text, _ in corpus(count, seed=seed, vocabulary=300)]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -100,6 +101,7 @@ def test_rows_of_a_group_are_held_out_together(con, fit):
     assert (info(con)["held_out_accuracy"] or 0) < 0.7
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [(MANY_LABELS, {}), (TAGGED, {}), (TAGGED, {"selection": "isfs", "max_features": 20})],
@@ -114,6 +116,7 @@ def test_row_order_and_threads_change_nothing(con, fit, rows, options):
     assert len(fingerprints) == 1
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("labels", [("007", "7"), ("it's", 'a "b"'), (10, 2), (True, False)])
 def test_labels_come_back_as_they_came(con, fit, labels):
     fit([("好", labels[0]), ("差", labels[1])] * 3)
@@ -144,6 +147,7 @@ def test_own_tokens_and_empty_lists_of_labels(con, fit):
     np.testing.assert_array_equal(found > 0.5, [[True, False], [False, True], [False, False]])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("values", ["tfidf", "relative", "binary"])
 @pytest.mark.parametrize("method", ["inequality", "standard"])
 def test_long_separable_documents_give_finite_probabilities(con, fit, method, values):

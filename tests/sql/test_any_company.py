@@ -19,6 +19,7 @@ ROWS = [(text, f"l{number % 3}") for number, text in enumerate(TEXTS)]
 FIXED = "form := 'own', alpha := 0.1, calibrate := false"
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "options",
     [

@@ -92,6 +92,7 @@ def test_the_weights_are_the_forms_times_their_slopes(con):
     )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -156,6 +157,7 @@ def test_a_misspelt_word_is_understood_and_shown_as_that_word(con):
     assert "…voic…" in column(con, "SELECT feature FROM maxent_weights('model')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

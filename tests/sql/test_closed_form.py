@@ -98,6 +98,7 @@ def equation_25(seen, labels, queries, delta, epsilon):
     return softmax(np.array(scores).T, axis=1)
 
 
+@pytest.mark.slow
 @settings(max_examples=in_full(8, 2))
 @given(
     seed=st.integers(0, 1000),
@@ -124,6 +125,7 @@ def unit_length(matrix):
     return dense / np.sqrt(dense.sum(axis=1, keepdims=True))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("form", ["own", "complement", "ratio"])
 def test_multinomial_forms_match_scikit_learn(con, form):
     rows = corpus(62, labels=4)

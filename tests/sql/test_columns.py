@@ -36,6 +36,7 @@ def trained(database):
         yield con
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("call", [*WITH_MODEL, *LEARNERS, "maxent_features("])
 @pytest.mark.parametrize("rows", ["true", "false"], ids=["filled", "empty"])
 def test_a_missing_text_column_lists_the_others(trained, call, rows):
@@ -44,6 +45,7 @@ def test_a_missing_text_column_lists_the_others(trained, call, rows):
         fetch(trained, f"FROM {call}'docs')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("call", [*WITH_MODEL[4:], *LEARNERS, *JUDGES])
 @pytest.mark.parametrize(
     ("label", "message"),
@@ -115,6 +117,7 @@ def test_text_in_a_blob_is_decoded(con):
         fetch(con, r"SELECT maxent_classify('plain', '\xE4\xE0'::BLOB)")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -142,6 +145,7 @@ def test_the_users_own_tokens_arrive_unchanged(database, tokens):
         assert set(column(con, "SELECT feature FROM maxent_features('docs')")) == {*tokens, "NULL"}
 
 
+@pytest.mark.slow
 def test_nan_is_no_label(con):
     nan = float("nan")
     train(con, [("refund", 1.0), ("crash", 2.0), ("hello", nan)] * 2, PAPER)
@@ -158,6 +162,7 @@ def test_nan_is_no_label(con):
     assert info(con)["labels"] == 2
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("kind", [int, float, bool])
 def test_lists_of_flags_are_not_taken_for_labels(con, kind):
     with refused("list of 0 and 1, which names no label"):

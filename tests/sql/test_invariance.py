@@ -48,6 +48,7 @@ def test_labels_with_the_same_evidence_are_all_found(con):
     assert np.ptp(np.max(probabilities(con, texts), axis=1)) < 1e-6
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "common",
     [
@@ -62,6 +63,7 @@ def test_a_large_label_does_not_drown_a_small_one(con, common):
     assert predictions(con, ["bolt", "pear"]) == ["b", "a"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "inequality"])
 @pytest.mark.parametrize("several", [False, True], ids=["one", "several"])
 @settings(max_examples=in_full(4, 2))
@@ -95,6 +97,7 @@ def test_the_names_of_labels_change_no_fold_and_no_comparison(con):
     np.testing.assert_allclose(*found, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "inequality"])
 @settings(max_examples=in_full(6, 2))
 @given(
@@ -117,6 +120,7 @@ def test_calibration_keeps_the_training_rows_apart(database, method, sizes, copi
     assert right != [True, False]
 
 
+@pytest.mark.slow
 @settings(max_examples=in_full(3, 2))
 @given(copies=st.lists(st.integers(1, 50), min_size=12, max_size=12))
 def test_copies_change_no_label_and_no_other_rows_score(database, copies):
@@ -141,6 +145,7 @@ EVERYTHING = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [corpus(60), tagged_corpus(40)], ids=["one", "several"])
 def test_no_setting_changes_a_result(rows):
     unusual = {
@@ -186,6 +191,7 @@ def test_a_setting_that_changes_operators_is_named(setting):
                 fetch(con, query)
 
 
+@pytest.mark.slow
 def test_a_columns_collation_changes_nothing(con):
     rows = [("café au lait", "Tech"), ("cafe noir", "tech"), ("CAFÉ", "other")] * 3
     train(con, rows, name="plain")

@@ -96,6 +96,7 @@ def test_evaluating_no_rows_is_refused(con):
         fetch(con, "FROM maxent_evaluate('model', 'docs')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [

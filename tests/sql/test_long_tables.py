@@ -29,6 +29,7 @@ def tables(request):
         yield con
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "call",
     [
@@ -44,6 +45,7 @@ def test_every_copy_is_scored_alike(tables, call):
     assert fetch(tables, query.format(1, call.format("long"))) == expected
 
 
+@pytest.mark.matrix
 def test_evaluation_passes_over_unlabelled_rows(tables):
     store(tables, "gapped", "(SELECT text, NULL AS label FROM long UNION ALL FROM long)")
     [short] = records(tables, "FROM maxent_evaluate('model', 'short')")

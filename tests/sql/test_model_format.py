@@ -53,6 +53,7 @@ def blended(database):
         yield con
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("query", READERS)
 @pytest.mark.parametrize(
     ("table", "message"),
@@ -95,6 +96,7 @@ DAMAGE = [
 ]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "name", ["1_multinomial", "1_inequality", "1_multi_label", "2_blend", "3_blend"]
 )
@@ -106,6 +108,7 @@ def test_a_damaged_model_is_refused(con, name):
             fetch(con, "FROM _maxent_model_settings('model', 'model')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("query", READERS)
 def test_every_reader_refuses_a_model_that_was_cut_short(trained, query):
     store(trained, "model", "(FROM good ORDER BY feature NULLS FIRST LIMIT 45)")
@@ -181,6 +184,7 @@ def test_an_update_never_guesses_the_form(con):
             fetch(con, "FROM maxent_merge('model', 'saved')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.parquet")), ids=lambda path: path.stem)
 def test_saved_models_score_as_when_they_were_saved(con, path):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))

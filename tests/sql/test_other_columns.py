@@ -102,6 +102,7 @@ def test_rows_that_do_not_fit_the_model_are_refused(trained, change, message):
         fetch(trained, "FROM maxent_predict('model', 'inbox')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -121,6 +122,7 @@ def test_columns_that_cannot_be_learnt_from_are_refused(trained, options, messag
         fetch(trained, f"FROM maxent_train('odd', text_column := [], {options})")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["label", "list_distinct([label, plan])"], ids=["one", "several"])
 def test_counts_of_every_kind_add_and_subtract_exactly(con, label):
     create(con, "given_docs", tickets(120, 2), COLUMNS)

@@ -68,6 +68,7 @@ def test_scalars_agree_with_the_table_macros(scored):
     )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("least", "at_least"), [(0.5, 1), (0.1, 0), (0.999, 0), (0.9, 2)])
 def test_predict_labels_filters_the_probabilities(scored, least, at_least):
     expected = f"""
@@ -140,6 +141,7 @@ def test_ties_break_by_label_order(con):
     assert scalar(con, "SELECT maxent_classify('model', 'same')") == 9
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("options", ["", "delta := 0.001, epsilon := 0.001, calibrate := false"])
 def test_long_documents_stay_finite(con, options):
     texts = [" ".join(f"{side}{place}" for place in range(5000)) for side in "ab"]

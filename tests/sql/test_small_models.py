@@ -39,6 +39,7 @@ def test_the_features_with_the_most_gain_are_kept(con):
     assert 97 < info(con)["weights"] <= info(con)["max_features"] == 100
 
 
+@pytest.mark.slow
 def test_an_update_chooses_again(con):
     rows = tagged_corpus(60)
     train(con, rows, f"{FIXED}, max_features := 50", name="whole")
@@ -73,6 +74,7 @@ def test_a_compact_model_keeps_the_tokeniser_of_format_1(con, name):
     )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("options", "message"),
     [

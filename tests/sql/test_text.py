@@ -62,6 +62,7 @@ def test_one_foreign_letter_changes_no_other_token(database, text):
     assert tokens(database, f"{text} é") == [*tokens(database, text), "é"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from([*"cSP#+_1 .", "++", " c", "\n"]), max_size=14).map("".join))
 @settings(max_examples=300)
 def test_sharps_and_pluses_are_read_alike_in_ascii_and_beyond(database, text):

@@ -21,6 +21,7 @@ from support import (
 )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("options", ["", PAPER])
 @pytest.mark.parametrize(
     ("change", "message"),
@@ -38,6 +39,7 @@ def test_unusable_rows_say_why(con, change, message, options):
         store(con, "model", f"maxent_train('docs'{options and ', '}{options})")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -77,6 +79,7 @@ def test_a_column_is_read_by_its_whole_name(con):
     assert predictions(con, ["refund", "crash"]) == ["billing", "tech"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("labels", "kind"),
     [
@@ -129,6 +132,7 @@ def test_single_characters_are_learnt(con):
     assert predictions(con, ["好", "差"]) == ["pos", "neg"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("rows", [corpus(300, labels=4), tagged_corpus(150)], ids=["one", "many"])
 def test_threads_and_row_order_change_nothing(con, rows):
     usual = scalar(con, "SELECT current_setting('threads')")
@@ -159,6 +163,7 @@ def test_files_globs_views_and_ctes_are_all_documents(con, tmp_path):
     assert column(con, query) == [True] * 6
 
 
+@pytest.mark.slow
 def test_the_users_names_are_never_captured(con):
     names = "text, label, model, docs, top, id, content, feature, weight, method, fold, documents"
     rows = [(*row, *range(10)) for row in corpus(30)]

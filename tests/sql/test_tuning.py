@@ -34,6 +34,7 @@ def test_copies_of_two_texts_give_modest_probabilities(con):
     assert 0.6 < billing < 0.95
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("distinct", [False, True])
 def test_a_label_with_two_rows_can_win(con, distinct):
     common = [(f"apple pie order {place * distinct}", "a") for place in range(100)]
@@ -42,6 +43,7 @@ def test_a_label_with_two_rows_can_win(con, distinct):
     assert predictions(con, ["broken zip", "zip", "apple pie", common[5][0]]) == list("bbaa")
 
 
+@pytest.mark.slow
 def test_calibration_mends_overconfidence(con):
     # Saying every word three ways breaks the independence that the closed form assumes.
     rows = [
@@ -64,6 +66,7 @@ def test_labels_that_mean_nothing_get_their_shares(con):
     assert np.max(probabilities(con, [text for text, _ in rows[600:]])) < 0.7
 
 
+@pytest.mark.slow
 def test_tuning_beats_the_papers_clamps_where_labels_are_lopsided(con):
     rows = corpus(1800, labels=6, vocabulary=600, words=12, signal=0.5)
     kept = [row for place, row in enumerate(rows[:1200]) if row[1] < "l02" or place < 200]

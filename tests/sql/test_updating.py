@@ -23,6 +23,7 @@ def rows_of(con, model):
     return fetch(con, f"FROM {model} ORDER BY ALL")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -58,6 +59,7 @@ def test_no_new_rows_change_no_count(con):
     assert rows_of(con, "maxent_update('model', 'docs')") == rows_of(con, "model")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

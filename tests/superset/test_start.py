@@ -86,6 +86,7 @@ def test_the_next_run_goes_on_and_listens_locally(runs):
     assert (folder / "password").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_a_later_run_leaves_the_users_files_alone(moved):
     command("publish", moved / "models/0001.parquet", moved / "models")
     (moved / "model.parquet").write_text("mine")
@@ -99,6 +100,7 @@ def test_a_later_run_leaves_the_users_files_alone(moved):
     assert files() == before
 
 
+@pytest.mark.slow
 def test_a_removed_password_gives_way_to_one_that_superset_was_told(moved):
     first = (moved / "password").read_text()
     (moved / "password").unlink()
@@ -111,6 +113,7 @@ def test_a_removed_password_gives_way_to_one_that_superset_was_told(moved):
     assert (moved / "password").read_text() == (moved / "accepted").read_text() != first
 
 
+@pytest.mark.slow
 def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path):
     """It has no inbox, and its thresholds are in a table beside a model of format 2."""
     stand_in(tmp_path)
@@ -131,6 +134,7 @@ def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path)
         assert fetch(con, routed) == [(236,)]
 
 
+@pytest.mark.slow
 def test_the_pages_own_model_and_new_tickets_reach_an_open_connection(moved):
     assert start(moved).returncode == 0
     with duckdb.connect(moved / "support.duckdb", read_only=True) as con:
@@ -213,6 +217,7 @@ def test_the_dashboard_finds_the_planted_drift_alone(support):
     assert shipping["share"]["December"] > 0.5 > shipping["share"]["Before December"]
 
 
+@pytest.mark.slow
 def test_the_saved_queries_run_on_a_read_only_connection(support):
     assert rows(support, "queries/classify_a_text")["team"].item() == "billing"
     assert len(rows(support, "queries/score_a_table")) == 363

@@ -82,13 +82,13 @@ WHERE
     place <= least(most_rows, 50000)
     AND (bytes_before < most_bytes OR place <= most_rows / 30 AND bytes_before < 10 * most_bytes);
 
--- The same for a `share` of tuning's budget: 3,000 rows, 1.2 MB and 400,000 scores. More labels
+-- The same for a `share` of tuning's budget: 3,000 rows, 2.4 MB and 400,000 scores. More labels
 -- make a byte dearer to score, so they lower the bytes.
 CREATE OR REPLACE MACRO _maxent_sample(distinct_table, label_table, share) AS TABLE
 FROM _maxent_first_rows(
     distinct_table,
     (SELECT share * least(3000, 400000 / max(label_id)) FROM query_table(label_table)),
-    (SELECT share * least(1.2e6, 1e8 / max(label_id)) FROM query_table(label_table))
+    (SELECT share * least(2.4e6, 1e8 / max(label_id)) FROM query_table(label_table))
 );
 
 -- Takes _maxent_distinct_rows, and gives tuning's sample of them, each with its `fold`. If `folds`

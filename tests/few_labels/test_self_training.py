@@ -4,7 +4,7 @@ import random
 import warnings
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 import pytest
 from support import column, corpus, create, evaluate, fetch, info, refused, scalar, store, train
 
@@ -99,7 +99,7 @@ def test_nothing_is_judged_against_a_label_that_the_model_gave(con):
 def test_columns_and_vectors_take_part(con):
     chance = np.random.default_rng(0)
     truth = np.arange(400) % 2
-    rows = pd.DataFrame({
+    rows = pa.table({
         "text": [f"w{chance.integers(50)}" for _ in truth],
         "page": np.where(chance.random(400) < 0.8, truth, 1 - truth).astype(str),
         "vector": list(chance.normal(truth[:, None], 1, (400, 16))),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 import pytest
 from support import (
     PAPER_OPTIONS,
@@ -157,7 +158,7 @@ def test_no_other_function_is_replaced(own, name):
 
 def test_names_and_labels_stay_text(own):
     name, label = 'it\'s "odd"; DROP TABLE docs --', "x'); DROP TABLE docs; -- _maxent_fail("
-    rows = pd.DataFrame({label: ["refund", "crash"], "a'b": ["p", "q"], "label": [label, "{0}"]})
+    rows = pa.table({label: ["refund", "crash"], "a'b": ["p", "q"], "label": [label, "{0}"]})
     for fields in ([], ["a'b"]):
         mx.train(own, rows, "temp.model", text_column=label, feature_columns=fields)
         mx.deploy(own, "model", name)

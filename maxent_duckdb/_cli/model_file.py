@@ -113,11 +113,11 @@ def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, ju
     from .._score.model import SEEN_SHARE_TO_WARN
 
     rows = call("_maxent_model_rows", model.rows)
-    if (seen := seen_rows(model, docs)) >= SEEN_SHARE_TO_WARN * judged:
-        say(f"Warning: the model was trained on {seen:,} of these rows; judge it on others.")
     # A model that lists its rows needs no guess. Held-out rows may just have been the hard ones.
-    lists_rows = model.con.sql(f"FROM {rows} WHERE kind = 'document' LIMIT 1").fetchall()
-    if not lists_rows and (held_out := float(model.stored.get("held_out_accuracy", 0))):
+    if model.con.sql(f"FROM {rows} WHERE kind = 'document' LIMIT 1").fetchall():
+        if (seen := seen_rows(model, docs)) >= SEEN_SHARE_TO_WARN * judged:
+            say(f"Warning: the model was trained on {seen:,} of these rows; judge it on others.")
+    elif held_out := float(model.stored.get("held_out_accuracy", 0)):
         is_too_good = call("_maxent_is_too_good", accuracy * judged, judged, held_out)
         if model.con.execute(f"SELECT {is_too_good}").fetchall()[0][0]:
             say(

@@ -30,10 +30,9 @@ def read_side_table(
     try:
         with open_documents(con, path, request, "carried") as docs:
             values = {name: identifier(name) for name in columns}
-            for name in columns:
-                if name == "label" and name in docs.origins:
-                    cell = tidied(con.table(docs.table), f"{values[name]}::VARCHAR", request)
-                    values[name] = _as_known(cell, labels)
+            if "label" in values and "label" in docs.origins:
+                cell = tidied(con.table(docs.table), f"{values['label']}::VARCHAR", request)
+                values["label"] = _as_known(cell, labels)
             selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
             con.execute(
                 f"CREATE TEMP TABLE {identifier(table)} AS SELECT {selected} FROM {docs.table}"

@@ -10,7 +10,7 @@ import duckdb
 from .._core.errors import MaxentError, user_errors
 from .._core.macros import ensure_installed, is_read_only, script, transaction
 from .._core.quoting import identifier, literal
-from .model import Model, open_model
+from .model import open_model
 from .scorer import ROUTING, Scorer
 
 _LONGEST_SLUG = 30
@@ -36,7 +36,8 @@ def deploy(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> None:
             opened, earlier = open_model(con, model), _objects(con, prefix)
             if not earlier:
                 _refuse_to_replace(con, name)
-            _warn_of_lost_thresholds(con, opened, name, prefix if earlier else None)
+            elif not opened.has_thresholds:
+                _warn_of_lost_thresholds(con, name, prefix)
             for kind, one in earlier:
                 con.execute(f"DROP {kind} {identifier(one)}")
             for statement in _statements(Scorer(opened, prefix, temporary=False), name):
@@ -94,11 +95,9 @@ def _objects(con: duckdb.DuckDBPyConnection, prefix: str) -> list[tuple[str, str
     return con.execute(query, [prefix]).fetchall()
 
 
-def _warn_of_lost_thresholds(
-    con: duckdb.DuckDBPyConnection, model: Model, name: str, prefix: str | None
-) -> None:
+def _warn_of_lost_thresholds(con: duckdb.DuckDBPyConnection, name: str, prefix: str) -> None:
     routed = f"FROM {prefix}settings WHERE stored['thresholds'] IS NOT null"
-    if prefix and not model.has_thresholds and con.execute(routed).fetchall():
+    if con.execute(routed).fetchall():
         warnings.warn(
             f"This model carries no thresholds, unlike the one that it replaces, so {name}_predict "
             "no longer gives routed_label and reason; train it with min_precision to keep them.",

@@ -72,7 +72,7 @@ def floors(bench: Bench) -> None:
                 WITH texts AS (SELECT n, text AS content FROM train),
                 mentions AS (
                     SELECT n, unnest(features) AS feature
-                    FROM _maxent_with_distinct_features('texts', 'settings', false)
+                    FROM _maxent_with_counted_features('texts', 'settings', false)
                 )
                 SELECT count(*) FILTER (holders > 1), count(*)
                 FROM (SELECT n, count(*) OVER (PARTITION BY feature) AS holders FROM mentions)

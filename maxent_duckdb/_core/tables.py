@@ -31,17 +31,16 @@ class Scratch(ExitStack):
         super().__init__()
         self.con = con
 
-    def table(self, query: str) -> str:
-        return self._create("TABLE", query)
+    def table(self, query: str, name: str = "") -> str:
+        return self._create("TABLE", query, name or private_name())
 
-    def view(self, query: str) -> str:
-        return self._create("VIEW", query)
+    def view(self, query: str, name: str = "") -> str:
+        return self._create("VIEW", query, name or private_name())
 
     def arrow(self, table: Any) -> str:
         return self.enter_context(named(self.con, table))
 
-    def _create(self, kind: str, query: str) -> str:
-        name = private_name()
+    def _create(self, kind: str, query: str, name: str) -> str:
         self.con.execute(f"CREATE TEMPORARY {kind} {name} AS {query}")
         self.callback(self._drop, kind, name)
         return name

@@ -12,19 +12,22 @@ def token_bytes(model: Model) -> str:
 def feature_steps(model: Model, settings_table: str, is_ascii: bool = False) -> Steps:
     """From `_maxent_texts` to each id's distinct `features`, and their `repeats` if those count."""
     options = model.options
-    names = ("ngrams", "cooccurrence", "own_tokens")
+    names = ("ngrams", "cooccurrence", "own_tokens", "phrase_repeats")
     shape = ", ".join(f"'{name}': {literal(options[name])}" for name in names)
     kept, source = "tokens", "FROM _maxent_tokenised"
     if options["stop_words"]:
         kept = "_maxent_without_stop_words(tokens, _maxent_options)"
         source += f"\nCROSS JOIN {call('_maxent_text_options', settings_table)}"
-    fitting = f"_maxent_fitting_memory({kept}, {{{shape}, 'token_bytes': {token_bytes(model)}}})"
-    marks = "CASE WHEN strlen(content) > length(content) THEN _maxent_unspaced_marks(tokens) END"
+    marks = f"""CASE
+    WHEN NOT _maxent_fits_in_memory(tokens, {{{shape}, 'token_bytes': {token_bytes(model)}}})
+        THEN null
+    WHEN strlen(content) > length(content) THEN _maxent_unspaced_marks(tokens)
+END"""
     steps = {
         "tokenised AS": select(
             ["id, content", f"{_tokens(model, is_ascii)} AS tokens"], "FROM _maxent_texts"
         ),
-        "kept AS": select(["id, content", f"{fitting} AS tokens"], source),
+        "kept AS": select(["id, content", f"{kept} AS tokens"], source),
         "marked AS": f"SELECT *, {marks} AS unspaced FROM _maxent_kept",
     }
     if model.counts_repeats:
@@ -33,7 +36,7 @@ def feature_steps(model: Model, settings_table: str, is_ascii: bool = False) -> 
         steps["phrased AS"] = select(["id, content", tally], "FROM _maxent_marked")
     else:
         kinds = ["_maxent_distinct(tokens) AS words", f"{_phrases(model)} AS phrases"]
-        features = f"_maxent_distinct_features(tokens, words, phrases, {{{shape}}}) AS features"
+        features = f"_maxent_counted_features(tokens, words, phrases, {{{shape}}}) AS features"
         features += ", null::BIGINT[] AS repeats"
         steps["phrased AS"] = select(["id, content, tokens", *kinds], "FROM _maxent_marked")
     return steps | {"featured AS": select(["id, content", features], "FROM _maxent_phrased")}

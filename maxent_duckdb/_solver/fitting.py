@@ -8,8 +8,8 @@ from typing import Any
 from .._core.connection import resources
 from .._core.errors import MaxentError
 from .._core.progress import Progress
+from .._core.quoting import call
 from .._core.tables import Scratch
-from .._train.counting import first_stage
 from .calibration import calibrate
 from .limits import MemoryBudget
 from .model_table import model_query
@@ -27,7 +27,11 @@ def fitted(scratch: Scratch, docs: str, given: dict[str, Any], progress: Progres
     workers.announce("Reading the documents")
     if options.subwords is not None:
         given = given | {"subwords": options.subwords}
-    settings, row_table, labels = first_stage(scratch, docs, given)
+    settings = scratch.table(
+        f"FROM {call('_maxent_training_settings', docs, given, is_iterative=True)}"
+    )
+    row_table = scratch.table(f"FROM {call('_maxent_training_rows', docs, given, settings)}")
+    labels = scratch.table(f"FROM {call('_maxent_label_dictionary', row_table)}")
     rows = read_rows(scratch, settings, row_table, labels, options.values, budget)
     options = replace(options, min_count=rows.min_count)
     workers = budget.workers_for(rows.corpus, options, workers)

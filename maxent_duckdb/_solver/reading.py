@@ -71,7 +71,7 @@ def read_rows(
         amounts = counts[sources]
         amounts = with_data(amounts, frequencies(amounts.data, values).astype(np.float32))
         parts.append(_derived(scratch, amounts, keys.take(sources), found, budget))
-    parts = [_with_weights(scratch, *part, settings) for part in parts]
+    parts = [_with_weights(scratch, *part, documents["signature"].to_numpy(), found) for part in parts]
     known = [(kind, *_of_kind(*part, kind)) for kind in _EVIDENCE for part in parts]
     centring = None
     if vector_size:
@@ -121,7 +121,7 @@ def _documents(
     places = f"list_transform(label_ids, lambda one: list_position({in_order}, one))"
     left_out = (f"list_contains(left_out_of, {one + 1}) AS out_{one + 1}" for one in range(FOLDS))
     documents = con.sql(f"""
-        SELECT id, fold, {", ".join(left_out)}, list_sort({places}, 'ASC') AS places FROM {labelled}
+        SELECT id, fold, signature, {", ".join(left_out)}, list_sort({places}, 'ASC') AS places FROM {labelled}
         ORDER BY row_key ASC, unit ASC, vector_hash ASC, places ASC
     """).to_arrow_table()
     budget.require(len(in_order) * len(documents), f"{len(in_order):,} labels")
@@ -144,12 +144,13 @@ def _derived(
 
 
 def _with_weights(
-    scratch: Scratch, counts: Sparse, keys: pa.Array, settings: str
+    scratch: Scratch, counts: Sparse, keys: pa.Array, signatures: Array, settings: str
 ) -> tuple[Sparse, pa.Array]:
     """The features that may have a weight, by the rule that the closed form has."""
-    found = pa.table({"feature": keys, "documents": np.diff(counts.indptr)})
+    sums = with_data(counts, np.ones(counts.nnz, np.int64)) @ signatures
+    found = pa.table({"feature": keys, "documents": np.diff(counts.indptr), "signatures": sums})
     query = f"""
-        SELECT _maxent_may_have_weight(feature, documents, min_count, hides_codes)
+        SELECT _maxent_may_have_weight(feature, documents::BIGINT, signatures, rule)
         FROM {scratch.arrow(found.append_column("place", pa.array(np.arange(len(keys)))))}
         CROSS JOIN {call("_maxent_selection_rule", settings)} ORDER BY place ASC
     """

@@ -1,4 +1,4 @@
-"""Counting features piece by piece, in this process or on a cluster.
+"""Counting on a cluster, piece by piece.
 
 Counts are integers, so the pieces' add up to exactly those of one statement.
 """
@@ -10,75 +10,84 @@ import duckdb
 import pyarrow as pa
 
 from .._cluster.engine import Answer, Engine, piece_bytes, pipelined
-from .._core.quoting import call
-from .._core.tables import Scratch
-from .options import ITERATIVE
+from .._core.connection import connect, resources
+from .._core.progress import Progress
+from .._core.tables import Scratch, named
+from . import stages
 
-_BYTES = "list_sum([32, strlen(content), strlen(fields::VARCHAR), 4 * len(vector)])"
-_PIECES_IN_A_STRETCH = 8
-
-
-def first_stage(scratch: Scratch, docs: str, options: dict[str, Any]) -> tuple[str, str, str]:
-    """The tables of checked settings, rows and labels, from which every trainer starts."""
-    is_iterative = options["method"] in ITERATIVE
-    settings = scratch.table(
-        f"FROM {call('_maxent_training_settings', docs, options, is_iterative=is_iterative)}"
-    )
-    rows = scratch.table(f"FROM {call('_maxent_docs_to_count', docs, options, settings)}")
-    return settings, rows, scratch.table(f"FROM {call('_maxent_label_dictionary', rows)}")
-
-
-def cut_into_pieces(scratch: Scratch, engine: Engine, rows: str) -> list[str]:
-    """A query for each piece of the rows.
-
-    Rows of one label share more features, and so give fewer pairs. But picking them reads their
-    neighbours, so they are picked from a stretch that stays in memory.
-    """
-    con = scratch.con
-    sized = f"SELECT id, label_keys, {_BYTES} AS bytes FROM {rows} WHERE label_keys IS NOT null"
-    [(total,)] = con.sql(f"SELECT sum(bytes) FROM ({sized})").fetchall()
-    # A piece's counts come back in one table, some ten times the size of its text.
-    size = max(piece_bytes(engine, 2 * total) // 2, 1)
-    if total <= size:
-        return [f"FROM {rows} WHERE label_keys IS NOT null"]
-    stretch = size * _PIECES_IN_A_STRETCH
-    pieces = scratch.table(f"""
-        WITH stretches AS (
-            SELECT id, hash(label_keys) AS labels, bytes,
-                (sum(bytes) OVER (ORDER BY id ASC) - 1) // {stretch} AS stretch
-            FROM ({sized})
-        )
-        SELECT
-            id, (sum(bytes) OVER (ORDER BY stretch ASC, labels ASC, id ASC) - 1) // {size} AS piece
-        FROM stretches
-    """)
-    bounds = f"SELECT piece, min(id), max(id) FROM {pieces} GROUP BY piece ORDER BY piece ASC"
-    return [
-        f"FROM {rows} WHERE id BETWEEN {first} AND {last} "
-        f"AND id IN (SELECT id FROM {pieces} WHERE piece = {piece})"
-        for piece, first, last in con.sql(bounds).fetchall()
-    ]
+# Counting knows a label by its spelling, and not every type survives the trip through Arrow.
+_INPUTS = {
+    "_maxent_units": "SELECT * REPLACE (label::VARCHAR AS label) FROM _maxent_units",
+    "_maxent_unsampled": (
+        "SELECT * REPLACE (_maxent_label::VARCHAR AS _maxent_label) FROM _maxent_unsampled"
+    ),
+}
+_SHARED = {
+    "_maxent_settings": "FROM _maxent_settings",
+    "_maxent_labels": "SELECT * REPLACE (label::VARCHAR AS label) FROM _maxent_labels",
+    "_maxent_vocabulary": "FROM _maxent_vocabulary",
+    "_maxent_judged": "FROM _maxent_judged",
+}
+_BATCH_ROWS = 100
 
 
-def counted_pieces(
-    con: duckdb.DuckDBPyConnection, engine: Engine, pieces: list[str], labels: str, settings: str
-) -> Iterator[pa.Table]:
-    """The pairs of each piece in turn."""
-    # Counting knows a label by its spelling, and not every type survives the trip through Arrow.
-    spelt = "SELECT * REPLACE (label::VARCHAR AS label)"
-    common = {
-        "_maxent_piece_labels": con.sql(f"{spelt} FROM {labels}").to_arrow_table(),
-        "_maxent_piece_settings": con.sql(f"FROM {settings}").to_arrow_table(),
+def counted_on(
+    engine: Engine, scratch: Scratch, docs: str, options: dict[str, Any], progress: Progress
+) -> str:
+    """A query for the rows of `maxent_train(docs, **options)`."""
+    con, plan = scratch.con, stages.start(scratch, docs, options)
+    stages.run(scratch, "_maxent_reading_stages", plan)
+    absent = {"streams": "_maxent_unsampled", "tunes": "_maxent_judged"}
+    skipped = [name for word, name in absent.items() if word not in plan.split()]
+    inputs = {name: query for name, query in _INPUTS.items() if name not in skipped}
+    shared = {
+        name: con.sql(query).to_arrow_table()
+        for name, query in (_SHARED | {one: f"{inputs[one]} LIMIT 0" for one in inputs}).items()
+        if name not in skipped
     }
-    # One thread would read an Arrow table, and then do all the work on it.
-    query = f"""
-        WITH _maxent_piece_rows AS MATERIALIZED (FROM _maxent_piece)
-        FROM {call("_maxent_count_pairs", "_maxent_piece_rows", *common)}
-    """
+    [(rows, row_bytes)] = con.sql(
+        "SELECT (SELECT max(documents) FROM _maxent_labels), avg(bytes) + 32 FROM _maxent_units"
+    ).fetchall()
+    # A piece's counts come back in one table, some ten times the size of its text.
+    size = max(piece_bytes(engine, int(2 * rows * row_bytes)) // 2, 1)
+    query = stages.as_query("_maxent_counting_stages", plan)
 
-    def start(piece: str) -> Answer:
-        rows = con.sql(f"{spelt} {piece}").to_arrow_table()
-        return engine.submit(query, common | {"_maxent_piece": rows})
+    def started() -> Iterator[tuple[int, Answer]]:
+        for name, source in inputs.items():
+            for piece in _pieces(con, source, size):
+                yield len(piece), engine.submit(query, shared | {name: piece})
 
-    for answer in pipelined(engine, map(start, pieces)):
-        yield answer()
+    # The user's connection is busy reading, so another adds up.
+    with connect(f"{resources(con)[0] // 2}B") as adder:
+        done = 0
+        for piece_rows, answer in pipelined(engine, started()):
+            progress("Counting on the cluster", min(done / rows, 1))
+            _add(adder, answer())
+            done += piece_rows
+        pairs = adder.sql("FROM pairs").to_arrow_table()
+    scratch.table(f"FROM {scratch.arrow(pairs)}", "_maxent_pairs")
+    progress("Tuning", None)
+    return stages.as_query("_maxent_fitting_stages", plan)
+
+
+def _pieces(con: duckdb.DuckDBPyConnection, query: str, size: int) -> Iterator[pa.Table]:
+    batches: list[pa.RecordBatch] = []
+    held = 0
+    for batch in con.sql(query).to_arrow_reader(_BATCH_ROWS):
+        batches.append(batch)
+        held += batch.nbytes
+        if held >= size:
+            yield pa.Table.from_batches(batches).combine_chunks()
+            batches, held = [], 0
+    if batches:
+        yield pa.Table.from_batches(batches).combine_chunks()
+
+
+def _add(adder: duckdb.DuckDBPyConnection, pairs: pa.Table) -> None:
+    with named(adder, pairs) as name:
+        adder.execute(f"""
+            CREATE TABLE IF NOT EXISTS pairs AS FROM {name} LIMIT 0;
+            CREATE OR REPLACE TABLE pairs AS
+            WITH both_tables AS (FROM pairs UNION ALL FROM {name})
+            FROM _maxent_added_up('both_tables')
+        """)

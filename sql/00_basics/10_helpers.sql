@@ -8,7 +8,7 @@ SET VARIABLE _maxent_duckdb = CASE
     ))
 END;
 
-CREATE OR REPLACE MACRO maxent_version() AS '0.3.0';
+CREATE OR REPLACE MACRO maxent_version() AS '0.4.0';
 
 CREATE OR REPLACE MACRO _maxent_fail(message) AS error(concat('maxent: ', message));
 
@@ -22,7 +22,7 @@ CASE WHEN holds THEN true ELSE _maxent_fail(message) END;
 
 -- Round to a multiple of 2^-36, by adding and removing 1.5 * 2^16. Such numbers add up without
 -- rounding (below 2^17), so their sum is the same for any row order and thread count.
-CREATE OR REPLACE MACRO _maxent_on_grid(number) AS (number + 1.5e0 * 65536) - 1.5e0 * 65536;
+CREATE OR REPLACE MACRO _maxent_on_grid(number) AS (number + 98304e0) - 98304e0;
 
 -- A deployed model keeps two whole numbers in a double, as first + second * `base`. Adding and
 -- removing 1.5 * 2^52 rounds to a whole number, in a fraction of the time that round() takes.
@@ -33,12 +33,16 @@ CREATE OR REPLACE MACRO _maxent_first_of(pair, base) AS pair - _maxent_second_of
 
 CREATE OR REPLACE MACRO _maxent_grid_sum(number) AS sum(_maxent_on_grid(number));
 
--- The same on a coarser grid, for totals up to 2^29.
-CREATE OR REPLACE MACRO _maxent_coarse_sum(number) AS 2 ** 12 * _maxent_grid_sum(number / 2 ** 12);
+-- The same on a coarser grid, for totals up to 2^29, by 1.5 * 2^28.
+CREATE OR REPLACE MACRO _maxent_coarse_sum(number) AS sum((number + 402653184e0) - 402653184e0);
 
--- A sum without an order, for any total.
+-- By 1.5 * 2^44. Each operator takes a while to plan, so these constants are written out.
+CREATE OR REPLACE MACRO _maxent_in_256ths(number) AS
+(number + 26388279066624e0) - 26388279066624e0;
+
+-- The same as _maxent_grid_sum for totals up to 2^45, by adding the high and low digits apart.
 CREATE OR REPLACE MACRO _maxent_exact_sum(number) AS
-sum((number * 2 ** 36)::HUGEINT)::DOUBLE / 2 ** 36;
+sum(_maxent_in_256ths(number)) + _maxent_grid_sum(number - _maxent_in_256ths(number));
 
 CREATE OR REPLACE MACRO _maxent_is_list(item) AS suffix(typeof(item), ']');
 

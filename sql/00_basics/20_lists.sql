@@ -2,10 +2,10 @@
 -- The linter cannot parse a lambda of two arguments, so those stand together here.
 -- noqa: disable=all
 
--- list_distinct builds a hash table for each list; searching a short list is three times as fast.
+-- list_distinct builds a hash table for each list; searching a short list is up to three times as fast.
 CREATE OR REPLACE MACRO _maxent_distinct(items) AS
 CASE
-    WHEN len(items) < 150
+    WHEN len(items) < 500
         THEN list_filter(
             items,
             lambda _maxent_item, _maxent_at: list_position(items, _maxent_item) = _maxent_at
@@ -29,23 +29,20 @@ list_reduce(
     )
 );
 
--- Gauss-Jordan elimination on `size` equations, given row by row with the right side last, where
--- the solution ends up. The matrix is positive definite, so it needs no pivoting.
-CREATE OR REPLACE MACRO _maxent_eliminate(matrix, size) AS
-list_reduce(
-    list_prepend(matrix, list_transform(range(size), lambda _maxent_k: [_maxent_k::DOUBLE])),
-    lambda _maxent_m, _maxent_pivot: list_transform(
-        list_transform(range(len(_maxent_m)), lambda _maxent_at: {
-            'i': _maxent_at // (size + 1), 'j': _maxent_at % (size + 1) + 1,
-            'k': _maxent_pivot[1]::BIGINT
-        }),
-        lambda _maxent_c: CASE
-            WHEN _maxent_c['i'] = _maxent_c['k'] THEN 0
-            ELSE _maxent_m[_maxent_c['i'] * (size + 1) + _maxent_c['j']]
-        END + _maxent_m[_maxent_c['k'] * (size + 1) + _maxent_c['j']]
-        / _maxent_m[_maxent_c['k'] * (size + 2) + 1] * CASE
-            WHEN _maxent_c['i'] = _maxent_c['k'] THEN 1
-            ELSE -_maxent_m[_maxent_c['i'] * (size + 1) + _maxent_c['k'] + 1]
-        END
+-- Gauss-Jordan elimination. `equations` has a list for each, with the right side last, where the
+-- solution ends up. The matrix is positive definite, so it needs no pivoting.
+CREATE OR REPLACE MACRO _maxent_solve(equations) AS
+list_transform(list_reduce(
+    list_prepend(equations, list_transform(equations, lambda _maxent_turn: [_maxent_turn[:0]])),
+    lambda _maxent_m, _maxent_turn, _maxent_after: list_transform(
+        _maxent_m,
+        lambda _maxent_row, _maxent_i: list_transform(
+            _maxent_m[_maxent_after - 1],
+            lambda _maxent_x, _maxent_j: CASE
+                WHEN _maxent_i = _maxent_after - 1 THEN _maxent_x / _maxent_row[_maxent_i]
+                ELSE _maxent_row[_maxent_j] - _maxent_x * _maxent_row[_maxent_after - 1]
+                / _maxent_m[_maxent_after - 1][_maxent_after - 1]
+            END
+        )
     )
-);
+), lambda _maxent_solved: _maxent_solved[-1]);

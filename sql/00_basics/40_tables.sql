@@ -129,17 +129,18 @@ CREATE OR REPLACE MACRO _maxent_has_columns(name, needed, example) AS (
     )
 );
 
+CREATE OR REPLACE MACRO _maxent_is_picked(name, names) AS
+list_contains(list_append(names::VARCHAR[], '_maxent_absent'), lower(name));
+
 -- Gives the rows with the first of the columns `names` (in lower case) as `_maxent_value`, in its
 -- own type. If there is none it is NULL, so that the query binds and our own check reports it.
 CREATE OR REPLACE MACRO _maxent_with_value(row_table, names) AS TABLE
 SELECT
     * EXCLUDE (_maxent_absent),
     struct_extract(row(*COLUMNS(
-        lambda _maxent_name: list_contains(
-            list_append(names::VARCHAR[], '_maxent_absent'), lower(_maxent_name)
-        )
+        lambda _maxent_name: _maxent_is_picked(_maxent_name, names)
     )), 1) AS _maxent_value
-FROM (SELECT *, null::VARCHAR AS _maxent_absent FROM _maxent_table(row_table));
+FROM (SELECT *, null::VARCHAR AS _maxent_absent FROM _maxent_open(row_table, true));
 
 CREATE OR REPLACE MACRO _maxent_decoded(escaped) AS
 coalesce(

@@ -1,25 +1,35 @@
 -- Tricks that only steer DuckDB's planner. None changes a result: tests/sql/test_plans.py holds
 -- each to a plain twin, and benchmarks/tricks.py times it against that.
 
--- Takes and gives any rows with an `id`, as the side of a join that is streamed while the other is
--- hashed. The planner cannot tell how many features a text has. So this adds an empty table, whose
--- size the planner estimates as enormous.
+-- Takes and gives any rows, as the side of a join that is streamed while the other is hashed. The
+-- planner cannot tell how many features a text has. So this adds an empty table, whose size the
+-- planner estimates as enormous.
 CREATE OR REPLACE MACRO _maxent_streamed(row_table) AS TABLE
-WITH _maxent_none AS NOT MATERIALIZED (FROM range(100000) WHERE range::VARCHAR = '')
+SELECT * EXCLUDE (_maxent_none)
+FROM (
+    FROM query_table(row_table)
+    UNION ALL BY NAME
+    SELECT 1 AS _maxent_none
+    FROM range(10000000)
+    CROSS JOIN (FROM range(50000) WHERE hash(range) = 1)
+);
 
-FROM query_table(row_table)
-UNION ALL BY NAME
-SELECT _maxent_a.range + _maxent_b.range + _maxent_c.range AS id
-FROM _maxent_none AS _maxent_a
-CROSS JOIN _maxent_none AS _maxent_b
-CROSS JOIN _maxent_none AS _maxent_c;
+-- Takes and gives a few rows, as the side of a join that is hashed. The planner takes them for one.
+CREATE OR REPLACE MACRO _maxent_hashed(row_table) AS TABLE
+SELECT unnest(_maxent_all, max_depth := 2)
+FROM (SELECT list(_maxent_row) AS _maxent_all FROM query_table(row_table) AS _maxent_row LIMIT 1);
 
--- Takes and gives any rows. Numbering rows takes one thread, and so would all that follows in the
--- same pipeline. Counting them first makes DuckDB store them, and start a new one.
-CREATE OR REPLACE MACRO _maxent_on_all_threads(row_table) AS TABLE
-WITH _maxent_stored AS MATERIALIZED (FROM query_table(row_table))
-
-FROM _maxent_stored WHERE (SELECT count(*) > 0 FROM _maxent_stored);
+-- Takes and gives rows with a text in the column `name`. One thread reads a whole row group, and
+-- does all that follows with it, though a gigabyte of long texts may be one. So up to four read
+-- each, and share its rows by their length.
+CREATE OR REPLACE MACRO _maxent_shared_out(row_table, name) AS TABLE
+FROM query(list_aggregate(list_transform(
+    range(least(current_setting('threads'), 4)),
+    lambda _maxent_share: concat(
+        'FROM ', row_table, ' WHERE hash(strlen(', name, ')) % ',
+        least(current_setting('threads'), 4), ' = ', _maxent_share
+    )
+), 'string_agg', ' UNION ALL '));
 
 -- DuckDB works on this many rows at once.
 CREATE OR REPLACE MACRO _maxent_vector_length() AS 2048;
@@ -37,13 +47,6 @@ FROM (
     FROM query_table(row_table)
 )
 WHERE feature_bytes = 0;
-
--- Takes and gives rows with `label_keys`, a few labels at a time, so that fewer counts are in hand
--- and they are added up before they spill. ORDER BY would run out of memory on long texts.
-CREATE OR REPLACE MACRO _maxent_label_by_label(row_table) AS TABLE
-FROM query(array_to_string(list_transform(range(8), lambda _maxent_part: concat(
-    'FROM ', row_table, ' WHERE hash(label_keys) % 8 = ', _maxent_part
-)), ' UNION ALL '));
 
 -- Whether listing an input's features, to read only their weights, is quicker than reading them
 -- all.

@@ -32,6 +32,7 @@ CREATE OR REPLACE MACRO _maxent_parsed_options(given, has_tokens) AS {
     'min_count': coalesce(given['min_count']::DOUBLE::BIGINT, 1),
     'tokeniser': coalesce(given['tokeniser']::INTEGER, 1),
     'edges': coalesce(given['edges']::BOOLEAN, false),
+    'phrase_repeats': coalesce(given['phrase_repeats']::BOOLEAN, false),
     'feature_columns': coalesce(given['feature_columns']::VARCHAR[], []),
     'column_kinds': coalesce(given['column_kinds']::VARCHAR[], []),
     'vector_column': given['vector_column']
@@ -40,8 +41,8 @@ CREATE OR REPLACE MACRO _maxent_parsed_options(given, has_tokens) AS {
 -- Their names, which a model's setting `needs` is held against. Taking them from the struct above
 -- would slow the planning of every statement; a test keeps the two alike.
 CREATE OR REPLACE MACRO _maxent_option_names() AS
-'own_tokens|ngrams|cooccurrence|stop_words|min_count|tokeniser|edges|feature_columns|column_kinds'
-|| '|vector_column';
+'own_tokens|ngrams|cooccurrence|stop_words|min_count|tokeniser|edges|phrase_repeats'
+|| '|feature_columns|column_kinds|vector_column';
 
 CREATE OR REPLACE MACRO _maxent_feature_options(given, has_tokens) AS
 CASE

@@ -152,7 +152,7 @@ CREATE OR REPLACE MACRO _maxent_token_bytes(longest, reach) AS
 50 * longest * (longest + 1) + 400 * reach;
 
 -- DuckDB neither counts nor spills one document's features, so we keep them within its limit.
-CREATE OR REPLACE MACRO _maxent_fitting_memory(token_list, options) AS
+CREATE OR REPLACE MACRO _maxent_fits_in_memory(token_list, options) AS
 CASE
     WHEN len(token_list) * options.token_bytes > _maxent_memory_limit()
         THEN _maxent_fail(concat(
@@ -161,56 +161,69 @@ CASE
             ' for this memory_limit with ngrams ', options.ngrams, ' and cooccurrence ',
             options.cooccurrence, '; split it into parts, or raise the memory limit.'
         ))
-    ELSE token_list
+    ELSE true
 END;
 
 -- Gives one row, `_maxent_options`: the settings' feature options, and what follows from them.
 CREATE OR REPLACE MACRO _maxent_text_options(settings_table) AS TABLE
 SELECT struct_insert(
-    features,
-    stop_phrases := _maxent_stop_phrases(features.stop_words, features.tokeniser),
-    token_bytes := _maxent_token_bytes(features.ngrams, features.cooccurrence)
+    features, stop_phrases := _maxent_stop_phrases(features.stop_words, features.tokeniser)
 ) AS _maxent_options
 FROM query_table(settings_table);
 
+-- Each takes rows with `content`, `_maxent_options` and the settings, and gives them with `tokens`
+-- too. Each step is a projection, because a macro works out its argument again at every mention.
+CREATE OR REPLACE MACRO _maxent_tokens_of_texts(row_table, settings_table) AS TABLE
+SELECT * EXCLUDE (_maxent_stops) REPLACE (
+    _maxent_without_stop_words(tokens, _maxent_stops) AS tokens
+)
+FROM (
+    SELECT *, _maxent_document_tokens(content, _maxent_options) AS tokens
+    FROM query_table(row_table)
+    CROSS JOIN _maxent_text_options(settings_table) AS _maxent_full (_maxent_stops)
+);
+
+-- A normalised text need only be split, which is far quicker to plan.
+CREATE OR REPLACE MACRO _maxent_tokens_of_normalised(row_table, settings_table) AS TABLE
+SELECT *, CASE
+    WHEN _maxent_options.own_tokens
+        THEN list_filter(
+            _maxent_own_tokens(content),
+            lambda _maxent_token: NOT list_contains(_maxent_options.stop_words, _maxent_token)
+        )
+    ELSE string_split(content, ' ')[2:-2]
+END AS tokens
+FROM query_table(row_table);
+
 -- Takes rows with `content`, and gives them with `tokens` in its place, `_maxent_options` and
--- `_maxent_unspaced`. A text that `is_normalised` need only be split. Each step is a projection,
--- because a macro works out its argument again at every mention.
+-- `_maxent_unspaced`.
 CREATE OR REPLACE MACRO _maxent_with_tokens(row_table, settings_table, is_normalised) AS TABLE
 WITH _maxent_sized AS (
     SELECT *, coalesce(strlen(content), 0) * _maxent_options.token_bytes AS feature_bytes
     FROM query_table(row_table)
-    CROSS JOIN _maxent_text_options(settings_table)
+    CROSS JOIN (
+        SELECT struct_insert(
+            features, token_bytes := _maxent_token_bytes(features.ngrams, features.cooccurrence)
+        ) AS _maxent_options
+        FROM query_table(settings_table)
+    )
 ),
 
-_maxent_tokenised AS (
-    SELECT
-        * EXCLUDE (content),
-        _maxent_if(
-            is_normalised AND NOT _maxent_options.own_tokens, string_split(content, ' ')[2:-2],
-            _maxent_document_tokens(content, _maxent_options)
-        ) AS tokens,
-        strlen(content) > length(content) AS _maxent_is_wide
-    FROM _maxent_in_small_batches('_maxent_sized')
-),
-
-_maxent_kept AS (
-    SELECT * REPLACE (_maxent_if(
-        is_normalised AND NOT _maxent_options.own_tokens, tokens,
-        _maxent_without_stop_words(tokens, _maxent_options)
-    ) AS tokens)
-    FROM _maxent_tokenised
-)
+_maxent_batched AS (FROM _maxent_in_small_batches('_maxent_sized'))
 
 SELECT
-    * EXCLUDE (_maxent_is_wide) REPLACE (_maxent_fitting_memory(tokens, _maxent_options) AS tokens),
+    * EXCLUDE (content),
     CASE
+        WHEN NOT _maxent_fits_in_memory(tokens, _maxent_options) THEN null
         WHEN
-            _maxent_is_wide AND _maxent_options.edges AND _maxent_options.ngrams = 2
-            AND NOT _maxent_options.own_tokens
+            _maxent_options.edges AND _maxent_options.ngrams = 2 AND NOT _maxent_options.own_tokens
+            AND strlen(content) > length(content)
             THEN _maxent_unspaced_marks(tokens)
     END AS _maxent_unspaced
-FROM _maxent_kept;
+FROM query(concat(
+    'FROM ', _maxent_if(is_normalised, '_maxent_tokens_of_normalised(', '_maxent_tokens_of_texts('),
+    '''_maxent_batched'', ', _maxent_quoted(settings_table), ')'
+));
 
 -- Takes rows with `content`, and gives them with `features` in its place: a list with repeats.
 CREATE OR REPLACE MACRO _maxent_with_features(
@@ -221,10 +234,12 @@ SELECT
     list_concat(tokens, _maxent_compounds(tokens, _maxent_unspaced, _maxent_options)) AS features
 FROM _maxent_with_tokens(row_table, settings_table, is_normalised);
 
--- Repeats are dear to look for. A phrase can come twice only if two tokens are repeats, and only
--- the user's own tokens can be spelt like a phrase.
-CREATE OR REPLACE MACRO _maxent_distinct_features(token_list, words, compounds, options) AS
+-- The default model takes each word once, and its phrases as they come. Other models take each
+-- feature once, and repeats are dear to look for. A phrase can come twice only if two tokens are
+-- repeats, and only the user's own tokens can be spelt like a phrase.
+CREATE OR REPLACE MACRO _maxent_counted_features(token_list, words, compounds, options) AS
 CASE
+    WHEN options.phrase_repeats THEN list_concat(words, compounds)
     WHEN len(compounds) = 0 THEN words
     WHEN options.own_tokens THEN list_distinct(list_concat(words, compounds))
     WHEN len(token_list) - len(words) < 2 AND options.cooccurrence = 0
@@ -232,9 +247,9 @@ CASE
     ELSE list_concat(words, _maxent_distinct(compounds))
 END;
 
--- Takes rows with `content`, and gives them with the distinct `features` in its place. If
--- `with_repeats` holds, `repeats` says how often each occurs; otherwise it is NULL.
-CREATE OR REPLACE MACRO _maxent_with_distinct_features(
+-- Takes rows with `content`, and gives them with the `features` that count in its place. If
+-- `with_repeats` holds, each is there once and `repeats` says how often it occurs.
+CREATE OR REPLACE MACRO _maxent_with_counted_features(
     row_table, settings_table, is_normalised := true, with_repeats := false
 ) AS TABLE
 WITH _maxent_two_kinds AS (
@@ -256,7 +271,7 @@ SELECT
     * EXCLUDE (tokens, words, compounds, tally, _maxent_unspaced, _maxent_options),
     _maxent_if(
         with_repeats, map_keys(tally),
-        _maxent_distinct_features(tokens, words, compounds, _maxent_options)
+        _maxent_counted_features(tokens, words, compounds, _maxent_options)
     ) AS features,
     map_values(tally) AS repeats
 FROM _maxent_tallied;

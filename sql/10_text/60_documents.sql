@@ -145,15 +145,10 @@ END;
 
 CREATE OR REPLACE MACRO _maxent_column_name(item) AS lower(_maxent_binary(alias(item)));
 
--- Gives the user's rows with `_maxent_id` and the columns of _maxent_from_cells. The id is only
--- stable inside a MATERIALIZED step.
-CREATE OR REPLACE MACRO _maxent_keyed(docs, settings_table) AS TABLE
-WITH _maxent_numbered_rows AS (
-    SELECT *, row_number() OVER () AS _maxent_id FROM _maxent_table(docs)
-),
-
--- The names may come from a model, so they are compared with every column's as the query runs.
-_maxent_with_cells AS (
+-- Takes rows of the user's, and gives them with the columns of _maxent_from_cells. The names may
+-- come from a model, so they are compared with every column's as the query runs.
+CREATE OR REPLACE MACRO _maxent_as_documents(row_table, settings_table) AS TABLE
+WITH _maxent_with_cells AS (
     SELECT
         *,
         [unpack(_maxent_column_name(COLUMNS(_maxent_row.*)))] AS _maxent_names,
@@ -165,7 +160,7 @@ _maxent_with_cells AS (
             WHEN lower(_maxent_reader.vector) = _maxent_column_name(COLUMNS(_maxent_row.*))
                 THEN _maxent_as_vector(COLUMNS(_maxent_row.*))
         END)) AS _maxent_vector
-    FROM _maxent_numbered_rows AS _maxent_row
+    FROM query_table(row_table) AS _maxent_row
     CROSS JOIN (
         SELECT _maxent_reader_of(own_tokens, text_columns, features, vector_size) AS _maxent_reader
         FROM query_table(settings_table)
@@ -173,6 +168,15 @@ _maxent_with_cells AS (
 )
 
 FROM _maxent_from_cells('_maxent_with_cells');
+
+-- Gives the user's rows as documents, with `_maxent_id`, which is only stable inside a MATERIALIZED
+-- step.
+CREATE OR REPLACE MACRO _maxent_keyed(docs, settings_table) AS TABLE
+WITH _maxent_numbered_rows AS (
+    SELECT *, row_number() OVER () AS _maxent_id FROM _maxent_table(docs)
+)
+
+FROM _maxent_as_documents('_maxent_numbered_rows', settings_table);
 
 -- Takes a keyed table. Gives `_maxent_id` and the user's columns, less those that are `replaced`.
 CREATE OR REPLACE MACRO _maxent_carried(input_table, replaced) AS TABLE

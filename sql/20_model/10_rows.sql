@@ -33,7 +33,7 @@ CREATE OR REPLACE MACRO _maxent_stored_key(evidence, spelling) AS
 coalesce(_maxent_feature_key(evidence, spelling), spelling);
 
 -- Numbers enter as whole multiples of 2^-30, which every DuckDB version prints alike.
-CREATE OR REPLACE MACRO _maxent_whole_number(number) AS try_cast(number * 2 ** 30 AS BIGINT);
+CREATE OR REPLACE MACRO _maxent_whole_number(number) AS try_cast(number * 1073741824e0 AS BIGINT);
 
 -- Takes a model's rows, and gives the `fingerprint` of all in them that decides a score or an
 -- update.

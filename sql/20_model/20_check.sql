@@ -209,10 +209,10 @@ SELECT
     coded_columns,
     document_checksum IS NOT null AS lists_documents,
     CASE
-        WHEN format_version > 3
+        WHEN format_version > 4
             THEN _maxent_fail(concat(
                 shown_as, ' has model format ', format_version,
-                ', newer than these macros read (3); upgrade maxent-duckdb and install again.'
+                ', newer than these macros read (4); upgrade maxent-duckdb and install again.'
             ))
         WHEN headers > 1
             THEN _maxent_fail(concat(

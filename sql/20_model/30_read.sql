@@ -220,3 +220,7 @@ CREATE OR REPLACE MACRO _maxent_model_categories(model_table) AS TABLE
 SELECT _maxent_stored_key(setting, feature) AS feature, documents
 FROM _maxent_model_rows(model_table)
 WHERE kind = 'column' AND label_id = 0;
+
+-- Whether a closed form was trained before format 3. Its header may not show it, since adding
+-- thresholds raises that, but only later ones have an evening prior.
+CREATE OR REPLACE MACRO _maxent_is_before_format_3(stored) AS stored['evening_prior'] IS null;

@@ -22,7 +22,8 @@ FROM (
 );
 
 -- Takes features (label 0) and pairs: `feature`, `label_id`, `documents`, `weight` and `scale`, and
--- perhaps `mass` and `is_alone`. Gives them as a model's rows. One with no weight is only counted.
+-- perhaps `mass`, `signatures` and `is_alone`. Gives them as a model's rows. One with no weight is
+-- only counted.
 CREATE OR REPLACE MACRO _maxent_body_rows(weight_table) AS TABLE
 SELECT
     CASE
@@ -31,11 +32,12 @@ SELECT
         ELSE rtrim(split_part(_maxent_evidence_of(feature), ' ', 1), 's')
     END AS kind,
     CASE WHEN NOT _maxent_is_text(feature) THEN _maxent_evidence_of(feature) END AS setting,
-    _maxent_spelling(feature) AS feature, label_id, documents, mass, weight, scale
+    _maxent_spelling(feature) AS feature, label_id, documents, mass, weight, scale,
+    signatures::DOUBLE AS unseen
 FROM (
     FROM query_table(weight_table)
     UNION ALL BY NAME
-    SELECT null::BIGINT AS mass, false AS is_alone WHERE false
+    SELECT null::BIGINT AS mass, null::BIGINT AS signatures, false AS is_alone WHERE false
 );
 
 -- Takes a model's body. Gives one row of the settings that prove it whole.

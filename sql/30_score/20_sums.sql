@@ -72,6 +72,6 @@ WITH _maxent_documents AS (
     CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
 )
 
-FROM _maxent_with_distinct_features(
+FROM _maxent_with_counted_features(
     '_maxent_documents', settings_table, is_normalised := false, with_repeats := counts_repeats
 );

@@ -27,9 +27,6 @@ FROM query(concat(
     ' FROM _maxent_slots GROUP BY feature, first_id'
 ));
 
--- A feature that every document has, so that none goes missing.
-CREATE OR REPLACE MACRO _maxent_blank() AS chr(31);
-
 -- Takes _maxent_scoring_features. Gives the blocks that those rows need, with each word's subwords
 -- added to its own weights. The blank feature is in every block.
 CREATE OR REPLACE MACRO _maxent_blocks_for(

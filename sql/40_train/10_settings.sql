@@ -17,6 +17,55 @@ END;
 CREATE OR REPLACE MACRO _maxent_self_trains(given) AS
 coalesce(try_cast(given['self_training'] AS BOOLEAN), false) OR given['keywords'] IS NOT null;
 
+-- Whether a call's options fix one closed form in place of the blend.
+CREATE OR REPLACE MACRO _maxent_fixes_form(given) AS
+coalesce(
+    given['delta'], given['epsilon'], given['alpha'], nullif(given['form'], 'blend')
+) IS NOT null OR given['method'] IS NOT DISTINCT FROM 'analytic';
+
+-- What a call's options ask for. `is_settled` says that a fixed form has no smoothing left open.
+CREATE OR REPLACE MACRO _maxent_asked_for(given) AS {
+    'fixed': _maxent_fixes_form(given),
+    'fields': coalesce(given['feature_columns'], '[]') != '[]',
+    'vector': given['vector_column'] IS NOT null,
+    'selects': given['max_features'] IS NOT null,
+    'self_trains': _maxent_self_trains(given),
+    'has_text': given['text_column'] IS DISTINCT FROM '[]',
+    'has_more': coalesce(given['feature_columns'], '[]') != '[]'
+    OR given['vector_column'] IS NOT null OR try_cast(given['subwords'] AS BOOLEAN) IS true,
+    'calibrates': try_cast(given['calibrate'] AS BOOLEAN) IS NOT false,
+    'is_settled': coalesce(given['delta'] || given['epsilon'], given['alpha'] || given['form'])
+    IS NOT null
+};
+
+-- Takes that, and gives a plan (00_basics/80_stages.sql). The default is 'streams blends tunes'.
+CREATE OR REPLACE MACRO _maxent_plan_of(asked) AS
+concat_ws(
+    ' ',
+    CASE WHEN asked['fixed'] THEN 'fixed' END,
+    CASE WHEN asked['fields'] THEN 'fields extras' END,
+    CASE WHEN asked['vector'] THEN 'vector extras others' END,
+    CASE WHEN asked['selects'] THEN 'selects' END,
+    CASE
+        WHEN asked['self_trains'] THEN 'self_trains'
+        WHEN asked['has_text'] AND NOT asked['fixed'] THEN 'streams'
+    END,
+    CASE
+        WHEN NOT asked['fixed'] AND asked['calibrates'] THEN 'blends tunes'
+        WHEN NOT asked['fixed'] OR asked['has_more'] AND asked['calibrates']
+            THEN 'blends tunes others'
+        WHEN NOT asked['has_more'] AND NOT asked['is_settled'] THEN 'picks tunes others'
+        WHEN asked['calibrates'] THEN 'settled tunes others'
+        ELSE 'settled'
+    END
+);
+
+CREATE OR REPLACE MACRO _maxent_plan_for(options) AS
+list_transform(
+    list_transform([_maxent_as_map(options)], lambda _maxent_given: _maxent_asked_for(_maxent_given)),
+    lambda _maxent_asked: _maxent_plan_of(_maxent_asked)
+)[1];
+
 -- Gives the columns of `docs` whose names occur in `names`, which is a struct or a list.
 CREATE OR REPLACE MACRO _maxent_named_columns(docs, names) AS TABLE
 SELECT COLUMNS(lambda _maxent_name: _maxent_name = '_maxent_spare' OR contains(
@@ -34,7 +83,6 @@ WITH _maxent_cells AS (
             WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN _maxent_binary(COLUMNS(*)::VARCHAR)
         END)]) AS cell
     FROM _maxent_named_columns(docs, names)
-    WHERE coalesce(names, '[]') != '[]'
 ),
 
 _maxent_values AS (
@@ -99,7 +147,7 @@ _maxent_checked AS (
         _maxent_if(
             is_iterative,
             coalesce(given['guided']::BOOLEAN, asked = 'inequality'),
-            asked != 'analytic' AND NOT for_analytic AND NOT for_multinomial
+            NOT _maxent_fixes_form(given)
         ) AS is_blend,
         coalesce(try_cast(given['calibrate'] AS BOOLEAN), true) AS calibrate,
         coalesce(
@@ -156,6 +204,8 @@ _maxent_completed AS (
     SELECT * EXCLUDE (fault, amounts) REPLACE (struct_update(
         features,
         edges := is_blend,
+        -- min_count needs to know how many documents have a phrase.
+        phrase_repeats := is_blend AND NOT is_iterative AND features.min_count = 1,
         column_kinds := list_transform(
             list_zip(features.column_kinds, features.feature_columns),
             lambda _maxent_field: _maxent_if(
@@ -164,20 +214,28 @@ _maxent_completed AS (
         )
     ) AS features)
     FROM _maxent_checked
-    CROSS JOIN _maxent_amount_columns(docs, _maxent_as_map(options)['feature_columns'])
+    CROSS JOIN query(_maxent_if(
+        coalesce(_maxent_as_map(options)['feature_columns'], '[]') != '[]',
+        _maxent_call('_maxent_amount_columns', [docs, _maxent_as_map(options)['feature_columns']]),
+        'SELECT []::VARCHAR[] AS amounts'
+    ))
     WHERE _maxent_require(multi_label IS NOT null AND fault IS null, fault)
 )
 
 SELECT
     *,
-    3 AS format_version,
+    4 AS format_version,
+    null::VARCHAR[] AS notices,
     multi_label AND is_blend AND calibrate AND NOT is_iterative AS compete,
     map_concat(_maxent_as_map(features), _maxent_as_map({
         'needs': map_keys(_maxent_as_map(features)),
         'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
         'label_column': given['label_column'], 'group_column': given['group_column'],
         'hides_codes': nullif(is_blend, false), 'ceilings': nullif(is_blend AND calibrate, false),
+        'hides_words_from': CASE WHEN is_blend THEN 1000 END,
         'untagged_documents': CASE WHEN multi_label THEN 0 END,
         'evening_prior': CASE WHEN NOT is_iterative THEN 300 END
     })) AS stored
-FROM _maxent_completed;
+FROM _maxent_completed
+-- This tells the planner that there is one row.
+LIMIT 1;

@@ -80,32 +80,42 @@ _maxent_by_column AS (
 
 SELECT list(cuts ORDER BY place ASC) AS cuts FROM _maxent_by_column;
 
--- Gives the settings with the `cuts`, and whether to try `subwords`. Unless it is given, they are
--- tried for texts of up to 100 distinct words, or 30 with tags: a longer one has enough words that
--- are spelt right.
-CREATE OR REPLACE MACRO _maxent_deriving(pair_table, label_table, settings_table) AS TABLE
+-- Takes one row of settings, and gives it with the `cuts`.
+CREATE OR REPLACE MACRO _maxent_with_cuts(settings_table, total_table) AS TABLE
+SELECT _maxent_setting.* REPLACE (_maxent_found.cuts AS cuts)
+FROM query_table(settings_table) AS _maxent_setting
+CROSS JOIN _maxent_cuts(total_table, settings_table) AS _maxent_found;
+
+-- Gives the settings with what the counts decide: the `cuts`, whether the model `hides_words` that
+-- only one row has, and whether to try `subwords`. Unless it is given, they are tried for texts of
+-- up to 100 distinct words, or 30 with tags: a longer one has enough words that are spelt right.
+CREATE OR REPLACE MACRO _maxent_deriving(pair_table, label_table, settings_table, plan) AS TABLE
 WITH _maxent_whole_counts AS NOT MATERIALIZED (
+    SELECT feature, documents
     FROM query_table(pair_table)
-    WHERE label_id = 0 OR NOT (SELECT multi_label FROM query_table(settings_table))
+    CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
+    WHERE fold = 0 AND (label_id = 0 OR NOT multi_label)
 ),
 
-_maxent_length AS (
+_maxent_decided AS NOT MATERIALIZED (
     SELECT
-        sum(documents) FILTER (_maxent_is_word(feature))
-        / (SELECT max(documents) FROM query_table(label_table)) AS mean_words
-    FROM _maxent_whole_counts
+        * EXCLUDE (words, in_all),
+        null::DOUBLE[][] AS cuts,
+        coalesce(in_all >= stored['hides_words_from']::BIGINT, false) AS hides_words,
+        coalesce(
+            given['subwords']::BOOLEAN,
+            is_blend AND NOT own_tokens AND words / in_all <= _maxent_if(compete, 30, 100)
+        ) AND words IS NOT null AS subwords
+    FROM query_table(settings_table)
+    CROSS JOIN (
+        SELECT sum(documents) AS words FROM _maxent_whole_counts WHERE _maxent_is_word(feature)
+    )
+    CROSS JOIN (SELECT max(documents) AS in_all FROM query_table(label_table))
 )
 
-SELECT
-    _maxent_setting.*,
-    cuts,
-    coalesce(
-        given['subwords']::BOOLEAN,
-        is_blend AND NOT own_tokens AND mean_words <= _maxent_if(compete, 30, 100)
-    ) AND mean_words IS NOT null AS subwords
-FROM query_table(settings_table) AS _maxent_setting
-CROSS JOIN _maxent_length
-CROSS JOIN _maxent_cuts('_maxent_whole_counts', settings_table);
+FROM _maxent_changed_for(
+    plan, 'fields', '_maxent_with_cuts', ['_maxent_decided', '_maxent_whole_counts']
+);
 
 -- The features that follow from one that was counted.
 CREATE OR REPLACE MACRO _maxent_derived(feature_key, setting) AS
@@ -115,25 +125,26 @@ CASE
     WHEN setting.subwords AND _maxent_is_word(feature_key) THEN _maxent_subwords(feature_key)
 END;
 
--- Takes pairs, and gives those of their subwords and bins.
-CREATE OR REPLACE MACRO _maxent_derived_pairs(pair_table, settings_table) AS TABLE
-WITH _maxent_sources AS MATERIALIZED (
+-- Takes pairs and the judged rows' values. Gives each `feature` of those with every one that is
+-- `derived` from it.
+CREATE OR REPLACE MACRO _maxent_origins_of(pair_table, value_table, settings_table, plan) AS TABLE
+SELECT feature, unnest(_maxent_derived(feature, _maxent_setting)) AS derived
+FROM (
+    SELECT DISTINCT feature
+    FROM _maxent_added_to(
+        pair_table, [_maxent_call_for(plan, 'validates', 'query_table', [value_table])]
+    )
+    CROSS JOIN (SELECT subwords FROM query_table(settings_table))
+    WHERE _maxent_is_number(feature) OR subwords AND _maxent_is_word(feature)
+)
+CROSS JOIN (SELECT features, cuts, subwords FROM query_table(settings_table)) AS _maxent_setting;
+
+-- Takes pairs and _maxent_origins_of, and gives the pairs of their subwords and bins.
+CREATE OR REPLACE MACRO _maxent_derived_pairs(pair_table, origin_table) AS TABLE
+WITH _maxent_parts AS (
+    SELECT fold, derived AS feature, label_id, documents, mass, signatures
     FROM query_table(pair_table)
-    WHERE
-        _maxent_is_number(feature)
-        OR (SELECT subwords FROM query_table(settings_table)) AND _maxent_is_word(feature)
-),
-
-_maxent_origins AS (
-    SELECT feature, unnest(_maxent_derived(feature, _maxent_setting)) AS derived
-    FROM (SELECT DISTINCT feature FROM _maxent_sources)
-    CROSS JOIN (SELECT features, cuts, subwords FROM query_table(settings_table)) AS _maxent_setting
-),
-
-_maxent_parts AS (
-    SELECT * EXCLUDE (derived) REPLACE (derived AS feature)
-    FROM _maxent_sources
-    INNER JOIN _maxent_origins USING (feature)
+    INNER JOIN query_table(origin_table) USING (feature)
 )
 
 FROM _maxent_added_up('_maxent_parts');

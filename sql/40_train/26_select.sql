@@ -1,24 +1,29 @@
 -- Which features get a weight. The others stay as counts, so that an update can choose again.
 
--- A number waits for its bin. A code that only one row has is that row's secret, and tells nothing.
-CREATE OR REPLACE MACRO _maxent_may_have_weight(feature_key, documents, min_count, hides_codes) AS
+-- A number waits for its bin. What only one row has is that row's secret, and tells little, so a
+-- code gets no weight, nor in a large corpus does a word or a phrase. But a row that comes ten
+-- times is a standing text, such as a line on a bank statement, and keeps its words.
+CREATE OR REPLACE MACRO _maxent_may_have_weight(feature_key, documents, signatures, rule) AS
 CASE
     WHEN prefix(feature_key, chr(31) || 'vector') THEN true
-    WHEN _maxent_is_number(feature_key) OR documents < min_count THEN false
-    WHEN documents = 1 AND hides_codes THEN NOT _maxent_is_code(feature_key)
-    ELSE true
+    WHEN _maxent_is_number(feature_key) OR documents < rule.min_count THEN false
+    WHEN NOT (rule.hides_codes AND _maxent_is_one_row(documents, signatures)) THEN true
+    WHEN
+        rule.hides_words AND _maxent_is_text(feature_key)
+        AND (documents < 10 OR contains(feature_key, ' ')) THEN false
+    ELSE NOT _maxent_is_code(feature_key)
 END;
 
--- Gives one row of the settings that decide it.
+-- Takes _maxent_deriving, and gives one row: the `rule` that decides it.
 CREATE OR REPLACE MACRO _maxent_selection_rule(settings_table) AS TABLE
-SELECT
-    features.min_count, stored['hides_codes'] IS NOT null AS hides_codes,
-    given['max_features']::DOUBLE AS room, is_blend,
-    is_blend AND NOT multi_label AND stored['evening_prior'] IS NOT null AS omits_totals
+SELECT {
+    'min_count': features.min_count, 'hides_codes': stored['hides_codes'] IS NOT null,
+    'hides_words': hides_words
+} AS rule
 FROM query_table(settings_table);
 
 -- Takes pairs and _maxent_label_masses. Gives each `fold` and `feature` with its `weights` and its
--- `gain`, the sum over labels of M * ln(M / expected); no row unless max_features is given. Phrases
+-- `gain`, the sum over labels of M * ln(M / expected), if max_features is given. Phrases
 -- and subwords repeat what their words say, so they count at 0.3. Columns and vectors have no gain.
 CREATE OR REPLACE MACRO _maxent_gains(pair_table, mass_table, settings_table) AS TABLE
 WITH _maxent_shares AS MATERIALIZED (
@@ -34,10 +39,12 @@ WITH _maxent_shares AS MATERIALIZED (
 
 _maxent_candidates AS (
     SELECT
-        coalesce(fold, 0) AS fold, feature, label_id, documents, min_count, hides_codes,
+        fold, feature, label_id, documents, signatures, rule,
         _maxent_evidence_of(feature) AS evidence, mass / _maxent_mass_unit() AS mass
-    FROM _maxent_with_fold(pair_table)
-    CROSS JOIN (FROM _maxent_selection_rule(settings_table) WHERE room IS NOT null)
+    FROM query_table(pair_table)
+    CROSS JOIN _maxent_selection_rule(settings_table)
+    CROSS JOIN (SELECT 1 FROM query_table(settings_table) WHERE given['max_features'] IS NOT null)
+    WHERE feature != _maxent_blank()
 )
 
 SELECT
@@ -53,45 +60,53 @@ SELECT
     ) * _maxent_if(evidence = 'words', 1, 0.3) END AS gain
 FROM _maxent_candidates
 LEFT JOIN _maxent_shares USING (fold, label_id)
-GROUP BY fold, feature, evidence, min_count, hides_codes
+GROUP BY fold, feature, evidence, rule
 HAVING _maxent_may_have_weight(
-    feature, coalesce(max(documents) FILTER (label_id = 0), sum(documents)), min_count, hides_codes
+    feature, coalesce(max(documents) FILTER (label_id = 0), sum(documents)),
+    coalesce(max(signatures) FILTER (label_id = 0), _maxent_signature_sum(signatures)), rule
 );
 
--- Takes and gives _maxent_gains: the best, columns and vectors first, up to the first that no
--- longer `fits`. Those of the whole vocabulary are among those of its parts.
-CREATE OR REPLACE MACRO _maxent_shortlist(gain_table, settings_table) AS TABLE
-SELECT feature, weights, gain, used, used <= room AS fits
-FROM (
-    SELECT
-        feature, weights, gain,
-        sum(weights) OVER (ORDER BY gain DESC NULLS FIRST, feature ASC ROWS UNBOUNDED PRECEDING)
-            AS used
-    FROM query_table(gain_table)
-)
-CROSS JOIN (SELECT given['max_features']::DOUBLE AS room FROM query_table(settings_table))
-WHERE used - weights <= room;
+-- Takes pairs and _maxent_label_masses. Gives each `fold` and `feature` that max_features has room
+-- for, columns and vectors first. A held-out fold goes by its own counts: it keeps the features
+-- whose gain reaches the least that the whole model kept.
+CREATE OR REPLACE MACRO _maxent_best_features(pair_table, mass_table, settings_table) AS TABLE
+WITH _maxent_gained AS MATERIALIZED (FROM _maxent_gains(pair_table, mass_table, settings_table)),
 
--- Takes pairs and _maxent_label_masses, and gives the _maxent_shortlist of their gains.
-CREATE OR REPLACE MACRO _maxent_best_candidates(pair_table, mass_table, settings_table) AS TABLE
-WITH _maxent_weighed AS (FROM _maxent_gains(pair_table, mass_table, settings_table))
-
-FROM _maxent_shortlist('_maxent_weighed', settings_table);
-
--- Takes _maxent_gains. Gives each `feature` that there is room for, and if any was left out, the
--- `least_gain` of those.
-CREATE OR REPLACE MACRO _maxent_best_features(gain_table, settings_table) AS TABLE
-SELECT feature, CASE
-    WHEN NOT bool_and(fits) OVER whole THEN min(gain) FILTER (fits) OVER whole
-END AS least_gain
-FROM _maxent_shortlist(gain_table, settings_table)
-WINDOW whole AS (PARTITION BY true)
-QUALIFY CASE
-    WHEN fits THEN true
-    WHEN gain IS null OR used = weights
-        THEN _maxent_fail(concat(
+_maxent_shortlist AS MATERIALIZED (
+    SELECT feature, gain, CASE
+        WHEN used <= room THEN true
+        WHEN gain IS NOT null AND used > weights THEN false
+        ELSE _maxent_fail(concat(
             'max_features has no room for ',
             _maxent_if(gain IS null, 'the columns and the vector', 'the best word'),
             '; it counts weights, of which a feature may take one for each label. Raise it.'
         ))
-END;
+    END AS fits
+    FROM (
+        SELECT
+            feature, weights, gain,
+            sum(weights) OVER (ORDER BY gain DESC NULLS FIRST, feature ASC ROWS UNBOUNDED PRECEDING)
+                AS used
+        FROM _maxent_gained
+        WHERE fold = 0
+    )
+    CROSS JOIN (SELECT given['max_features']::DOUBLE AS room FROM query_table(settings_table))
+    WHERE used - weights <= room
+)
+
+SELECT 0 AS fold, feature FROM _maxent_shortlist WHERE fits
+UNION ALL
+SELECT fold, feature
+FROM _maxent_gained
+WHERE fold > 0 AND (gain < (
+    SELECT CASE WHEN NOT bool_and(fits) THEN min(gain) FILTER (fits) END FROM _maxent_shortlist
+)) IS NOT true;
+
+-- Takes rows with `fold`, `feature` and `known`, and those. Gives the rows with only those known.
+CREATE OR REPLACE MACRO _maxent_with_selection(total_table, selected_table, settings_table) AS TABLE
+SELECT * EXCLUDE (is_selected, selects) REPLACE (
+    known AND (is_selected IS true OR NOT selects) AS known
+)
+FROM query_table(total_table)
+LEFT JOIN (SELECT *, true AS is_selected FROM query_table(selected_table)) USING (fold, feature)
+CROSS JOIN (SELECT given['max_features'] IS NOT null AS selects FROM query_table(settings_table));

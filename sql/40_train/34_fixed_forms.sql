@@ -133,3 +133,48 @@ SELECT
         ln((all_mass - mass) / _maxent_mass_unit() + added_mass)
     ) AS unseen
 FROM _maxent_parts;
+
+-- Takes _maxent_with_totals. Gives how many known `features` each `label_id` has in so many
+-- `documents`, and their `mass`. Sums over the whole vocabulary are taken from this.
+CREATE OR REPLACE MACRO _maxent_histogram(count_table) AS TABLE
+SELECT fold, label_id, documents, count(*) AS features, sum(mass) AS mass
+FROM query_table(count_table)
+WHERE fold = 0 AND known AND evidence = 'text'
+GROUP BY ALL;
+
+-- Takes _maxent_with_totals and the recipe, and gives the text's known counts with their `weight`.
+CREATE OR REPLACE MACRO _maxent_fixed_weights(count_table, label_table, recipe_table) AS TABLE
+SELECT feature, label_id, documents, mass, slope * _maxent_by_form(
+    form,
+    _maxent_analytic_part(pair, smoothing),
+    _maxent_own_part(pair, smoothing),
+    _maxent_complement_part(pair, smoothing)
+) AS weight
+FROM (
+    SELECT *, _maxent_pair(label_id, documents, mass, total_mass, in_label, multi_label) AS pair
+    FROM (FROM query_table(count_table) WHERE fold = 0 AND known AND evidence = 'text')
+    INNER JOIN (
+        SELECT label_id, documents AS in_label FROM query_table(label_table)
+    ) USING (label_id)
+    INNER JOIN query_table(recipe_table) USING (evidence)
+);
+
+-- Takes rows with `label_id`, `constant` and `unseen`, and gives them with the form's added.
+CREATE OR REPLACE MACRO _maxent_with_fixed_terms(
+    term_table, count_table, label_table, recipe_table
+) AS TABLE
+WITH _maxent_spread AS (FROM _maxent_histogram(count_table)),
+
+_maxent_in_labels AS (
+    SELECT 0 AS fold, label_id, documents AS in_label FROM query_table(label_table)
+)
+
+SELECT _maxent_term.* REPLACE (
+    coalesce(own_constant, 0) + constant AS constant, coalesce(own_unseen, 0) AS unseen
+)
+FROM query_table(term_table) AS _maxent_term
+LEFT JOIN (
+    SELECT label_id, slope * constant AS own_constant, slope * unseen AS own_unseen
+    FROM _maxent_label_terms('_maxent_spread', '_maxent_in_labels', recipe_table)
+    INNER JOIN query_table(recipe_table) USING (component)
+) USING (label_id);

@@ -1,32 +1,26 @@
 -- Which rows are held out, and in which fold. A fold's model may count neither the rows that it is
 -- judged on, nor their groups, nor their copies.
 
--- Takes training's rows. Gives `id`, `label_keys`, `origin`, `chain`, `bytes`, `row_key`,
--- `copy_key` and the `unit` that rows which leave together share: their group, or else their
--- copies. A row with no copy key is an example of its own.
-CREATE OR REPLACE MACRO _maxent_with_units(row_table) AS TABLE
-WITH _maxent_narrow AS NOT MATERIALIZED (
-    SELECT
-        id, label_keys, origin, chain, group_key, row_key, copy_key,
-        coalesce(strlen(content), 0) AS bytes
-    FROM query_table(row_table)
-),
-
-_maxent_numbered AS (
+-- Takes and gives training's rows. One with no copy key becomes an example of its own.
+CREATE OR REPLACE MACRO _maxent_with_own_keys(row_table) AS TABLE
+FROM query_table(row_table) WHERE copy_key IS NOT null
+UNION ALL
+SELECT * EXCLUDE (own_key) REPLACE (own_key AS row_key, own_key AS copy_key)
+FROM (
     SELECT *, md5_number_lower(concat(row_key, '/', row_number() OVER (
         PARTITION BY row_key, label_keys, group_key, origin ORDER BY id ASC
     ))) AS own_key
-    FROM _maxent_narrow
+    FROM query_table(row_table)
     WHERE copy_key IS null
-)
-
-SELECT * EXCLUDE (group_key), coalesce(md5_number_lower(group_key), copy_key) AS unit
-FROM (
-    FROM _maxent_narrow WHERE copy_key IS NOT null
-    UNION ALL
-    SELECT * EXCLUDE (own_key) REPLACE (own_key AS row_key, own_key AS copy_key)
-    FROM _maxent_numbered
 );
+
+-- Takes training's rows. Gives them with their `bytes`, and the `unit` that rows which leave
+-- together share: their group, or else their copies.
+CREATE OR REPLACE MACRO _maxent_with_units(row_table, plan) AS TABLE
+SELECT
+    *, coalesce(strlen(content), 0) AS bytes,
+    coalesce(md5_number_lower(group_key), copy_key) AS unit
+FROM _maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]);
 
 -- Takes rows with `unit` and `label_keys`, and gives each `unit` a `fold`. Units are dealt like
 -- cards, label by label, so that small labels spread out. The rarest label goes first, and their
@@ -44,16 +38,30 @@ SELECT
 FROM _maxent_strata
 GROUP BY unit;
 
--- Takes _maxent_with_units, and some of those rows with a `fold`. Gives the `id` of every row that
--- each `fold` must leave out.
-CREATE OR REPLACE MACRO _maxent_left_out(unit_table, judged_table) AS TABLE
-SELECT id, fold
+-- Takes _maxent_with_units, and the judged rows' `unit`, `copy_key` and `fold`. Gives the rows with
+-- the folds that must leave each out, as `left_out_of`.
+CREATE OR REPLACE MACRO _maxent_with_exclusions(unit_table, judged_table) AS TABLE
+WITH _maxent_by_unit AS (
+    SELECT unit, list_distinct(list(fold)) AS unit_folds
+    FROM query_table(judged_table)
+    WHERE fold > 0
+    GROUP BY unit
+),
+
+_maxent_by_copy AS (
+    SELECT copy_key, list_distinct(list(fold)) AS copy_folds
+    FROM query_table(judged_table)
+    WHERE fold > 0
+    GROUP BY copy_key
+)
+
+SELECT * EXCLUDE (unit_folds, copy_folds), CASE
+    WHEN copy_folds IS null OR copy_folds = unit_folds THEN unit_folds
+    ELSE list_distinct(list_concat(unit_folds, copy_folds))
+END AS left_out_of
 FROM query_table(unit_table)
-INNER JOIN (SELECT DISTINCT unit, fold FROM query_table(judged_table)) USING (unit)
-UNION
-SELECT id, fold
-FROM query_table(unit_table)
-INNER JOIN (SELECT DISTINCT copy_key, fold FROM query_table(judged_table)) USING (copy_key);
+LEFT JOIN _maxent_hashed('_maxent_by_unit') USING (unit)
+LEFT JOIN _maxent_hashed('_maxent_by_copy') USING (copy_key);
 
 -- Takes _maxent_with_units, and gives one of each set of the user's labelled rows that are alike.
 CREATE OR REPLACE MACRO _maxent_distinct_rows(unit_table) AS TABLE
@@ -62,111 +70,106 @@ FROM query_table(unit_table)
 WHERE label_keys IS NOT null AND origin = 'given'
 GROUP BY row_key, copy_key, unit, label_keys;
 
--- Takes and gives _maxent_distinct_rows: the first by `priority` and hash, up to these many rows
--- and bytes. The bytes may be exceeded tenfold to reach a thirtieth of the rows. Rows that differ
--- only in their labels are all in or all out.
-CREATE OR REPLACE MACRO _maxent_first_rows(distinct_table, most_rows, most_bytes) AS TABLE
-WITH _maxent_running AS (
-    SELECT *, count(*) OVER in_order AS place, sum(bytes) OVER in_order - bytes AS bytes_before
-    FROM (
-        SELECT * FROM query_table(distinct_table)
-        ORDER BY priority ASC, row_key ASC, unit ASC
-        LIMIT 50001
-    )
-    WINDOW in_order AS (ORDER BY priority ASC, row_key ASC, unit ASC)
+-- Takes and gives _maxent_distinct_rows: the first by `priority` and hash, up to the `most_rows`
+-- and `most_bytes` of the budget's one row. The bytes may be exceeded tenfold to reach a thirtieth
+-- of the rows. Rows that differ only in their labels are all in or all out.
+CREATE OR REPLACE MACRO _maxent_first_rows(distinct_table, budget_table) AS TABLE
+SELECT * EXCLUDE (most_rows, most_bytes)
+FROM (
+    SELECT * FROM query_table(distinct_table)
+    ORDER BY priority ASC, row_key ASC, unit ASC
+    LIMIT 50001
 )
+CROSS JOIN query_table(budget_table)
+WINDOW by_lot AS (ORDER BY priority ASC, row_key ASC, unit ASC)
+QUALIFY
+    count(*) OVER by_lot <= least(most_rows, 50000)
+    AND sum(bytes) OVER by_lot - bytes
+    < most_bytes * _maxent_if(count(*) OVER by_lot <= most_rows / 30, 10, 1);
 
-SELECT * EXCLUDE (place, bytes_before)
-FROM _maxent_running
-WHERE
-    place <= least(most_rows, 50000)
-    AND (bytes_before < most_bytes OR place <= most_rows / 30 AND bytes_before < 10 * most_bytes);
-
--- The same for a `share` of tuning's budget: 3,000 rows, 2.4 MB and 400,000 scores. More labels
--- make a byte dearer to score, so they lower the bytes.
-CREATE OR REPLACE MACRO _maxent_sample(distinct_table, label_table, share) AS TABLE
-FROM _maxent_first_rows(
-    distinct_table,
-    (SELECT share * least(3000, 400000 / max(label_id)) FROM query_table(label_table)),
-    (SELECT share * least(2.4e6, 1e8 / max(label_id)) FROM query_table(label_table))
-);
-
--- Takes _maxent_distinct_rows, and gives tuning's sample of them, each with its `fold`. If `folds`
--- is NULL, there are as few as leave each fold's model four fifths of the rows, since each has a
--- cost.
+-- Takes _maxent_distinct_rows, and gives tuning's sample of them, each with its `fold`. The budget
+-- is 3,000 rows, 2.4 MB and 400,000 scores; more labels make a byte dearer to score. If `folds` is
+-- NULL, there are as few as leave each fold's model four fifths of the rows, since each has a cost.
 CREATE OR REPLACE MACRO _maxent_judged_sample(distinct_table, label_table, folds) AS TABLE
-WITH _maxent_sampled AS MATERIALIZED (FROM _maxent_sample(distinct_table, label_table, 1)),
+WITH _maxent_budget AS (
+    SELECT
+        least(3000, 400000 / max(label_id)) AS most_rows,
+        least(2.4e6, 1e8 / max(label_id)) AS most_bytes
+    FROM query_table(label_table)
+),
+
+_maxent_sampled AS MATERIALIZED (FROM _maxent_first_rows(distinct_table, '_maxent_budget')),
 
 _maxent_enough AS (
-    SELECT coalesce(
-        folds, ceil(
-            5 * count(*) FILTER (unit IN (SELECT unit FROM _maxent_sampled)) / greatest(count(*), 1)
-        )
-    )
+    SELECT coalesce(folds, ceil(5 * avg((unit IN (SELECT unit FROM _maxent_sampled))::INTEGER)))
     FROM query_table(distinct_table)
 )
 
 FROM _maxent_sampled
 INNER JOIN _maxent_deal_folds('_maxent_sampled', (FROM _maxent_enough)) USING (unit);
 
+-- Those of cross-validation come after.
+CREATE OR REPLACE MACRO _maxent_last_tuning_fold() AS 5;
+
 -- Self-training runs once for each fold, so it has fewer.
 CREATE OR REPLACE MACRO _maxent_chains() AS 3;
 
--- Takes _maxent_with_units. Gives the rows that tuning reads: `id`, `fold`, and whether the row
--- `is_judged`, or only left out. A fold keeps only the rows that its own chain adopted, which never
--- saw its labels. A smaller sample, with each label's first rows, comes as fold 0, to be scored by
--- counts that have seen it; one `stands_in` if its label has no row outside the sample.
-CREATE OR REPLACE MACRO _maxent_tuning_rows(unit_table, label_table) AS TABLE
+-- Takes _maxent_with_units. Gives the rows that tuning judges: `id`, `unit`, `copy_key` and `fold`.
+-- A few come again as fold 0, to be scored by counts that have seen them: one in five, and the
+-- first three of a label whose rows are all judged, each of which `stands_in` for held-out ones.
+CREATE OR REPLACE MACRO _maxent_tuning_rows(unit_table, label_table, plan) AS TABLE
 WITH _maxent_originals AS MATERIALIZED (FROM _maxent_distinct_rows(unit_table)),
 
-_maxent_judged AS MATERIALIZED (
-    FROM _maxent_judged_sample('_maxent_originals', label_table, (
-        SELECT CASE WHEN count(chain) > 0 THEN _maxent_chains() END FROM query_table(unit_table)
-    ))
+_maxent_dealt AS MATERIALIZED (
+    SELECT id, unit, copy_key, row_key, fold
+    FROM _maxent_judged_sample(
+        '_maxent_originals', label_table,
+        CASE WHEN _maxent_asks(plan, 'self_trains') THEN _maxent_chains() END
+    )
 ),
 
-_maxent_held AS MATERIALIZED (
-    FROM _maxent_left_out(unit_table, '_maxent_judged')
-    UNION
-    SELECT id, fold
-    FROM (FROM query_table(unit_table) WHERE chain IS NOT null)
-    INNER JOIN (SELECT DISTINCT fold FROM _maxent_judged) ON chain != fold
-),
-
-_maxent_firsts AS MATERIALIZED (
+_maxent_firsts AS (
     SELECT
         unnest(arg_min(id, (row_key, unit), 3)) AS id,
-        bool_and(id IN (SELECT id FROM _maxent_held)) AND NOT EXISTS (
-            FROM query_table(unit_table) WHERE chain IS NOT null
-        ) AS stands_in
-    FROM (SELECT id, row_key, unit, unnest(label_keys) AS label_key FROM _maxent_originals)
+        NOT _maxent_asks(plan, 'self_trains') AS stands_in
+    FROM (
+        SELECT
+            id, row_key, unit, unit IN (SELECT unit FROM _maxent_dealt) AS is_judged,
+            unnest(label_keys) AS label_key
+        FROM _maxent_originals
+    )
     GROUP BY label_key
-),
+    HAVING bool_and(is_judged)
+)
 
-_maxent_firsts_first AS (
-    SELECT * REPLACE (id NOT IN (SELECT id FROM _maxent_firsts) AS priority) FROM _maxent_originals
-),
-
-_maxent_own_rows AS (
-    SELECT id, false AS stands_in FROM _maxent_sample('_maxent_firsts_first', label_table, 0.2)
+SELECT id, unit, copy_key, fold, false AS stands_in FROM _maxent_dealt
+UNION ALL BY NAME
+SELECT id, 0 AS fold, bool_or(stands_in) AS stands_in
+FROM (
+    FROM _maxent_firsts
     UNION ALL
-    FROM _maxent_firsts WHERE stands_in
+    SELECT id, false FROM _maxent_dealt WHERE row_key % 5 = 0
 )
+GROUP BY id;
 
-SELECT id, fold, unit IS NOT null AS is_judged, false AS stands_in
-FROM _maxent_held
-LEFT JOIN _maxent_judged USING (id, fold)
-UNION ALL
-SELECT id, 0, true, bool_or(stands_in) FROM _maxent_own_rows GROUP BY id;
-
--- Takes _maxent_with_units. Gives each `label_id` its `examples`, and `all_examples`. Copies of a
--- row are no further evidence of how sure to be.
+-- Takes _maxent_with_units, which may be a sample. Gives each `label_id` its `examples`, and
+-- `all_examples`. Copies of a row are no further evidence of how sure to be.
 CREATE OR REPLACE MACRO _maxent_examples(unit_table, label_table) AS TABLE
-WITH _maxent_different AS MATERIALIZED (
-    SELECT DISTINCT row_key, label_keys FROM query_table(unit_table) WHERE label_keys IS NOT null
+WITH _maxent_distinct_share AS (
+    SELECT label_key, count(*) / sum(copies) AS share
+    FROM (
+        SELECT unnest(list_append(label_keys, null)) AS label_key, sum(copies) AS copies
+        FROM query_table(unit_table)
+        WHERE label_keys IS NOT null
+        GROUP BY row_key, label_keys
+    )
+    GROUP BY label_key
 )
 
-SELECT label_id, count(*) AS examples, (SELECT count(*) FROM _maxent_different) AS all_examples
-FROM (SELECT unnest(label_keys) AS label_key FROM _maxent_different)
-INNER JOIN query_table(label_table) ON label_key = _maxent_key(label)
-GROUP BY label_id;
+SELECT
+    label_id, round(documents * coalesce(share, 1))::BIGINT AS examples,
+    max(examples) OVER (PARTITION BY true) AS all_examples
+FROM query_table(label_table)
+LEFT JOIN _maxent_distinct_share ON label_key IS NOT DISTINCT FROM _maxent_key(label)
+WHERE label_id >= 0
+QUALIFY label_id > 0;

@@ -1,118 +1,156 @@
 -- Each fold's counts, without counting again: those of all rows, less those of the rows that the
--- fold leaves out. A table of held rows has `id`, `fold`, `label_ids`, `features`, `fields`,
--- `vector`, `row_weight` and `is_judged`. All are subtracted, but for those of fold 0.
+-- fold leaves out.
 
--- Takes held rows. Gives each `fold` and `label_id` the documents that are left, as `in_label`.
-CREATE OR REPLACE MACRO _maxent_fold_sizes(held_table, label_table, settings_table) AS TABLE
-WITH _maxent_held_labels AS (
-    SELECT fold, label_id, count(*) AS held
-    FROM _maxent_label_rows(held_table, settings_table, true)
-    WHERE fold > 0
-    GROUP BY ALL
-)
+-- Takes _maxent_with_units and _maxent_tuning_rows. Gives the rows with the `folds` to count each
+-- in. A fold of tuning keeps only the adopted rows of its own chain, which never saw its labels.
+CREATE OR REPLACE MACRO _maxent_in_folds(unit_table, judged_table) AS TABLE
+SELECT * EXCLUDE (folds, left_out_of), CASE
+    WHEN chain IS null THEN list_prepend(0, left_out_of)
+    ELSE list_distinct(list_concat(left_out_of, list_filter(
+        range(_maxent_chains() + 1)::INTEGER[], lambda _maxent_fold: _maxent_fold != chain
+    )))
+END AS folds
+FROM _maxent_with_exclusions(unit_table, judged_table);
 
-SELECT fold, label_id, documents - coalesce(held, 0) AS in_label
-FROM query_table(label_table)
-CROSS JOIN (SELECT DISTINCT fold FROM query_table(held_table))
-LEFT JOIN _maxent_held_labels USING (fold, label_id)
-WHERE
-    documents > coalesce(held, 0)
-    AND (label_id >= 0 OR (SELECT compete FROM query_table(settings_table)));
+-- Takes _maxent_unsampled, and gives it as _maxent_with_units.
+CREATE OR REPLACE MACRO _maxent_passing_rows(input_table, settings_table, plan) AS TABLE
+WITH _maxent_passing AS (FROM _maxent_as_training_rows(input_table, settings_table, plan := plan))
 
--- Takes held rows, and gives each fold's pairs, derived ones too, with their totals as label 0.
-CREATE OR REPLACE MACRO _maxent_held_pairs(held_table, settings_table) AS TABLE
-WITH _maxent_subtracted AS NOT MATERIALIZED (FROM query_table(held_table) WHERE fold > 0),
+FROM _maxent_with_units('_maxent_passing', '');
 
-_maxent_counted AS MATERIALIZED (
-    FROM _maxent_text_pairs('_maxent_subtracted', settings_table, true)
-    UNION ALL BY NAME
-    FROM _maxent_extra_pairs('_maxent_subtracted', settings_table, true)
-)
-
-FROM _maxent_counted
-UNION ALL BY NAME
-FROM _maxent_derived_pairs('_maxent_counted', settings_table);
-
--- Takes _maxent_held_pairs and all rows' _maxent_label_masses, and gives each fold's.
-CREATE OR REPLACE MACRO _maxent_fold_masses(
-    pair_table, mass_table, size_table, settings_table
+-- Gives the pairs of all the rows, in the sample and outside it, and of those that each fold leaves
+-- out.
+CREATE OR REPLACE MACRO _maxent_corpus_pairs(
+    unit_table, unsampled_table, judged_table, vocabulary_table, label_table, settings_table, plan
 ) AS TABLE
-SELECT _maxent_size.fold, evidence, label_id, label_mass - coalesce(held_mass, 0) AS label_mass
-FROM (SELECT evidence, label_id, label_mass FROM query_table(mass_table))
-INNER JOIN query_table(size_table) AS _maxent_size USING (label_id)
-LEFT JOIN (
-    SELECT * RENAME (label_mass AS held_mass) FROM _maxent_label_masses(pair_table, settings_table)
-) USING (fold, evidence, label_id);
-
--- Takes the `fold` and `feature` that are wanted, _maxent_held_pairs, and the fold's masses. Gives
--- their rows of _maxent_with_totals after subtracting, with `old_documents`, `old_mass` and
--- `was_known` from before. The fold chooses its features by its own counts: it keeps those whose
--- gain reaches the least that max_features had room for.
-CREATE OR REPLACE MACRO _maxent_fold_counts(
-    wanted_table, pair_table, mass_table, count_table, selected_table, settings_table
-) AS TABLE
-WITH _maxent_held_totals AS MATERIALIZED (
+WITH _maxent_whole_corpus AS (
     SELECT
-        fold, feature, coalesce(documents, 0) AS all_held_documents,
-        coalesce(mass, 0) AS all_held_mass
-    FROM query_table(wanted_table)
-    LEFT JOIN (FROM query_table(pair_table) WHERE label_id = 0) USING (fold, feature)
+        content, fields, vector, label_keys, copies, row_weight, signature, unit, copy_key, chain,
+        [0] AS folds
+    FROM _maxent_added_to(unit_table, [_maxent_call_for(
+        plan, 'streams', '_maxent_passing_rows', [unsampled_table, settings_table, plan]
+    )])
 ),
 
--- Few counts are wanted. The joins below may spill, and would take all the others with them.
-_maxent_wanted AS (
-    FROM _maxent_streamed(count_table) WHERE feature IN (SELECT feature FROM _maxent_held_totals)
-),
-
-_maxent_left AS MATERIALIZED (
-    SELECT
-        fold, feature, label_id, evidence, is_sole, known AS was_known,
-        documents AS old_documents, mass AS old_mass,
-        documents - coalesce(held_documents, 0) AS documents,
-        mass - coalesce(held_mass, 0) AS mass,
-        total_documents - all_held_documents AS total_documents,
-        total_mass - all_held_mass AS total_mass
-    FROM _maxent_streamed('_maxent_wanted')
-    INNER JOIN _maxent_held_totals USING (feature)
-    LEFT JOIN (
-        SELECT * RENAME (documents AS held_documents, mass AS held_mass)
-        FROM query_table(pair_table)
-    ) USING (fold, feature, label_id)
-),
-
-_maxent_remaining AS (FROM _maxent_left WHERE documents > 0),
-
-_maxent_outweighed AS (
-    SELECT fold, feature, true AS is_outweighed
-    FROM _maxent_gains('_maxent_remaining', mass_table, settings_table)
-    WHERE gain < (SELECT min(least_gain) FROM query_table(selected_table))
+_maxent_to_count AS (
+    FROM _maxent_changed_for(
+        plan, 'tunes', '_maxent_in_folds', ['_maxent_whole_corpus', judged_table]
+    )
 )
 
+FROM _maxent_count_pairs('_maxent_to_count', vocabulary_table, label_table, settings_table, plan);
+
+-- Takes _maxent_with_units and _maxent_tuning_rows. Gives each judged row in each of its folds an
+-- `id` of its own, which is negative in fold 0, with its `row_id`, `label_ids` and `features`.
+CREATE OR REPLACE MACRO _maxent_trial_rows(
+    unit_table, judged_table, label_table, settings_table
+) AS TABLE
+WITH _maxent_numbered AS (
+    SELECT id, fold, stands_in, row_number() OVER () AS place FROM query_table(judged_table)
+),
+
+_maxent_found AS (
+    SELECT
+        _maxent_if(fold = 0, -place, place) AS id, id AS row_id, fold, stands_in, content, fields,
+        vector, label, label_keys, row_key
+    FROM query_table(unit_table)
+    INNER JOIN _maxent_hashed('_maxent_numbered') USING (id)
+),
+
+_maxent_with_ids AS (FROM _maxent_with_label_ids('_maxent_found', label_table))
+
+FROM _maxent_with_counted_features('_maxent_with_ids', settings_table);
+
+-- Takes those, and gives each `id`, `fold` and `feature` with its `value`. Only a text's features
+-- are divided by its length, and the analytic form has none.
+CREATE OR REPLACE MACRO _maxent_trial_values(trial_table, settings_table) AS TABLE
 SELECT
-    _maxent_left.*,
-    documents > 0 AND is_outweighed IS null
-    AND _maxent_may_have_weight(feature, total_documents, min_count, hides_codes) AS known
-FROM _maxent_left
-LEFT JOIN _maxent_outweighed USING (fold, feature)
-CROSS JOIN _maxent_selection_rule(settings_table);
+    id, fold, unnest(list_concat(features, fields, [_maxent_blank()])) AS feature,
+    _maxent_if(
+        _maxent_is_text(feature) AND method != 'analytic', 1 / sqrt(greatest(len(features), 1)), 1
+    ) AS value
+FROM query_table(trial_table)
+CROSS JOIN (SELECT method FROM query_table(settings_table));
 
--- Takes _maxent_fold_counts and all rows' _maxent_histogram, and gives each fold's.
-CREATE OR REPLACE MACRO _maxent_fold_histograms(touched_table, histogram_table, size_table) AS TABLE
-WITH _maxent_changes AS (
-    SELECT _maxent_folds.fold, label_id, documents, features, mass
-    FROM query_table(histogram_table)
-    CROSS JOIN (SELECT DISTINCT fold FROM query_table(size_table)) AS _maxent_folds
-    UNION ALL
-    SELECT fold, label_id, old_documents, -1, -old_mass
-    FROM query_table(touched_table)
-    WHERE was_known AND evidence = 'text'
-    UNION ALL
-    SELECT fold, label_id, documents, 1, mass
-    FROM query_table(touched_table)
-    WHERE known AND evidence = 'text'
+-- Takes those values and _maxent_origins_of. Gives each `fold` and feature of the values a `word`
+-- number, with every `feature` that speaks for it: itself, which `is_own`, and its subwords or bin.
+CREATE OR REPLACE MACRO _maxent_trial_pieces(value_table, origin_table) AS TABLE
+WITH _maxent_words AS MATERIALIZED (
+    SELECT fold, feature, (row_number() OVER ())::INTEGER AS word
+    FROM query_table(value_table)
+    GROUP BY fold, feature
 )
 
-SELECT fold, label_id, documents, sum(features)::BIGINT AS features, sum(mass) AS mass
-FROM _maxent_changes
-GROUP BY fold, label_id, documents
-HAVING sum(features) > 0;
+SELECT fold, word, feature, true AS is_own FROM _maxent_words
+UNION ALL
+SELECT fold, word, derived, false
+FROM _maxent_words
+INNER JOIN query_table(origin_table) USING (feature);
+
+CREATE OR REPLACE MACRO _maxent_changing_pairs(pair_table) AS TABLE
+SELECT fold, feature FROM query_table(pair_table) WHERE fold > 0;
+
+CREATE OR REPLACE MACRO _maxent_every_dimension(piece_table, pair_table) AS TABLE
+SELECT fold, feature
+FROM (SELECT DISTINCT fold FROM query_table(piece_table))
+CROSS JOIN (SELECT feature FROM query_table(pair_table) WHERE prefix(feature, chr(31) || 'vector'));
+
+-- Gives each `fold` and `feature` whose counts are needed. The blend needs those of the pieces. A
+-- fixed form and a vector sum over all their features, so they need every count that changes.
+CREATE OR REPLACE MACRO _maxent_wanted_features(piece_table, pair_table, plan) AS TABLE
+SELECT DISTINCT fold, feature
+FROM _maxent_added_to(piece_table, [
+    _maxent_call_for(plan, 'fixed', '_maxent_changing_pairs', [pair_table]),
+    _maxent_call_for(plan, 'vector', '_maxent_every_dimension', [piece_table, pair_table])
+]);
+
+-- Takes _maxent_label_masses, and gives those that each fold has left.
+CREATE OR REPLACE MACRO _maxent_remaining_masses(mass_table, judged_table) AS TABLE
+SELECT
+    fold, evidence, label_id, sum(label_mass) AS label_mass, sum(documents)::BIGINT AS documents
+FROM (
+    SELECT * REPLACE (unnest(folds) AS fold)
+    FROM query_table(mass_table)
+    CROSS JOIN (SELECT list_distinct(list_append(list(fold), 0)) AS folds FROM query_table(judged_table))
+    WHERE fold = 0
+    UNION ALL BY NAME
+    SELECT fold, evidence, label_id, -label_mass AS label_mass, -documents AS documents
+    FROM query_table(mass_table)
+    WHERE fold > 0
+)
+GROUP BY ALL
+HAVING sum(documents) > 0;
+
+-- Takes pairs and _maxent_wanted_features, and gives the wanted pairs that each fold has left.
+CREATE OR REPLACE MACRO _maxent_remaining_pairs(pair_table, wanted_table) AS TABLE
+SELECT
+    fold, feature, label_id, _maxent_all.documents - coalesce(_maxent_held.documents, 0) AS documents,
+    _maxent_all.mass - coalesce(_maxent_held.mass, 0) AS mass,
+    _maxent_all.signatures - coalesce(_maxent_held.signatures, 0) AS signatures
+FROM (SELECT * EXCLUDE (fold) FROM query_table(pair_table) WHERE fold = 0) AS _maxent_all
+INNER JOIN (FROM query_table(wanted_table) WHERE fold > 0) USING (feature)
+LEFT JOIN (FROM query_table(pair_table) WHERE fold > 0) AS _maxent_held
+    USING (fold, feature, label_id)
+WHERE _maxent_all.documents > coalesce(_maxent_held.documents, 0);
+
+-- Takes pairs and those, and gives the counts of every fold's model.
+CREATE OR REPLACE MACRO _maxent_fold_pairs(pair_table, remaining_table, plan) AS TABLE
+WITH _maxent_of_all AS (FROM query_table(pair_table) WHERE fold = 0)
+
+FROM _maxent_added_to(
+    '_maxent_of_all', [_maxent_call_for(plan, 'tunes', 'query_table', [remaining_table])]
+);
+
+-- Takes _maxent_remaining_masses. Gives each `fold` and `label_id` its rows `in_label`, the fold's
+-- `in_all`, and the label's `prior`.
+CREATE OR REPLACE MACRO _maxent_fold_sizes(mass_table, settings_table) AS TABLE
+SELECT
+    fold, label_id, documents AS in_label,
+    sum(_maxent_if(label_id = 0 OR NOT multi_label, documents, 0)) OVER (PARTITION BY fold)::BIGINT
+        AS in_all,
+    _maxent_prior_score(in_label, in_all, multi_label) AS prior,
+    _maxent_prior_score(in_label, in_all, multi_label AND NOT compete) AS share_score
+FROM query_table(mass_table)
+CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
+WHERE evidence = 'prior'
+QUALIFY label_id != 0;

@@ -1,280 +1,148 @@
--- Held-out scores. A table of part scores has `id`, `label_id`, `part`, and the scores of the
--- part's forms, `score_1` to `score_5`. A label that has no row for a part scores 0 there.
+-- Held-out scores. A table of part scores has `id`, `label_id`, `part`, and the scores of the part's
+-- forms, `score_1` to `score_5`. A label that has no row for a part scores 0 there.
 
--- Takes values (`id`, `fold`, `feature`) and weights (`fold`, `feature`, `label_id`, `part`, and
--- `score_1` to `score_5` on the grid). Gives their sums as part scores, with the `matches`.
-CREATE OR REPLACE MACRO _maxent_part_sums(value_table, weight_table) AS TABLE
-SELECT id, label_id, part, count(*) AS matches, sum(COLUMNS('^score_.$'))
-FROM _maxent_streamed(value_table)
-INNER JOIN query_table(weight_table) USING (fold, feature)
-GROUP BY id, label_id, part;
-
--- Takes the judged rows' `id`, `fold` and `length`, their values, each word's `pieces`, and known
--- _maxent_fold_counts. Gives the part scores of the blend's forms. A word's subwords are added up
--- once in each fold, and then go with the word.
-CREATE OR REPLACE MACRO _maxent_blend_scores(
-    judged_table, value_table, piece_table, count_table, mass_table, component_table, settings_table
+-- Takes _maxent_with_totals, _maxent_trial_pieces and _maxent_fold_sizes. Gives what each known
+-- `word` adds to each `label_id` by each kind of `evidence`, with that kind's `part` in the blend. A
+-- word's subwords are added up once, and then go with the word. The blank feature brings the prior.
+CREATE OR REPLACE MACRO _maxent_trial_weights(
+    count_table, piece_table, size_table, component_table, settings_table
 ) AS TABLE
-WITH _maxent_weights AS MATERIALIZED (
-    SELECT
-        fold, feature, label_id, part,
-        _maxent_on_grid(own) AS score_1, _maxent_on_grid(complement) AS score_2,
-        _maxent_on_grid(selective) AS score_3, _maxent_on_grid(frequent) AS score_4,
-        _maxent_on_grid(exclusive) AS score_5
-    FROM _maxent_with_forms(count_table, mass_table, settings_table)
-    INNER JOIN (SELECT DISTINCT evidence, part FROM query_table(component_table)) USING (evidence)
+WITH _maxent_tried AS (
+    FROM query_table(count_table)
+    INNER JOIN query_table(piece_table) USING (fold, feature)
+    CROSS JOIN (SELECT multi_label AND NOT compete AS has_rival FROM query_table(settings_table))
+    WHERE known AND (label_id != 0 OR has_rival)
 ),
 
-_maxent_whole_words AS (
-    FROM _maxent_weights WHERE NOT prefix(feature, chr(31) || 'subwords')
-    UNION ALL BY NAME
-    SELECT fold, word AS feature, label_id, part, sum(COLUMNS('^score_.$'))
-    FROM query_table(piece_table)
-    INNER JOIN _maxent_weights USING (fold, feature)
-    GROUP BY fold, word, label_id, part
-),
-
--- Columns stay out of the text's length, and the analytic form has none.
-_maxent_lengths AS (
-    SELECT
-        part,
-        NOT prefix(evidence, 'column') AND NOT bool_or(bool_or(form = 'analytic')) OVER (
-            PARTITION BY true
-        ) AS has_length
-    FROM query_table(component_table)
-    GROUP BY part, evidence
-)
-
-SELECT id, label_id, part, COLUMNS('^(score_.)$') / _maxent_if(has_length, length, 1) AS "\1"
-FROM _maxent_part_sums(value_table, '_maxent_whole_words')
-INNER JOIN _maxent_lengths USING (part)
-INNER JOIN (SELECT id, length FROM query_table(judged_table)) USING (id);
-
--- The same for a form that the call fixes, with a part for each level of smoothing.
-CREATE OR REPLACE MACRO _maxent_fixed_scores(
-    judged_table, value_table, count_table, histogram_table, size_table, component_table
-) AS TABLE
-WITH _maxent_pairs AS (
-    SELECT *, _maxent_pair(label_id, documents, mass, total_mass, in_label, multi_label) AS pair
-    FROM (FROM query_table(count_table) WHERE evidence = 'text')
-    INNER JOIN query_table(size_table) USING (fold, label_id)
-    INNER JOIN (
-        SELECT DISTINCT evidence, part, smoothing, multi_label FROM query_table(component_table)
-    ) USING (evidence)
-),
-
-_maxent_weights AS (
-    SELECT
-        fold, feature, label_id, part,
-        _maxent_on_grid(_maxent_own_part(pair, smoothing)) AS score_1,
-        _maxent_on_grid(_maxent_complement_part(pair, smoothing)) AS score_2,
-        score_1 + score_2 AS score_3,
-        _maxent_on_grid(_maxent_analytic_part(pair, smoothing)) AS score_4
-    FROM _maxent_pairs
-),
-
-_maxent_summed AS MATERIALIZED (
-    SELECT id, label_id, part, matches, [*COLUMNS('^score_.$')] AS sums
-    FROM _maxent_part_sums(value_table, '_maxent_weights')
-),
-
-_maxent_components AS (
-    SELECT id, label_id, part, slot, constant + (
-        coalesce(unseen * matches + shared[slot], 0) + coalesce(sums[slot], 0)
-    ) / _maxent_if(form = 'analytic', 1, length) AS score
-    FROM query_table(judged_table)
-    INNER JOIN _maxent_label_terms(histogram_table, size_table, component_table) USING (fold)
-    INNER JOIN query_table(component_table) USING (component)
-    LEFT JOIN (SELECT id, part, matches, sums AS shared FROM _maxent_summed WHERE label_id = 0)
-        USING (id, part)
-    LEFT JOIN (SELECT id, label_id, part, sums FROM _maxent_summed) USING (id, label_id, part)
-)
-
-SELECT
-    id, label_id, part,
-    sum(_maxent_if(slot = 1, score, 0)) AS score_1, sum(_maxent_if(slot = 2, score, 0)) AS score_2,
-    sum(_maxent_if(slot = 3, score, 0)) AS score_3, sum(_maxent_if(slot = 4, score, 0)) AS score_4,
-    0e0 AS score_5
-FROM _maxent_components
-GROUP BY id, label_id, part;
-
--- Takes rows with `id`, `fold` and `vector`, and each fold's _maxent_vector_counts. Gives the
--- `score` of each `id` under each `label_id` of its fold.
-CREATE OR REPLACE MACRO _maxent_vector_scores(row_table, sum_table, count_table) AS TABLE
-SELECT id, fold, label_id, constant + list_dot_product(vector, weights) AS score
-FROM (
-    SELECT id, fold AS own_fold, vector::DOUBLE[] AS vector
-    FROM query_table(row_table)
-    WHERE vector IS NOT null
-)
--- An equality would copy both vectors into every row of the join.
-INNER JOIN _maxent_mean_vectors(sum_table, count_table) ON own_fold - fold = 0
-WHERE label_id != 0;
-
--- Takes held rows, and all rows' counts, masses, histogram and selected features. Gives the judged
--- rows' part scores. Part 0 has a row for each label that the fold has left: its `prior` and
--- `in_label`, and the row's `fold`, `known_features` and `total_features`.
-CREATE OR REPLACE MACRO _maxent_held_out_scores(
-    held_table, count_table, mass_table, histogram_table, selected_table, label_table,
-    component_table, settings_table
-) AS TABLE
-WITH _maxent_judged AS MATERIALIZED (
-    SELECT
-        id, fold, vector, sqrt(greatest(len(features), 1)) AS length,
-        coalesce(len(features), 0) + _maxent_extra_features(fields, vector) AS total_features
-    FROM query_table(held_table)
-    WHERE is_judged
-),
-
-_maxent_values AS MATERIALIZED (
-    SELECT id, fold, _maxent_binned(feature, names, cuts) AS feature
+_maxent_in_parts AS (
+    SELECT *, evidence = 'subwords' AS is_subword
     FROM (
-        SELECT id, fold, unnest(_maxent_all_features(features, fields)) AS feature
-        FROM query_table(held_table)
-        WHERE is_judged
+        SELECT word, label_id, evidence, COLUMNS('^score_.$')
+        FROM _maxent_with_forms('_maxent_tried', settings_table)
+        UNION ALL
+        SELECT word, label_id, 'prior', share_score, 0, 0, 0, 0
+        FROM query_table(size_table)
+        INNER JOIN (FROM query_table(piece_table) WHERE feature = _maxent_blank()) USING (fold)
     )
-    CROSS JOIN (SELECT features.feature_columns AS names, cuts FROM query_table(settings_table))
-),
-
-_maxent_vocabulary AS MATERIALIZED (SELECT DISTINCT fold, feature FROM _maxent_values),
-
-_maxent_pieces AS MATERIALIZED (
-    SELECT fold, word, unnest(pieces) AS feature
-    FROM (
-        SELECT list(fold) AS folds, feature AS word, _maxent_subwords(feature) AS pieces
-        FROM _maxent_vocabulary
-        WHERE _maxent_is_word(feature) AND (SELECT subwords FROM query_table(settings_table))
-        GROUP BY feature
-    ), unnest(folds) AS _maxent_each (fold)
-),
-
-_maxent_sizes AS MATERIALIZED (FROM _maxent_fold_sizes(held_table, label_table, settings_table)),
-
-_maxent_held AS MATERIALIZED (FROM _maxent_held_pairs(held_table, settings_table)),
-
-_maxent_masses AS MATERIALIZED (
-    FROM _maxent_fold_masses('_maxent_held', mass_table, '_maxent_sizes', settings_table)
-),
-
--- A fixed form sums over the whole vocabulary, so it needs every count that changes.
-_maxent_wanted AS (
-    FROM _maxent_vocabulary
-    UNION
-    SELECT fold, feature FROM _maxent_pieces
-    UNION
-    SELECT fold, feature FROM _maxent_held
-    WHERE NOT (SELECT is_blend FROM query_table(settings_table))
-),
-
-_maxent_touched AS MATERIALIZED (
-    FROM _maxent_fold_counts(
-        '_maxent_wanted', '_maxent_held', '_maxent_masses', count_table, selected_table,
-        settings_table
-    )
-),
-
-_maxent_known AS NOT MATERIALIZED (FROM _maxent_touched WHERE known),
-
-_maxent_histograms AS (
-    FROM _maxent_fold_histograms('_maxent_touched', histogram_table, '_maxent_sizes')
-),
-
-_maxent_vector_sums AS (
-    SELECT
-        fold, label_id, dimension, documents - coalesce(held_documents, 0) AS documents,
-        mass - coalesce(held_mass, 0) AS mass
-    FROM _maxent_vector_counts(count_table)
-    INNER JOIN _maxent_sizes USING (label_id)
     LEFT JOIN (
-        SELECT * RENAME (documents AS held_documents, mass AS held_mass)
-        FROM _maxent_vector_counts('_maxent_held')
-    ) USING (fold, label_id, dimension)
-),
+        SELECT DISTINCT evidence, part FROM query_table(component_table) WHERE evidence != 'text'
+    ) USING (evidence)
+)
 
--- Words that are known only by their subwords count as one known feature.
-_maxent_recognised AS (
-    SELECT id, greatest(count(*) FILTER (is_whole), 1) AS known_in_text
-    FROM _maxent_values
+SELECT word, label_id, part, is_subword, _maxent_grid_sum(COLUMNS('^(score_.)$')) AS "\1"
+FROM _maxent_in_parts
+GROUP BY word, label_id, part, is_subword;
+
+-- Takes _maxent_trial_values. Gives those that their fold knows: `id`, `word`, `value`, and what
+-- each counts as `known`. That is 0 for a word that is known only by its subwords, and NULL for
+-- the blank feature.
+CREATE OR REPLACE MACRO _maxent_known_values(value_table, piece_table, weight_table) AS TABLE
+WITH _maxent_recognised AS (
+    SELECT fold, feature, word, CASE WHEN feature != _maxent_blank() THEN is_whole END AS known
+    FROM query_table(piece_table)
     INNER JOIN (
-        SELECT fold, coalesce(word, feature) AS feature, bool_or(word IS null) AS is_whole
-        FROM (SELECT DISTINCT fold, feature FROM _maxent_known)
-        LEFT JOIN _maxent_pieces USING (fold, feature)
-        GROUP BY ALL
-    ) USING (fold, feature)
-    GROUP BY id
-),
-
-_maxent_cells AS MATERIALIZED (
-    SELECT
-        id, fold, label_id, in_label, total_features,
-        coalesce(known_in_text, 0) + (vector IS NOT null)::INTEGER AS known_features,
-        _maxent_prior_score(in_label, in_all, multi_label) AS prior,
-        _maxent_prior_score(in_label, in_all, multi_label AND NOT compete) AS share_score
-    FROM _maxent_judged
-    LEFT JOIN _maxent_recognised USING (id)
-    INNER JOIN (FROM _maxent_sizes WHERE label_id != 0) USING (fold)
-    INNER JOIN (SELECT fold, in_label AS in_all FROM _maxent_sizes WHERE label_id = 0) USING (fold)
-    CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
-),
-
-_maxent_blended AS MATERIALIZED (
-    FROM _maxent_blend_scores(
-        '_maxent_judged', '_maxent_values', '_maxent_pieces', '_maxent_known', '_maxent_masses',
-        component_table, settings_table
-    )
-),
-
-_maxent_single_scores AS (
-    SELECT id, label_id, 'prior' AS evidence, share_score AS score FROM _maxent_cells
-    UNION ALL
-    SELECT id, label_id, 'vector', score
-    FROM _maxent_vector_scores('_maxent_judged', '_maxent_vector_sums', count_table)
+        SELECT word, max((NOT is_subword)::INTEGER) AS is_whole
+        FROM query_table(weight_table)
+        GROUP BY word
+    ) USING (word)
+    WHERE is_own
 )
 
-FROM _maxent_blended WHERE label_id != 0
-UNION ALL BY NAME
--- What label 0 scores, every label does.
-SELECT _maxent_shared.*, label_id
-FROM (SELECT * EXCLUDE (label_id) FROM _maxent_blended WHERE label_id = 0) AS _maxent_shared
-INNER JOIN _maxent_cells USING (id)
-UNION ALL BY NAME
-FROM _maxent_fixed_scores(
-    '_maxent_judged', '_maxent_values', '_maxent_known', '_maxent_histograms', '_maxent_sizes',
-    component_table
+SELECT id, word, value, known
+FROM query_table(value_table)
+INNER JOIN _maxent_recognised USING (fold, feature);
+
+-- Tags that do not compete are each weighed against all the rows, as label 0. This gives the part
+-- scores by which every label then falls.
+CREATE OR REPLACE MACRO _maxent_rival_parts(
+    trial_table, known_table, weight_table, size_table
+) AS TABLE
+SELECT id, label_id, part, COLUMNS('^score_.$')
+FROM (
+    SELECT id, part, _maxent_grid_sum(value * COLUMNS('^(score_.)$')) AS "\1"
+    FROM query_table(known_table)
+    INNER JOIN (FROM query_table(weight_table) WHERE label_id = 0 AND part > 0) USING (word)
+    GROUP BY id, part
 )
-UNION ALL BY NAME
-SELECT
-    id, label_id, part, score AS score_1, 0e0 AS score_2, 0e0 AS score_3, 0e0 AS score_4,
-    0e0 AS score_5
-FROM _maxent_single_scores
-INNER JOIN query_table(component_table) USING (evidence)
-UNION ALL BY NAME
-SELECT * EXCLUDE (share_score), 0 AS part FROM _maxent_cells;
+INNER JOIN (SELECT id, fold FROM query_table(trial_table)) USING (id)
+INNER JOIN query_table(size_table) USING (fold);
 
--- Takes part scores, and components with a `slope`. Gives what each `evidence` adds to each `id`
--- and `label_id`, as `score`.
-CREATE OR REPLACE MACRO _maxent_sloped_parts(score_table, component_table) AS TABLE
-SELECT
-    id, label_id, evidence,
-    slope_1 * score_1 + slope_2 * score_2 + slope_3 * score_3 + slope_4 * score_4
-    + slope_5 * score_5 AS score
-FROM query_table(score_table)
-INNER JOIN _maxent_part_slopes(component_table) USING (part);
+-- Gives the part scores that do not come from joining the values with the weights.
+CREATE OR REPLACE MACRO _maxent_other_parts(
+    trial_table, value_table, known_table, weight_table, count_table, wanted_table, size_table,
+    component_table, plan
+) AS TABLE
+WITH _maxent_of_rival AS (
+    FROM _maxent_rival_parts(trial_table, known_table, weight_table, size_table)
+)
 
--- Gives the rows of `cell_table`, which has `id` and `label_id`, with the sum of those as `score`.
-CREATE OR REPLACE MACRO _maxent_with_scores(cell_table, score_table, component_table) AS TABLE
-SELECT * REPLACE (coalesce(score, 0) AS score)
-FROM query_table(cell_table)
+FROM _maxent_added_to('_maxent_of_rival', [
+    _maxent_call_for(
+        plan, 'vector', '_maxent_vector_parts', [trial_table, count_table, component_table]
+    ),
+    _maxent_call_for(plan, 'fixed', '_maxent_fixed_parts', [
+        trial_table, value_table, count_table, wanted_table, size_table, component_table
+    ])
+]);
+
+-- Gives each judged `id` its `fold`, `row_id`, `row_key`, `stands_in`, `true_ids` and number of
+-- `truths`, and its `known_features` and `total_features`. Words that are known only by their
+-- subwords count as one known feature.
+CREATE OR REPLACE MACRO _maxent_trial_facts(trial_table, known_table, settings_table) AS TABLE
+SELECT
+    id, fold, row_id, row_key, stands_in, _maxent_own_labels(label_ids, compete) AS true_ids,
+    len(label_ids) AS truths,
+    coalesce(known, 0) + (vector IS NOT null)::INTEGER AS known_features,
+    coalesce(len(features), 0) + _maxent_extra_features(fields, vector) AS total_features
+FROM query_table(trial_table)
 LEFT JOIN (
-    SELECT id, label_id, _maxent_grid_sum(score) AS score
-    FROM _maxent_sloped_parts(score_table, component_table)
-    GROUP BY id, label_id
-) USING (id, label_id);
+    SELECT id, greatest(sum(known), 1)::BIGINT AS known
+    FROM query_table(known_table)
+    WHERE known IS NOT null
+    GROUP BY id
+) USING (id)
+CROSS JOIN (SELECT compete FROM query_table(settings_table));
 
--- Takes and gives rows with `id`, `label_id` and `score`. "No tag" leaves, and its score is taken
--- off the others, as it is in the model.
-CREATE OR REPLACE MACRO _maxent_against_no_tag(scored_table) AS TABLE
-SELECT * EXCLUDE (no_tag) REPLACE (score - coalesce(no_tag, 0) AS score)
-FROM (FROM query_table(scored_table) WHERE label_id > 0)
-LEFT JOIN (SELECT id, score AS no_tag FROM query_table(scored_table) WHERE label_id = -1)
-    USING (id);
+-- Takes part scores and _maxent_part_slopes, and gives each `id` and `label_id` a `score`.
+CREATE OR REPLACE MACRO _maxent_sloped_parts(score_table, slope_table) AS TABLE
+SELECT id, label_id, _maxent_blended_weight(_maxent_part, _maxent_slope) AS score
+FROM query_table(score_table) AS _maxent_part
+INNER JOIN query_table(slope_table) AS _maxent_slope USING (part);
+
+-- Gives each judged `id` and each `label_id` of its fold the `score` by these components' slopes.
+-- As in a model, the slopes fold into the weights, and a score is one join and one sum.
+CREATE OR REPLACE MACRO _maxent_held_out_scores(
+    known_table, weight_table, other_table, component_table, plan
+) AS TABLE
+WITH _maxent_slopes AS (FROM _maxent_part_slopes(component_table)),
+
+_maxent_blended AS (
+    SELECT
+        word, label_id, _maxent_grid_sum(_maxent_blended_weight(_maxent_form, _maxent_slope)) AS weight
+    FROM query_table(weight_table) AS _maxent_form
+    INNER JOIN _maxent_hashed('_maxent_slopes') AS _maxent_slope USING (part)
+    WHERE label_id != 0
+    GROUP BY word, label_id
+),
+
+_maxent_joined AS (
+    SELECT id, label_id, value * weight AS score
+    FROM query_table(known_table)
+    INNER JOIN _maxent_blended USING (word)
+)
+
+SELECT id, label_id, _maxent_grid_sum(score) AS score
+FROM _maxent_added_to('_maxent_joined', [
+    _maxent_call_for(plan, 'others', '_maxent_sloped_parts', [other_table, '_maxent_slopes'])
+])
+GROUP BY id, label_id;
+
+-- Takes those and _maxent_trial_facts. Gives scored cells, as 64_probabilities.sql takes them.
+CREATE OR REPLACE MACRO _maxent_scored_cells(score_table, fact_table, size_table) AS TABLE
+SELECT
+    id, label_id, score, prior, stands_in, truths, known_features > 0 AS has_evidence,
+    list_contains(true_ids, label_id) AS is_true
+FROM query_table(score_table)
+INNER JOIN _maxent_hashed(fact_table) USING (id)
+INNER JOIN _maxent_hashed(size_table) USING (fold, label_id)
+WHERE fold <= _maxent_last_tuning_fold();

@@ -1,205 +1,245 @@
--- The components' slopes, from held-out scores. A cell is a row and a label: `id`, `label_id`,
--- `row_key` and `is_true`.
+-- The components' slopes, from held-out scores. A contest is one of a row's true labels against a
+-- sample of its rivals.
 
--- How many of a row's first `rank` rivals are stood for: each of the first eight, and after those
--- one in every half of a doubling.
-CREATE OR REPLACE MACRO _maxent_rivals_covered(rank) AS
-_maxent_if(rank <= 8, rank, round(2 ** (round(2 * log2(greatest(rank, 1))) / 2)));
+-- The ranks of those rivals, and how many each stands for.
+CREATE OR REPLACE MACRO _maxent_rival_ranks() AS [1, 2, 3, 6, 14, 32];
 
--- Takes cells with a `score`. Gives the true ones and a sample of their rivals, each with the
--- `weight` of the cells that it stands for. Rivals that tie share their weights.
-CREATE OR REPLACE MACRO _maxent_near_rivals(cell_table) AS TABLE
-WITH _maxent_ranked AS (
-    SELECT
-        *, rank() OVER best_first - 1 AS ahead, count(*) OVER best_first AS with_ties
-    FROM query_table(cell_table)
-    WINDOW best_first AS (PARTITION BY id ORDER BY is_true ASC, score DESC)
-)
+CREATE OR REPLACE MACRO _maxent_rival_weights() AS [1e0, 1, 1.5, 5, 12, 24];
 
-SELECT * EXCLUDE (ahead, with_ties), ahead = 0 AND NOT is_true AS is_nearest, _maxent_if(
-    is_true, 1,
-    (_maxent_rivals_covered(with_ties) - _maxent_rivals_covered(ahead)) / (with_ties - ahead)
-) AS weight
-FROM _maxent_ranked
-WHERE weight > 0;
+-- Takes _maxent_trial_weights, and gives those that are enough to find the rivals by. Features that
+-- all labels use alike are most of the work, and have next to nothing in the exclusive form. The
+-- prior has only its first score, and stays.
+CREATE OR REPLACE MACRO _maxent_telling_weights(weight_table) AS TABLE
+FROM query_table(weight_table) WHERE score_5 >= 0.001 * score_1 OR score_5 = 0 AND score_2 = 0;
 
--- Takes cells and their part scores. Gives the _maxent_near_rivals by the usual slopes, with every
--- component's `scores`.
-CREATE OR REPLACE MACRO _maxent_component_scores(cell_table, score_table, component_table) AS TABLE
-WITH _maxent_scored AS (FROM _maxent_with_scores(cell_table, score_table, component_table)),
-
-_maxent_near AS MATERIALIZED (FROM _maxent_near_rivals('_maxent_scored')),
-
-_maxent_gathered AS (
-    SELECT id, label_id, part, sum(COLUMNS('^score_.$'))
+-- Takes _maxent_held_out_scores by those and the usual slopes. Gives the `true_ids` and `rival_ids` of each
+-- held-out `id` that shows something.
+CREATE OR REPLACE MACRO _maxent_contestants(score_table, fact_table) AS TABLE
+SELECT
+    id, list(label_id) FILTER (is_true) AS true_ids,
+    list_filter(
+        list_select(arg_max(label_id, score, 32) FILTER (NOT is_true), _maxent_rival_ranks()),
+        lambda _maxent_rival: _maxent_rival IS NOT null
+    ) AS rival_ids
+FROM (
+    SELECT id, label_id, score, list_contains(true_ids, label_id) AS is_true
     FROM query_table(score_table)
-    SEMI JOIN _maxent_near USING (id, label_id)
-    GROUP BY id, label_id, part
+    INNER JOIN _maxent_hashed(fact_table) USING (id)
+    WHERE known_features > 0 AND fold BETWEEN 1 AND _maxent_last_tuning_fold()
+)
+GROUP BY id
+HAVING bool_or(is_true) AND NOT bool_and(is_true);
+
+-- Takes part scores, and gives those of the _maxent_contestants, each with its `place`
+-- among the rivals, which is NULL for a true label.
+CREATE OR REPLACE MACRO _maxent_contestants_parts(score_table, contestant_table) AS TABLE
+SELECT id, label_id, list_position(rival_ids, label_id) AS place, part, COLUMNS('^score_.$')
+FROM query_table(score_table)
+INNER JOIN query_table(contestant_table) USING (id)
+WHERE place > 0 OR list_contains(true_ids, label_id);
+
+-- Gives each contest's `lot`, between 0 and 1, and its `leads`: a list for each rival, of what each
+-- component gives it over the true label.
+CREATE OR REPLACE MACRO _maxent_contests_of(
+    contestant_table, fact_table, known_table, weight_table, other_table, component_table, plan
+) AS TABLE
+WITH _maxent_joined AS (
+    SELECT id, label_id, place, part, value * COLUMNS('^(score_.)$') AS "\1"
+    FROM (
+        SELECT
+            id, word, value, unnest(rival_ids || true_ids) AS label_id,
+            unnest(range(1, len(rival_ids) + 1)) AS place
+        FROM query_table(known_table)
+        INNER JOIN _maxent_hashed(contestant_table) USING (id)
+    )
+    INNER JOIN query_table(weight_table) USING (word, label_id)
 ),
 
-_maxent_listed AS (
+_maxent_by_part AS (
+    SELECT id, label_id, place, part, _maxent_grid_sum(COLUMNS('^(score_.)$')) AS "\1"
+    FROM _maxent_added_to('_maxent_joined', [_maxent_call_for(
+        plan, 'others', '_maxent_contestants_parts', [other_table, contestant_table]
+    )])
+    GROUP BY id, label_id, place, part
+),
+
+_maxent_by_label AS (
     SELECT
-        id, label_id, row_key, is_true, weight,
-        flatten(list([unpack(coalesce(COLUMNS('^score_.$'), 0))] ORDER BY part ASC)) AS slots
-    FROM _maxent_near
-    CROSS JOIN (SELECT DISTINCT part FROM query_table(component_table))
-    LEFT JOIN _maxent_gathered USING (id, label_id, part)
-    GROUP BY id, label_id, row_key, is_true, weight
+        id, place, list(part) AS parts,
+        flatten(list([score_1, score_2, score_3, score_4, score_5])) AS slots
+    FROM _maxent_by_part
+    GROUP BY id, label_id, place
+),
+
+_maxent_by_row AS (
+    SELECT
+        id, unnest(list(scores) FILTER (place IS null)) AS truth,
+        list_select(
+            list(scores) FILTER (place > 0), list_grade_up(list(place) FILTER (place > 0), 'ASC')
+        ) AS rivals
+    FROM (
+        SELECT id, place, list_transform(places, lambda _maxent_place: coalesce(
+            slots[5 * (list_position(parts, _maxent_place // 5) - 1) + _maxent_place % 5 + 1], 0
+        )) AS scores
+        FROM _maxent_by_label
+        CROSS JOIN (
+            SELECT list(5 * part + slot - 1 ORDER BY component ASC) AS places
+            FROM query_table(component_table)
+        )
+    )
+    GROUP BY id
 )
 
-SELECT * EXCLUDE (slots, places), list_select(slots, places) AS scores
-FROM _maxent_listed
-CROSS JOIN (
-    SELECT list(5 * (part - 1) + slot ORDER BY component ASC) AS places
-    FROM query_table(component_table)
+SELECT (row_key % 1000003) / 1000003 AS lot, list_transform(
+    rivals,
+    lambda _maxent_rival: list_transform(
+        range(1, len(truth) + 1), lambda _maxent_at: _maxent_rival[_maxent_at] - truth[_maxent_at]
+    )
+) AS leads
+FROM _maxent_by_row
+INNER JOIN (SELECT id, row_key FROM query_table(fact_table)) USING (id);
+
+-- Newton's equation for the shift of component i. `entries` has a row of the matrix for each
+-- component, with the gradient first.
+CREATE OR REPLACE MACRO _maxent_shift_equation(i, entries, slopes, usual, prior_precision) AS
+list_append(
+    list_transform(range(1, len(slopes) + 1), lambda _maxent_j: (
+        coalesce(entries[(i - 1) * (len(slopes) + 1) + _maxent_j + 1], 0) * slopes[i]
+        * slopes[_maxent_j] + _maxent_if(i = _maxent_j, prior_precision[i], 0)
+    )),
+    coalesce(entries[(i - 1) * (len(slopes) + 1) + 1], 0) * slopes[i]
+    + prior_precision[i] * ln(slopes[i] / usual[i])
 );
 
--- Takes _maxent_component_scores, and gives each `component` its `slope`, by maximum entropy over
--- the components. Each slope is its usual one times exp(shift), with a normal prior on the shift:
--- no slope turns negative, and a few rows move them little.
-CREATE OR REPLACE MACRO _maxent_blend(cell_table, component_table) AS TABLE
-WITH RECURSIVE _maxent_usual AS MATERIALIZED (
-    SELECT
-        list(slope ORDER BY component ASC) AS usual,
-        list(prior_precision ORDER BY component ASC) AS prior_precision,
-        count(*) AS size
-    FROM query_table(component_table)
-),
-
--- A contest is one of a row's true labels against its wrong ones. `leads` are what each component
--- gives a wrong answer over the right one.
-_maxent_rivals AS MATERIALIZED (
-    SELECT contest, row_key, weight, list_transform(
-        list_zip(scores, true_scores), lambda _maxent_two: _maxent_two[1] - _maxent_two[2]
-    ) AS leads
-    FROM (FROM query_table(cell_table) WHERE NOT is_true)
-    INNER JOIN (
-        SELECT id, scores AS true_scores, row_number() OVER () AS contest
-        FROM query_table(cell_table)
-        WHERE is_true
-    ) USING (id)
-),
-
--- The curvature costs the square of the components, so it is taken from a share of the rows.
-_maxent_budget AS MATERIALIZED (
-    SELECT 1 + floor(count(*) * (SELECT size * size FROM _maxent_usual) / 2e6)::UBIGINT AS stride
-    FROM _maxent_rivals
+-- Takes contests, and gives each `component` its `slope`, by maximum entropy over the components.
+-- Each slope is its usual one times exp(shift), with a normal prior on the shift: no slope turns
+-- negative, and a few rows move them little.
+CREATE OR REPLACE MACRO _maxent_blend(contest_table, component_table) AS TABLE
+WITH RECURSIVE _maxent_rivals AS MATERIALIZED (
+    SELECT lot, leads, list_transform(range(1, len(leads[1]) + 1), lambda _maxent_at: (
+        list_transform(leads, lambda _maxent_rival: _maxent_rival[_maxent_at])
+    )) AS by_component
+    FROM query_table(contest_table)
 ),
 
 _maxent_newton AS (
-    SELECT 0 AS step, usual AS slopes FROM _maxent_usual
+    SELECT
+        0 AS step, false AS is_settled, list(slope ORDER BY component ASC) AS slopes,
+        slopes AS usual, list(prior_precision ORDER BY component ASC) AS prior_precision
+    FROM query_table(component_table)
     UNION ALL
     (
-        WITH _maxent_odds AS MATERIALIZED (
+        WITH _maxent_odds AS (
             SELECT
-                contest, row_key, leads,
-                weight * exp(least(list_dot_product(leads, slopes), 10)) AS odds
+                lot, by_component,
+                list_transform(range(1, len(leads) + 1), lambda _maxent_at: (
+                    _maxent_rival_weights()[_maxent_at]
+                    * exp(least(list_dot_product(leads[_maxent_at], slopes), 10))
+                )) AS odds,
+                list_sum(odds) AS total
             FROM _maxent_rivals
-            CROSS JOIN _maxent_newton
-            WHERE step < 10 AND odds > 0.002
+            CROSS JOIN (SELECT slopes FROM _maxent_newton WHERE NOT is_settled)
         ),
 
-        _maxent_totals AS (
-            SELECT contest, _maxent_coarse_sum(odds) AS total FROM _maxent_odds GROUP BY contest
-        ),
-
-        _maxent_by_component AS NOT MATERIALIZED (
+        -- The curvature costs the square of the components, so it is taken from a sample, in which
+        -- a close contest has the better chance.
+        _maxent_expected AS (
             SELECT
-                row_key, leads, odds / (1 + total) AS p,
-                unnest(leads) AS lead, unnest(range(len(leads))) AS first
+                lot, total / (1 + total) AS p,
+                least(p, 0.5) * least(2, 512 / len(by_component) ** 2) AS chance,
+                list_transform(by_component, lambda _maxent_leads: (
+                    list_dot_product(_maxent_leads, odds) / (1 + total)
+                )) AS gradient
             FROM _maxent_odds
-            INNER JOIN _maxent_totals USING (contest)
+            WHERE total > 0.002
         ),
 
-        -- The last column of this matrix is the gradient. Leaving the mean lead out of the
-        -- curvature overstates it, which damps the steps.
+        -- Column 0 of this matrix is the gradient. The rivals are taken for one. Leaving the mean
+        -- lead out of the curvature overstates it, which damps the steps.
         _maxent_entries AS (
-            SELECT first, size AS second, _maxent_coarse_sum(p * lead) AS entry
-            FROM _maxent_by_component
-            CROSS JOIN (SELECT size FROM _maxent_usual)
-            GROUP BY ALL
-            UNION ALL
-            SELECT first, second, stride * _maxent_coarse_sum(product)
+            SELECT place, _maxent_coarse_sum(product) AS entry
             FROM (
                 SELECT
-                    first, stride,
-                    unnest(range(len(leads))) AS second, p * lead * unnest(leads) AS product
-                FROM _maxent_by_component
-                CROSS JOIN _maxent_budget
-                WHERE row_key % stride = 0
+                    one * unnest(others) AS product,
+                    unnest(range(start, start + len(others))) AS place
+                FROM (
+                    SELECT
+                        unnest(gradient) AS one,
+                        unnest(range(len(gradient))) * (len(gradient) + 1) AS start,
+                        list_prepend(1, CASE WHEN lot < chance THEN list_transform(
+                            gradient, lambda _maxent_x: _maxent_x / p / chance
+                        ) END) AS others
+                    FROM _maxent_expected
+                )
             )
-            GROUP BY first, second, stride
+            GROUP BY place
         ),
 
-        _maxent_system AS (
-            SELECT step, slopes, size, list(CASE
-                WHEN second = size
-                    THEN coalesce(entry, 0) * slopes[first + 1]
-                    + prior_precision[first + 1] * ln(slopes[first + 1] / usual[first + 1])
-                ELSE coalesce(entry, 0) * slopes[first + 1] * slopes[second + 1]
-                + _maxent_if(first = second, prior_precision[first + 1], 0)
-            END ORDER BY first ASC, second ASC) AS matrix
-            FROM (
-                SELECT *, unnest(range(size + 1)) AS second
-                FROM (SELECT *, unnest(range(size)) AS first FROM _maxent_usual)
+        _maxent_solved AS (
+            SELECT
+                *,
+                _maxent_solve(list_transform(range(1, len(slopes) + 1), lambda _maxent_i: (
+                    _maxent_shift_equation(_maxent_i, entries, slopes, usual, prior_precision)
+                ))) AS shifts
+            FROM _maxent_newton
+            CROSS JOIN (
+                SELECT list(entry ORDER BY place ASC) AS entries
+                FROM (
+                    SELECT unnest(range(len(slopes) * (len(slopes) + 1))) AS place
+                    FROM _maxent_newton
+                )
+                LEFT JOIN _maxent_entries USING (place)
             )
-            CROSS JOIN _maxent_newton
-            LEFT JOIN _maxent_entries USING (first, second)
-            WHERE step < 10
-            GROUP BY step, slopes, size
+            WHERE NOT is_settled
         )
 
         SELECT
             step + 1,
-            list_transform(range(1, size + 1), lambda _maxent_at: slopes[_maxent_at] * exp(
-                -_maxent_clip(solved[_maxent_at * (size + 1)], -0.7, 0.7)
-            ))
-        FROM (SELECT *, _maxent_eliminate(matrix, size) AS solved FROM _maxent_system)
+            step = 9 OR greatest(list_max(shifts), -list_min(shifts)) < 0.04,
+            list_transform(range(1, len(slopes) + 1), lambda _maxent_at: slopes[_maxent_at] * exp(
+                -_maxent_clip(shifts[_maxent_at], -0.7, 0.7)
+            )),
+            usual, prior_precision
+        FROM _maxent_solved
     )
 )
 
 SELECT unnest(range(1, len(slopes) + 1)) AS component, round(unnest(slopes), 6) AS slope
 FROM _maxent_newton
-WHERE step = 10;
+WHERE is_settled;
 
--- Takes cells and their part scores. Of components that are alternatives, gives the `component`
--- whose best label is wrong least often, with the `slope` 1.
-CREATE OR REPLACE MACRO _maxent_best_component(cell_table, score_table, component_table) AS TABLE
-WITH _maxent_margins AS (
-    SELECT part, slot, max(score) FILTER (is_true) - max(score) FILTER (NOT is_true) AS margin
+-- Gives the components with their fitted `slope`, and the `share` of their kind of evidence in what
+-- tells true labels from their rivals. Subwords that earn nothing leave the model.
+CREATE OR REPLACE MACRO _maxent_fitted_recipe(
+    contest_table, component_table, settings_table
+) AS TABLE
+WITH _maxent_mean_leads AS (
+    SELECT component, -_maxent_coarse_sum(lead) / count(*) AS gap
     FROM (
-        SELECT
-            id, is_true, part, unnest([*COLUMNS('^score_.$')]) AS score, unnest(range(1, 6)) AS slot
-        FROM query_table(cell_table)
-        INNER JOIN query_table(score_table) USING (id, label_id)
+        SELECT unnest(leads) AS lead, unnest(range(1, len(leads) + 1)) AS component
+        FROM (SELECT unnest(leads) AS leads FROM query_table(contest_table))
     )
-    GROUP BY part, slot, id
-)
-
-SELECT component, 1e0 AS slope
-FROM query_table(component_table)
-LEFT JOIN _maxent_margins USING (part, slot)
-GROUP BY component
-ORDER BY count(*) FILTER (margin <= 0) ASC, component ASC
-LIMIT 1;
-
--- Takes cells, their part scores and the sloped components. Gives each kind of `evidence` its
--- `share` in what tells held-out rows' true labels from their others.
-CREATE OR REPLACE MACRO _maxent_shares(cell_table, score_table, component_table) AS TABLE
-WITH _maxent_sides AS (
-    SELECT evidence, is_true, _maxent_coarse_sum(score) AS total
-    FROM _maxent_sloped_parts(score_table, component_table)
-    INNER JOIN query_table(cell_table) USING (id, label_id)
-    WHERE evidence != 'prior'
-    GROUP BY evidence, is_true
+    GROUP BY component
 ),
 
-_maxent_gaps AS (
-    SELECT evidence, greatest(sum(_maxent_if(is_true, total, -total) / cells), 1e-9) AS gap
-    FROM (SELECT DISTINCT evidence FROM query_table(component_table) WHERE evidence != 'prior')
-    CROSS JOIN (SELECT is_true, count(*) AS cells FROM query_table(cell_table) GROUP BY is_true)
-    LEFT JOIN _maxent_sides USING (evidence, is_true)
-    GROUP BY evidence
+_maxent_by_evidence AS (
+    SELECT
+        * EXCLUDE (gap),
+        CASE WHEN evidence != 'prior' THEN greatest(
+            sum(_maxent_on_grid(slope * gap)) OVER (PARTITION BY evidence), 1e-9
+        ) END AS gap
+    FROM (SELECT * EXCLUDE (slope) FROM query_table(component_table))
+    INNER JOIN _maxent_blend(contest_table, component_table) USING (component)
+    LEFT JOIN _maxent_mean_leads USING (component)
 )
 
-SELECT evidence, round(gap / sum(gap) OVER (PARTITION BY true), 3) AS share FROM _maxent_gaps;
+SELECT * EXCLUDE (gap, may_drop), round(gap / sum(
+    _maxent_if(slot = 1 OR evidence = 'text', _maxent_on_grid(gap), 0)
+) OVER (PARTITION BY true), 3) AS share
+FROM _maxent_by_evidence
+CROSS JOIN (SELECT given['subwords'] IS null AS may_drop FROM query_table(settings_table))
+QUALIFY evidence != 'subwords' OR share >= 0.01 OR NOT may_drop;
+
+-- Gives the components as they are, where nothing is to be chosen.
+CREATE OR REPLACE MACRO _maxent_usual_recipe(component_table) AS TABLE
+SELECT *, null::DOUBLE AS share FROM query_table(component_table);

@@ -2,30 +2,17 @@
 -- a bias for each label. Tags also get a common bias and, if they compete, a share of the
 -- logsumexp.
 
--- Takes cells with `score`, `logsumexp` (NULL unless tags compete), `examples`, `all_examples`,
--- `has_ceiling`, `multi_label`, and `is_raw`, which says that different tags' scores are not
--- comparable. Gives points for the fit: `id`, `label_id`, `weight`, `target`, and the centred and
--- scaled `x` and `y`, with the `unit`, `x_centre`, `y_centre` and `usual` bias that undo that.
+-- Takes _maxent_near_cells. Gives points for the fit: `id`, `label_id`, `weight`, `target`, and the
+-- centred and scaled `x` and `y`, with the `unit`, `x_centre`, `y_centre` and `usual` bias that
+-- undo that.
 CREATE OR REPLACE MACRO _maxent_calibration_points(cell_table) AS TABLE
-WITH _maxent_one_label AS (FROM query_table(cell_table) WHERE NOT multi_label),
-
--- Tags are fitted where they are decided, among each row's first twenty.
-_maxent_near AS MATERIALIZED (
-    FROM _maxent_near_rivals('_maxent_one_label')
-    UNION ALL BY NAME
-    SELECT *, 1 AS weight
-    FROM query_table(cell_table)
-    WHERE multi_label
-    QUALIFY is_raw OR rank() OVER (PARTITION BY id ORDER BY score DESC) <= 20
-),
-
 -- Laplace's rule doubts each answer, unless the label's ceiling will. It is shared if rivals tie.
-_maxent_documents AS (
+WITH _maxent_documents AS (
     SELECT
         id, max(score) AS best, max(score) - coalesce(max(score, 2)[2], 0) AS lead,
         count(*) FILTER (is_nearest) AS rivals,
         1 / (max(_maxent_if(has_ceiling, all_examples, examples)) FILTER (is_true) + 2) AS doubt
-    FROM _maxent_near
+    FROM query_table(cell_table)
     GROUP BY id
 ),
 
@@ -35,7 +22,7 @@ _maxent_centres AS (
         _maxent_coarse_sum(score - coalesce(logsumexp, 0)) / count(*) AS mean_x,
         _maxent_coarse_sum(coalesce(logsumexp, 0)) / count(*) AS y_centre,
         ln(count(*) FILTER (is_true) + 0.5) - ln(count(*) FILTER (NOT is_true) + 0.5) AS log_odds
-    FROM _maxent_near
+    FROM query_table(cell_table)
     GROUP BY peers
 ),
 
@@ -53,7 +40,7 @@ _maxent_centred AS MATERIALIZED (
             WHEN is_true THEN 1 - 1 / (_maxent_if(has_ceiling, all_examples, examples) + 2)
             ELSE 1 / (all_examples - examples + 2)
         END AS target
-    FROM _maxent_near
+    FROM query_table(cell_table)
     INNER JOIN _maxent_documents USING (id)
     INNER JOIN _maxent_centres ON peers = _maxent_if(is_raw, label_id, 0)
 )
@@ -76,7 +63,9 @@ _maxent_labels AS MATERIALIZED (
 ),
 
 _maxent_newton AS (
-    SELECT 0 AS step, label_id, [_maxent_if(multi_label, 1e0, 2e0), 0, 0] AS theta, 0e0 AS bias
+    SELECT
+        0 AS step, false AS is_settled, label_id,
+        [_maxent_if(multi_label, 1e0, 2e0), 0, 0] AS theta, 0e0 AS bias
     FROM _maxent_labels
     UNION ALL
     (
@@ -88,7 +77,7 @@ _maxent_newton AS (
             INNER JOIN (
                 SELECT label_id, theta[1] AS slope, theta[2] AS tilt, bias + theta[3] AS bias
                 FROM _maxent_newton
-                WHERE step < 12
+                WHERE NOT is_settled
             ) USING (label_id)
         ),
 
@@ -141,32 +130,38 @@ _maxent_newton AS (
                 _maxent_grid_sum(xy - bx * by_ / stiffness) AS h12,
                 _maxent_grid_sum(is_common * bx - bx * bc / stiffness) AS h13,
                 _maxent_grid_sum(by_ - by_ * bc / stiffness) AS h23,
+                max(abs(own_step)) AS unrest,
                 [
-                    greatest(_maxent_grid_sum(xx - bx * bx / stiffness), 0) + 0.5 / slope ** 2,
-                    h12, h13, _maxent_grid_sum(by_x - bx * own_step) + 0.5 / slope - 0.25,
-                    h12, _maxent_grid_sum(yy - by_ * by_ / stiffness) + 0.1, h23,
-                    _maxent_grid_sum(by_y - by_ * own_step) - 0.1 * theta[2],
-                    h13, h23, _maxent_grid_sum(bc - bc * bc / stiffness) + 0.1,
-                    _maxent_grid_sum(is_common * by_bias - bc * own_step) - 0.1 * theta[3]
-                ] AS matrix
+                    [
+                        greatest(_maxent_grid_sum(xx - bx * bx / stiffness), 0) + 0.5 / slope ** 2,
+                        h12, h13, _maxent_grid_sum(by_x - bx * own_step) + 0.5 / slope - 0.25
+                    ],
+                    [
+                        h12, _maxent_grid_sum(yy - by_ * by_ / stiffness) + 0.1, h23,
+                        _maxent_grid_sum(by_y - by_ * own_step) - 0.1 * theta[2]
+                    ],
+                    [
+                        h13, h23, _maxent_grid_sum(bc - bc * bc / stiffness) + 0.1,
+                        _maxent_grid_sum(is_common * by_bias - bc * own_step) - 0.1 * theta[3]
+                    ]
+                ] AS equations
             FROM _maxent_shrunk
             GROUP BY theta
         ),
 
         _maxent_steps AS (
             SELECT
-                solved[4] / excess AS dx, solved[8] / excess AS dy, solved[12] / excess AS dc
-            FROM (
-                SELECT solved, greatest(
-                    1, solved[4] / slope, -2 * solved[4] / slope, abs(solved[8]) / 2,
-                    abs(solved[12]) / 4
-                ) AS excess
-                FROM (SELECT slope, _maxent_eliminate(matrix, 3) AS solved FROM _maxent_system)
-            )
+                greatest(
+                    1, solved[1] / slope, -2 * solved[1] / slope, abs(solved[2]) / 2,
+                    abs(solved[3]) / 4
+                ) AS excess,
+                solved[1] / excess AS dx, solved[2] / excess AS dy, solved[3] / excess AS dc,
+                greatest(unrest, 3 * abs(dx) / slope, abs(dy), abs(dc)) < 0.02 AS is_small
+            FROM (SELECT slope, unrest, _maxent_solve(equations) AS solved FROM _maxent_system)
         )
 
         SELECT
-            step + 1, label_id, [theta[1] + dx, theta[2] + dy, theta[3] + dc],
+            step + 1, step = 11 OR is_small, label_id, [theta[1] + dx, theta[2] + dy, theta[3] + dc],
             bias + _maxent_clip(own_step - (bx * dx + by_ * dy + bc * dc) / stiffness, -2, 2)
         FROM _maxent_shrunk
         CROSS JOIN _maxent_steps
@@ -175,10 +170,11 @@ _maxent_newton AS (
 
 SELECT
     label_id,
+    multi_label,
     theta[1] / unit AS slope,
     -- Rounded, so that labels with the same evidence tie.
     round(usual + bias + theta[3] - (theta[1] * x_centre + theta[2] * y_centre) / unit, 6) AS bias,
     (theta[1] - theta[2]) / unit AS competition
 FROM _maxent_newton
 INNER JOIN _maxent_labels USING (label_id)
-WHERE step = 12;
+WHERE is_settled;

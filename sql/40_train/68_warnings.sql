@@ -9,9 +9,9 @@ WITH _maxent_cell_values AS (
         coalesce(max(documents) FILTER (label_id = 0), sum(documents)) AS holders,
         max(documents) FILTER (label_id > 0) AS agreeing
     FROM query_table(count_table)
-    WHERE _maxent_is_number(feature) OR CASE WHEN _maxent_is_category(feature) THEN (
+    WHERE fold = 0 AND (_maxent_is_number(feature) OR CASE WHEN _maxent_is_category(feature) THEN (
         SELECT features.column_kinds FROM query_table(settings_table)
-    )[_maxent_column_place(feature)] != 'number' END
+    )[_maxent_column_place(feature)] != 'number' END)
     GROUP BY feature
 ),
 
@@ -73,8 +73,19 @@ WITH _maxent_doubts AS (
 
 SELECT list(warning ORDER BY warning ASC)[:10] AS warnings FROM _maxent_doubts;
 
--- Takes counts and the labels, and gives one row of both kinds of `warnings`.
-CREATE OR REPLACE MACRO _maxent_warnings(count_table, label_table, settings_table) AS TABLE
-SELECT nullif(list_concat(_maxent_of_columns.warnings, _maxent_of_labels.warnings), []) AS warnings
-FROM _maxent_column_warnings(count_table, label_table, settings_table) AS _maxent_of_columns
-CROSS JOIN _maxent_label_warnings(label_table, settings_table) AS _maxent_of_labels;
+-- Takes counts. Gives one row of what they show about the other columns: the `vector_size`, and
+-- `column_warnings`.
+CREATE OR REPLACE MACRO _maxent_extra_findings(count_table, label_table, settings_table) AS TABLE
+SELECT vector_size, warnings AS column_warnings
+FROM _maxent_vector_size(count_table, settings_table)
+CROSS JOIN _maxent_column_warnings(count_table, label_table, settings_table);
+
+-- Takes counts and the labels. Gives one row: the `vector_size`, and both kinds of `warnings`.
+CREATE OR REPLACE MACRO _maxent_findings(count_table, label_table, settings_table, plan) AS TABLE
+SELECT vector_size, nullif(list_concat(column_warnings, warnings), []) AS warnings
+FROM _maxent_label_warnings(label_table, settings_table)
+CROSS JOIN query(_maxent_if(
+    _maxent_asks(plan, 'extras'),
+    _maxent_call('_maxent_extra_findings', [count_table, label_table, settings_table]),
+    'SELECT null::INTEGER AS vector_size, []::VARCHAR[] AS column_warnings'
+));

@@ -37,14 +37,15 @@ _maxent_as_input AS MATERIALIZED (
         -row_number() OVER (ORDER BY keyword ASC, _maxent_keys ASC) AS _maxent_id,
         _maxent_if(own_tokens, string_split(keyword, ' ')::VARCHAR, keyword) AS _maxent_content,
         null::VARCHAR[] AS _maxent_fields, null::FLOAT[] AS _maxent_vector, _maxent_label,
-        _maxent_keys, keyword
+        _maxent_keys, keyword, null::VARCHAR AS _maxent_group, 1::BIGINT AS _maxent_copies,
+        'keyword' AS _maxent_origin
     FROM _maxent_listed
     CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
 )
 
 SELECT
-    * EXCLUDE (typed) REPLACE ('keyword' AS origin, null::VARCHAR[] AS given_keys, typed AS keyword)
-FROM _maxent_as_training_rows('_maxent_as_input', null, settings_table)
+    * EXCLUDE (typed) REPLACE (null::VARCHAR[] AS given_keys, typed AS keyword)
+FROM _maxent_as_training_rows('_maxent_as_input', settings_table, plan := '')
 INNER JOIN (SELECT _maxent_id AS id, keyword AS typed FROM _maxent_as_input) USING (id)
 UNION ALL BY NAME
 SELECT 0 AS id FROM _maxent_verdict WHERE NOT is_sound;
@@ -135,43 +136,65 @@ INNER JOIN _maxent_shared USING (feature);
 CREATE OR REPLACE MACRO _maxent_round(
     counted_table, scored_table, value_table, vector_table, settings_table
 ) AS TABLE
-WITH _maxent_counts AS MATERIALIZED (
+WITH _maxent_round_counts AS MATERIALIZED (
     SELECT
-        fold, feature, evidence, label_id, sum((mass * row_weight)::BIGINT)::BIGINT AS mass,
-        false AS is_sole, 0 AS total_mass
+        fold, feature, evidence, label_id, sum((mass * row_weight)::BIGINT)::BIGINT AS mass
     FROM _maxent_streamed(value_table)
     INNER JOIN query_table(counted_table) USING (id)
     GROUP BY fold, feature, evidence, label_id
 ),
 
-_maxent_masses AS (
-    SELECT fold, evidence, label_id, sum(mass) AS label_mass FROM _maxent_counts GROUP BY ALL
+_maxent_round_masses AS (
+    SELECT fold, evidence, label_id, sum(mass) AS label_mass FROM _maxent_round_counts GROUP BY ALL
 ),
 
-_maxent_usual AS (FROM _maxent_components(settings_table)),
+_maxent_evened AS MATERIALIZED (
+    SELECT *, mass * evening AS even_mass
+    FROM _maxent_round_counts
+    INNER JOIN _maxent_evenings('_maxent_round_masses', settings_table)
+        USING (fold, evidence, label_id)
+),
+
+_maxent_telling AS (
+    SELECT *, 0 AS total_mass
+    FROM _maxent_evened
+    INNER JOIN (
+        SELECT
+            fold, feature, _maxent_exact_sum(even_mass) AS even_total,
+            _maxent_selectivity(
+                even_total, _maxent_exact_sum(even_mass * ln(even_mass)), max(labels)
+            ) AS selectivity
+        FROM _maxent_evened
+        GROUP BY fold, feature
+        HAVING selectivity > 0.05
+    ) USING (fold, feature)
+),
+
+_maxent_usual AS (FROM _maxent_components(settings_table, '')),
 
 _maxent_weights AS MATERIALIZED (
     SELECT
         fold, feature, label_id,
         _maxent_blended_weight(_maxent_form, _maxent_slope) AS weight
-    FROM _maxent_with_forms('_maxent_counts', '_maxent_masses', settings_table) AS _maxent_form
+    FROM _maxent_with_forms('_maxent_telling', settings_table) AS _maxent_form
     INNER JOIN _maxent_part_slopes('_maxent_usual') AS _maxent_slope USING (evidence)
-    WHERE selectivity > 0.05
 ),
 
 _maxent_counted_vectors AS NOT MATERIALIZED (
-    SELECT fold, [label_id] AS label_ids, null::VARCHAR[] AS fields, vector, row_weight
+    SELECT
+        fold, unnest([label_id, 0]) AS label_id, null::VARCHAR[] AS fields, vector, row_weight,
+        1 AS copies, 0 AS signature
     FROM query_table(vector_table)
     INNER JOIN query_table(counted_table) USING (id)
 ),
 
 _maxent_vector_pairs AS MATERIALIZED (
-    FROM _maxent_extra_pairs('_maxent_counted_vectors', settings_table, true)
+    FROM _maxent_extra_sums('_maxent_counted_vectors')
 ),
 
 _maxent_by_fold AS (FROM _maxent_vector_counts('_maxent_vector_pairs')),
 
-_maxent_every_pair AS (SELECT * EXCLUDE (fold) FROM _maxent_vector_pairs),
+_maxent_every_pair AS (SELECT * REPLACE (0 AS fold) FROM _maxent_vector_pairs),
 
 _maxent_pooled AS (FROM _maxent_added_up('_maxent_every_pair')),
 
@@ -356,7 +379,9 @@ _maxent_rows AS MATERIALIZED (
 
 _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary('_maxent_rows')),
 
-_maxent_units AS MATERIALIZED (FROM _maxent_with_units('_maxent_rows')),
+_maxent_units AS MATERIALIZED (
+    SELECT * EXCLUDE (content, fields, vector) FROM _maxent_with_units('_maxent_rows', 'fields')
+),
 
 _maxent_labelled AS MATERIALIZED (FROM _maxent_distinct_rows('_maxent_units')),
 
@@ -378,14 +403,18 @@ _maxent_unlabelled AS (
     GROUP BY row_key
 ),
 
-_maxent_most_rows AS (SELECT 4e6 / max(label_id) FROM _maxent_labels),
+_maxent_pool_budget AS (
+    SELECT 4e6 / max(label_id) AS most_rows, 30e6 AS most_bytes FROM _maxent_labels
+),
+
+_maxent_seed_budget AS (SELECT 50000 AS most_rows, 30e6 AS most_bytes),
 
 _maxent_pool AS MATERIALIZED (
-    SELECT id, row_key FROM _maxent_first_rows('_maxent_unlabelled', (FROM _maxent_most_rows), 30e6)
+    SELECT id, row_key FROM _maxent_first_rows('_maxent_unlabelled', '_maxent_pool_budget')
 ),
 
 _maxent_seed_ids AS MATERIALIZED (
-    SELECT id FROM _maxent_first_rows('_maxent_labelled', 50000, 30e6)
+    SELECT id FROM _maxent_first_rows('_maxent_labelled', '_maxent_seed_budget')
     UNION ALL
     SELECT id FROM _maxent_rows WHERE origin = 'keyword'
 ),
@@ -397,16 +426,16 @@ _maxent_sampled AS (
 ),
 
 -- The rounds scale all labels to one size, or the largest would take every row.
-_maxent_settings AS MATERIALIZED (
+_maxent_even_settings AS MATERIALIZED (
     SELECT * REPLACE (map_concat(stored, map {'evening_prior': '0'}) AS stored), false AS subwords
     FROM query_table(settings_table)
 ),
 
 _maxent_featured AS MATERIALIZED (
-    FROM _maxent_with_distinct_features('_maxent_sampled', '_maxent_settings')
+    FROM _maxent_with_counted_features('_maxent_sampled', '_maxent_even_settings')
 ),
 
-_maxent_values AS MATERIALIZED (FROM _maxent_round_values('_maxent_featured', '_maxent_settings')),
+_maxent_values AS MATERIALIZED (FROM _maxent_round_values('_maxent_featured', '_maxent_even_settings')),
 
 _maxent_vectors AS MATERIALIZED (SELECT id, vector FROM _maxent_featured WHERE vector IS NOT null),
 
@@ -421,13 +450,16 @@ _maxent_seeds AS MATERIALIZED (
     INNER JOIN (SELECT label_id, _maxent_key(label) AS label_key FROM _maxent_labels)
         ON label_keys[1] = label_key
     CROSS JOIN _maxent_folds
-    ANTI JOIN _maxent_left_out('_maxent_units', '_maxent_judged') USING (id, fold)
+    ANTI JOIN (
+        SELECT id, unnest(left_out_of) AS fold
+        FROM _maxent_with_exclusions('_maxent_units', '_maxent_judged')
+    ) USING (id, fold)
 ),
 
 _maxent_scores AS MATERIALIZED (
     FROM _maxent_rounds(
         '_maxent_seeds', '_maxent_pool', '_maxent_judged', '_maxent_values', '_maxent_vectors',
-        '_maxent_settings'
+        '_maxent_even_settings'
     )
 ),
 
@@ -466,7 +498,7 @@ WITH _maxent_origins AS (
 )
 
 SELECT
-    _maxent_setting.* REPLACE (map_concat(stored, _maxent_as_map({
+    _maxent_setting.* EXCLUDE (notices) REPLACE (map_concat(stored, _maxent_as_map({
         'adopted_documents': adopted, 'keywords': keywords,
         'evening_prior': _maxent_if(adopted > 0, '0', stored['evening_prior'])
     })) AS stored),
@@ -485,3 +517,16 @@ SELECT
     ) AS notices
 FROM query_table(settings_table) AS _maxent_setting
 CROSS JOIN _maxent_origins;
+
+-- Takes training's rows and the name of the user's keywords, or NULL. Gives the rows to count.
+CREATE OR REPLACE MACRO _maxent_with_self_training(row_table, keywords, settings_table) AS TABLE
+WITH _maxent_given_rows AS MATERIALIZED (FROM query_table(row_table)),
+
+_maxent_keywords AS MATERIALIZED (
+    FROM query(_maxent_if(
+        keywords IS null, 'FROM _maxent_given_rows WHERE false',
+        _maxent_call('_maxent_keyword_rows', [keywords, settings_table])
+    ))
+)
+
+FROM _maxent_self_trained_rows('_maxent_given_rows', '_maxent_keywords', settings_table);

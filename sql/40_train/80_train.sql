@@ -1,131 +1,198 @@
--- Training from end to end.
+-- Training from end to end. This is the one list of its stages, which run as CTEs, or from Python
+-- as tables (00_basics/80_stages.sql).
 
--- Takes training's rows and the name of the user's keywords, or NULL. Gives the rows to count.
-CREATE OR REPLACE MACRO _maxent_with_self_training(row_table, keywords, settings_table) AS TABLE
-WITH _maxent_given_rows AS MATERIALIZED (FROM query_table(row_table)),
+-- Takes _maxent_any_input, and gives every row to count, with those that self-training adds.
+CREATE OR REPLACE MACRO _maxent_stored_rows(input_table, keywords, settings_table, plan) AS TABLE
+WITH _maxent_read_rows AS (FROM _maxent_every_row(input_table, settings_table, plan))
 
-_maxent_own_settings AS (FROM query_table(settings_table)),
+FROM _maxent_changed_for(plan, 'self_trains', '_maxent_with_self_training', [
+    '_maxent_read_rows', keywords, settings_table
+]);
 
-_maxent_keywords AS MATERIALIZED (
-    FROM query(_maxent_if(
-        keywords IS null, 'FROM _maxent_given_rows WHERE false',
-        concat(
-            'FROM _maxent_keyword_rows(', _maxent_quoted(keywords), ', ''_maxent_own_settings'')'
-        )
-    ))
-)
+-- The stages start from the tables `_maxent_settings` and `_maxent_source`. This is the query for
+-- the second: _maxent_any_input if the plan streams, and otherwise training's rows.
+CREATE OR REPLACE MACRO _maxent_source_query(docs, options, settings_table, plan) AS
+list_transform([plan], lambda _maxent_plan: printf(
+    _maxent_if(_maxent_asks(_maxent_plan, 'streams'), '%s', 'WITH _maxent_input_rows AS (%s) %s'),
+    _maxent_input_query(docs, options, settings_table, _maxent_plan),
+    _maxent_call('_maxent_stored_rows', [
+        '_maxent_input_rows', _maxent_as_map(options)['keywords'], settings_table, _maxent_plan
+    ])
+))[1];
 
-FROM _maxent_self_trained_rows('_maxent_given_rows', '_maxent_keywords', settings_table);
-
--- Takes training's rows, and gives those to count. Self-training is planned only if it is asked
--- for.
-CREATE OR REPLACE MACRO _maxent_rows_to_count(
-    row_table, self_trains, keywords, settings_table
-) AS TABLE
-FROM query(_maxent_if(
-    self_trains,
-    concat(
-        'FROM _maxent_with_self_training(', _maxent_quoted(row_table), ', ',
-        _maxent_literal(keywords), ', ', _maxent_quoted(settings_table), ')'
+-- Which rows to keep, and which of them to judge by.
+CREATE OR REPLACE MACRO _maxent_reading_stages() AS [
+    _maxent_stage('head', '_maxent_head_of', ['source'], only_for := 'streams'),
+    _maxent_stage('survey', '_maxent_survey', ['source', 'head'], only_for := 'streams'),
+    _maxent_stage(
+        'rows', '_maxent_sampled_rows', ['source', 'head', 'survey', 'settings', 'plan'],
+        only_for := 'streams'
     ),
-    concat('FROM query_table(', _maxent_quoted(row_table), ')')
-));
-
--- The same for the user's table.
-CREATE OR REPLACE MACRO _maxent_docs_to_count(docs, options, settings_table) AS TABLE
-WITH _maxent_read AS (FROM _maxent_training_rows(docs, options, settings_table))
-
-FROM _maxent_rows_to_count(
-    '_maxent_read', _maxent_self_trains(_maxent_as_map(options)),
-    _maxent_as_map(options)['keywords'], settings_table
-);
-
--- Takes training's rows, labels and pairs, which many machines may have counted. Gives the model.
--- Python reads this list too (_train/stages.py): it stores each stage as a table, and runs those
--- that are marked "By part" on one part of the vocabulary at a time.
-CREATE OR REPLACE MACRO _maxent_fit(row_table, label_table, pair_table, settings_table) AS TABLE
-WITH _maxent_adopting AS MATERIALIZED (
-    FROM _maxent_with_adoptions(row_table, settings_table)
-),
-
-_maxent_fitting AS MATERIALIZED (
-    FROM _maxent_deriving(pair_table, label_table, '_maxent_adopting')
-),
-
--- By part.
-_maxent_derivatives AS MATERIALIZED (
-    FROM _maxent_derived_pairs(pair_table, '_maxent_fitting')
-),
-
--- By part.
-_maxent_every_pair AS NOT MATERIALIZED (
-    FROM query_table(pair_table)
-    UNION ALL BY NAME
-    FROM query_table('_maxent_derivatives')
-),
-
-_maxent_masses AS MATERIALIZED (
-    FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')
-),
-
--- By part.
-_maxent_candidates AS MATERIALIZED (
-    FROM _maxent_best_candidates('_maxent_every_pair', '_maxent_masses', '_maxent_fitting')
-),
-
-_maxent_selected AS MATERIALIZED (
-    FROM _maxent_best_features('_maxent_candidates', '_maxent_fitting')
-),
-
--- By part.
-_maxent_counts AS MATERIALIZED (
-    FROM _maxent_with_totals('_maxent_every_pair', '_maxent_selected', '_maxent_fitting')
-),
-
-_maxent_spread AS MATERIALIZED (
-    FROM _maxent_histogram('_maxent_counts')
-),
-
-_maxent_choice AS MATERIALIZED (
-    FROM _maxent_tune(
-        row_table, label_table, '_maxent_counts', '_maxent_masses', '_maxent_spread',
-        '_maxent_selected', '_maxent_fitting'
+    _maxent_stage('rows', 'query_table', ['source'], not_for := 'streams'),
+    _maxent_stage('labels', '_maxent_surveyed_labels', ['rows', 'survey'], only_for := 'streams'),
+    _maxent_stage('labels', '_maxent_label_dictionary', ['rows'], not_for := 'streams'),
+    _maxent_stage('units', '_maxent_with_units', ['rows', 'plan'], kind := 'view'),
+    _maxent_stage(
+        'judged', '_maxent_tuning_rows', ['units', 'labels', 'plan'], only_for := 'tunes',
+        not_for := 'validates'
+    ),
+    _maxent_stage(
+        'judged', '_maxent_validated_rows', ['units', 'labels', 'all_folds', 'plan'],
+        only_for := 'validates'
+    ),
+    _maxent_stage(
+        'vocabulary', '_maxent_vocabulary_of', ['rows', 'survey', 'judged', 'settings'],
+        only_for := 'streams'
+    ),
+    _maxent_stage('vocabulary', '_maxent_no_vocabulary', ['settings'], not_for := 'streams'),
+    _maxent_stage(
+        'unsampled', '_maxent_unsampled', ['source', 'survey'], only_for := 'streams',
+        kind := 'view'
     )
-),
+];
 
--- By part.
-_maxent_body AS MATERIALIZED (
-    FROM _maxent_counted_body(
-        label_table, '_maxent_counts', '_maxent_masses', '_maxent_choice', '_maxent_fitting'
+-- One pass over the rows. Dask runs this on pieces of `units` and `unsampled`.
+CREATE OR REPLACE MACRO _maxent_counting_stages() AS [
+    _maxent_stage(
+        'pairs', '_maxent_corpus_pairs',
+        ['units', 'unsampled', 'judged', 'vocabulary', 'labels', 'settings', 'plan'],
+        kind := 'large'
     )
-),
+];
 
-_maxent_documents AS MATERIALIZED (
-    FROM _maxent_document_rows(row_table)
-)
+-- From `pairs` to the counts of the model, and of each fold's. An update starts here.
+CREATE OR REPLACE MACRO _maxent_totalling_stages() AS [
+    _maxent_stage(
+        'adopting', '_maxent_with_adoptions', ['rows', 'settings'], only_for := 'self_trains'
+    ),
+    _maxent_stage(
+        'adopting', 'query_table', ['settings'], not_for := 'self_trains', kind := 'view'
+    ),
+    _maxent_stage('fitting', '_maxent_deriving', ['pairs', 'labels', 'adopting', 'plan'], kind := 'row'),
+    _maxent_stage(
+        'trial', '_maxent_trial_rows', ['units', 'judged', 'labels', 'settings'],
+        only_for := 'tunes'
+    ),
+    _maxent_stage('values', '_maxent_trial_values', ['trial', 'settings'], only_for := 'tunes'),
+    _maxent_stage('origins', '_maxent_origins_of', ['pairs', 'values', 'fitting', 'plan']),
+    _maxent_stage('derived', '_maxent_derived_pairs', ['pairs', 'origins']),
+    _maxent_stage('every_pair', '_maxent_union', ['pairs', 'derived'], kind := 'view'),
+    _maxent_stage('masses', '_maxent_label_masses', ['every_pair', 'fitting'], not_for := 'tunes'),
+    _maxent_stage('tallies', '_maxent_label_masses', ['every_pair', 'fitting'], only_for := 'tunes'),
+    _maxent_stage('masses', '_maxent_remaining_masses', ['tallies', 'judged'], only_for := 'tunes'),
+    _maxent_stage('pieces', '_maxent_trial_pieces', ['values', 'origins'], only_for := 'tunes'),
+    _maxent_stage(
+        'wanted', '_maxent_wanted_features', ['pieces', 'every_pair', 'plan'], only_for := 'tunes'
+    ),
+    _maxent_stage(
+        'remaining', '_maxent_remaining_pairs', ['every_pair', 'wanted'], only_for := 'tunes'
+    ),
+    _maxent_stage(
+        'by_fold', '_maxent_fold_pairs', ['every_pair', 'remaining', 'plan'], kind := 'view'
+    ),
+    _maxent_stage(
+        'selected', '_maxent_best_features', ['by_fold', 'masses', 'fitting'],
+        only_for := 'selects'
+    ),
+    _maxent_stage('evenings', '_maxent_evenings', ['masses', 'fitting'], not_for := 'updates'),
+    _maxent_stage(
+        'evenings', '_maxent_kept_evenings', ['by_fold', 'masses', 'selected', 'fitting'],
+        only_for := 'updates'
+    ),
+    _maxent_stage(
+        'counts', '_maxent_with_totals', ['by_fold', 'evenings', 'selected', 'fitting', 'plan']
+    )
+];
 
-FROM _maxent_with_counted_head(
-    label_table, '_maxent_counts', '_maxent_spread', '_maxent_choice', '_maxent_fitting',
-    '_maxent_body', '_maxent_documents'
-);
+-- The `recipe` of components with their slopes, and the `choice` of calibration.
+CREATE OR REPLACE MACRO _maxent_tuning_stages() AS [
+    _maxent_stage('entrants', '_maxent_components', ['fitting', 'plan']),
+    _maxent_stage('sizes', '_maxent_fold_sizes', ['masses', 'fitting'], only_for := 'tunes'),
+    _maxent_stage(
+        'weights', '_maxent_trial_weights', ['counts', 'pieces', 'sizes', 'entrants', 'fitting'],
+        only_for := 'tunes'
+    ),
+    _maxent_stage(
+        'known', '_maxent_known_values', ['values', 'pieces', 'weights'], only_for := 'tunes'
+    ),
+    _maxent_stage(
+        'facts', '_maxent_trial_facts', ['trial', 'known', 'fitting'], only_for := 'tunes'
+    ),
+    _maxent_stage(
+        'others', '_maxent_other_parts',
+        ['trial', 'values', 'known', 'weights', 'counts', 'wanted', 'sizes', 'entrants', 'plan'],
+        only_for := 'others'
+    ),
+    _maxent_stage(
+        'telling', '_maxent_telling_weights', ['weights'], only_for := 'blends', kind := 'view'
+    ),
+    _maxent_stage(
+        'usual_scores', '_maxent_held_out_scores',
+        ['known', 'telling', 'others', 'entrants', 'plan'], only_for := 'blends',
+        kind := 'view'
+    ),
+    _maxent_stage(
+        'contestants', '_maxent_contestants', ['usual_scores', 'facts'], only_for := 'blends'
+    ),
+    _maxent_stage(
+        'contests', '_maxent_contests_of',
+        ['contestants', 'facts', 'known', 'weights', 'others', 'entrants', 'plan'],
+        only_for := 'blends'
+    ),
+    _maxent_stage(
+        'recipe', '_maxent_fitted_recipe', ['contests', 'entrants', 'fitting'], only_for := 'blends'
+    ),
+    _maxent_stage(
+        'recipe', '_maxent_best_component', ['others', 'facts', 'entrants'], only_for := 'picks'
+    ),
+    _maxent_stage('recipe', '_maxent_usual_recipe', ['entrants'], only_for := 'settled'),
+    _maxent_stage(
+        'scores', '_maxent_held_out_scores', ['known', 'weights', 'others', 'recipe', 'plan'],
+        only_for := 'tunes', not_for := 'validates', kind := 'view'
+    ),
+    _maxent_stage(
+        'scores', '_maxent_held_out_scores', ['known', 'weights', 'others', 'recipe', 'plan'],
+        only_for := 'validates'
+    ),
+    _maxent_stage('cells', '_maxent_scored_cells', ['scores', 'facts', 'sizes'], only_for := 'tunes'),
+    _maxent_stage('examples', '_maxent_examples', ['units', 'labels'], only_for := 'tunes'),
+    _maxent_stage(
+        'choice', '_maxent_calibration', ['cells', 'examples', 'labels', 'fitting'],
+        only_for := 'tunes'
+    ),
+    _maxent_stage('choice', '_maxent_no_calibration', ['labels'], not_for := 'tunes')
+];
 
--- Takes the rows to count, and gives their model.
-CREATE OR REPLACE MACRO _maxent_model_of(row_table, settings_table) AS TABLE
-WITH _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary(row_table)),
+CREATE OR REPLACE MACRO _maxent_writing_stages() AS [
+    _maxent_stage('documents', '_maxent_document_rows', ['rows'], not_for := 'updates'),
+    _maxent_stage(
+        'noted', '_maxent_with_bound', ['fitting', 'vocabulary', 'masses', 'labels', 'facts'],
+        only_for := 'streams'
+    ),
+    _maxent_stage('noted', 'query_table', ['fitting'], not_for := 'streams', kind := 'view'),
+    _maxent_stage(
+        'body', '_maxent_counted_body', ['counts', 'labels', 'recipe', 'fitting', 'plan']
+    ),
+    _maxent_stage('model', '_maxent_with_counted_head', [
+        'body', 'documents', 'counts', 'labels', 'recipe', 'choice', 'noted', 'plan'
+    ])
+];
 
-_maxent_pairs AS MATERIALIZED (
-    FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table)
-)
+CREATE OR REPLACE MACRO _maxent_fitting_stages() AS
+list_concat(_maxent_totalling_stages(), _maxent_tuning_stages(), _maxent_writing_stages());
 
-FROM _maxent_fit(row_table, '_maxent_labels', '_maxent_pairs', settings_table);
+CREATE OR REPLACE MACRO _maxent_training_stages() AS
+list_concat(_maxent_reading_stages(), _maxent_counting_stages(), _maxent_fitting_stages());
 
 -- Gives the model of `docs`, by a struct of the options of maxent_train.
 CREATE OR REPLACE MACRO _maxent_train(docs, options) AS TABLE
 WITH _maxent_settings AS MATERIALIZED (FROM _maxent_training_settings(docs, options)),
 
-_maxent_rows AS MATERIALIZED (FROM _maxent_docs_to_count(docs, options, '_maxent_settings'))
+_maxent_source AS NOT MATERIALIZED (
+    FROM query(_maxent_source_query(docs, options, '_maxent_settings', _maxent_plan_for(options)))
+)
 
-FROM _maxent_model_of('_maxent_rows', '_maxent_settings');
+FROM _maxent_staged(_maxent_training_stages(), _maxent_plan_for(options));
 
 CREATE OR REPLACE MACRO maxent_train(
     docs, text_column := 'text', label_column := 'label', group_column := null,

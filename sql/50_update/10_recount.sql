@@ -15,6 +15,8 @@ SELECT
     MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
     coalesce(stored['form'] = 'blend', false) AS is_blend,
     competition IS NOT null AS compete,
+    stored['bounded'] IS NOT null AS ours_bounded,
+    false AS theirs_bounded,
     CASE WHEN stored['thresholds'] IS NOT null THEN [_maxent_thresholds_dropped()] END AS notices
 FROM query_table(settings_table)
 WHERE CASE
@@ -59,7 +61,9 @@ WHERE stored['untagged_documents'] != '0';
 
 -- Gives a model's pairs as _maxent_count_pairs gave them.
 CREATE OR REPLACE MACRO _maxent_stored_pairs(model_table, settings_table) AS TABLE
-SELECT _maxent_stored_key(setting, feature) AS feature, label_id, documents, mass
+SELECT
+    _maxent_stored_key(setting, feature) AS feature, label_id, documents, mass,
+    unseen::BIGINT AS signatures
 FROM query_table(model_table)
 WHERE
     kind IN ('feature', 'pair', 'rare', 'column', 'vector')
@@ -118,7 +122,10 @@ SELECT 'see ' || _maxent_feature_name(feature)
 FROM query_table(pair_table) AS _maxent_pair
 LEFT JOIN query_table(label_table) AS _maxent_label USING (label_id)
 WHERE
-    _maxent_pair.documents NOT BETWEEN 1 AND coalesce(_maxent_label.documents, 0)
+    _maxent_pair.documents < 1 OR _maxent_label.documents IS null
+    OR _maxent_pair.documents > _maxent_label.documents AND NOT (
+        contains(feature, ' ') AND (SELECT features.phrase_repeats FROM query_table(settings_table))
+    )
     OR _maxent_evidence_of(feature) != 'vector'
     AND mass NOT BETWEEN 1 AND _maxent_pair.documents * _maxent_mass_unit()
 UNION ALL
@@ -130,7 +137,7 @@ HAVING
     max(documents) > coalesce(max(documents) FILTER (label_id = 0), 0)
     OR _maxent_evidence_of(feature) != 'vector' AND max(mass) > max(mass) FILTER (label_id = 0);
 
--- Takes a model, _maxent_matched_labels and the new labels. Gives what _maxent_tune gave for it. A
+-- Takes a model, _maxent_matched_labels and the new labels. Gives its _maxent_calibration. A
 -- rebalanced model keeps its shares; a new label takes its share of the rows from theirs.
 CREATE OR REPLACE MACRO _maxent_kept_choice(
     model_table, matched_table, label_table, settings_table
@@ -170,34 +177,81 @@ _maxent_calibration AS (
         END AS share
     FROM _maxent_listed
     WINDOW whole AS (PARTITION BY true)
-),
+)
 
-_maxent_components AS (
+SELECT
+    (SELECT list(_maxent_calibration) FROM _maxent_calibration) AS calibration,
+    stored['competition'] AS competition, stored['cut'] AS cut, null::DOUBLE AS held_out_accuracy
+FROM query_table(settings_table);
+
+-- Gives a model's components as _maxent_fitted_recipe gave them.
+CREATE OR REPLACE MACRO _maxent_kept_recipe(settings_table) AS TABLE
+SELECT
+    *, dense_rank() OVER (ORDER BY evidence DESC)::INTEGER AS part, _maxent_slot_of(form) AS slot
+FROM (
     SELECT
-        unnest(range(len(blend))) AS component,
-        unnest(blend, recursive := true),
+        unnest(range(len(blend))) AS component, unnest(blend, recursive := true), multi_label,
         {
             'alpha': coalesce(stored['alpha']::DOUBLE, 0.5),
             'delta': coalesce(stored['delta']::DOUBLE, 0.5),
             'epsilon': coalesce(stored['epsilon']::DOUBLE, 0.5)
         } AS smoothing
     FROM (
-        SELECT stored, coalesce(_maxent_stored_blend(stored), [{
+        SELECT stored, multi_label, coalesce(_maxent_stored_blend(stored), [{
             'evidence': 'text', 'form': coalesce(stored['form'], 'analytic'), 'slope': 1,
             'share': null
         }]) AS blend
         FROM query_table(settings_table)
     )
+);
+
+-- Gives _maxent_evenings. A blend of format 2 evens its labels by the features that have a weight.
+CREATE OR REPLACE MACRO _maxent_kept_evenings(
+    pair_table, mass_table, selected_table, settings_table
+) AS TABLE
+WITH _maxent_format_2_pairs AS MATERIALIZED (
+    SELECT _maxent_pair.*, min_count, multi_label
+    FROM query_table(pair_table) AS _maxent_pair
+    CROSS JOIN (
+        SELECT features.min_count, multi_label
+        FROM query_table(settings_table)
+        WHERE is_blend AND _maxent_is_before_format_3(stored)
+    )
+),
+
+_maxent_frequent AS (
+    SELECT fold, feature, NOT _maxent_is_number(feature) AND sum(documents) >= min_count AS known
+    FROM _maxent_format_2_pairs
+    WHERE label_id = 0 OR NOT multi_label
+    GROUP BY fold, feature, min_count
+),
+
+_maxent_weighed_pairs AS (
+    FROM _maxent_format_2_pairs
+    SEMI JOIN (
+        FROM _maxent_with_selection('_maxent_frequent', selected_table, settings_table) WHERE known
+    ) USING (feature)
+),
+
+_maxent_either AS (
+    FROM _maxent_label_masses('_maxent_weighed_pairs', settings_table)
+    UNION ALL
+    FROM query_table(mass_table) WHERE NOT EXISTS (FROM _maxent_format_2_pairs)
 )
 
-SELECT
-    (SELECT list(_maxent_components) FROM _maxent_components) AS recipe,
-    (SELECT list(_maxent_calibration) FROM _maxent_calibration) AS calibration,
-    stored['competition'] AS competition, stored['cut'] AS cut, null::DOUBLE AS held_out_accuracy
-FROM query_table(settings_table);
+FROM _maxent_evenings('_maxent_either', settings_table);
+
+-- Takes two tables of pairs, and gives the first. If the second is a bounded model's, the first
+-- loses the phrases that the second lacks: each phrase must be counted in every row, or in none.
+CREATE OR REPLACE MACRO _maxent_within(pair_table, other_table, is_bounded) AS TABLE
+FROM query_table(pair_table)
+WHERE _maxent_is_counted(feature, NOT is_bounded OR feature IN (
+    SELECT feature FROM query_table(other_table) WHERE is_bounded
+));
 
 -- Gives the model with the other labels, pairs and `document` rows added (`sign` 1) or taken away
--- (-1). It lists its documents only if both sides do.
+-- (-1). It lists its documents only if both sides do. Its settings must be `_maxent_settings`, with
+-- whether its own counts and the others' are bounded, as `ours_bounded` and `theirs_bounded`.
 CREATE OR REPLACE MACRO _maxent_recount(
     model_table, settings_table, other_label_table, other_pair_table, other_document_table, sign
 ) AS TABLE
@@ -221,7 +275,9 @@ _maxent_new_labels AS MATERIALIZED (
 
 _maxent_own_pairs AS NOT MATERIALIZED (FROM _maxent_stored_pairs(model_table, settings_table)),
 
-_maxent_other_pairs AS MATERIALIZED (FROM query_table(other_pair_table)),
+_maxent_other_pairs AS MATERIALIZED (
+    FROM query_table(other_pair_table) WHERE feature != _maxent_blank()
+),
 
 _maxent_categories AS (
     SELECT feature, sum(documents)::BIGINT AS documents
@@ -231,10 +287,18 @@ _maxent_categories AS (
 ),
 
 _maxent_both_pairs AS (
-    SELECT 1 AS side, * FROM _maxent_own_pairs
+    SELECT 1 AS side, *
+    FROM _maxent_within(
+        '_maxent_own_pairs', '_maxent_other_pairs',
+        (SELECT theirs_bounded FROM query_table(settings_table))
+    )
     UNION ALL
-    SELECT 2, coalesce(category, feature), label_id, sign * documents, sign * mass
-    FROM _maxent_other_pairs
+    SELECT
+        2, coalesce(category, feature), label_id, sign * documents, sign * mass, sign * signatures
+    FROM _maxent_within(
+        '_maxent_other_pairs', '_maxent_own_pairs',
+        (SELECT ours_bounded FROM query_table(settings_table))
+    )
     LEFT JOIN _maxent_category_matches('_maxent_other_pairs', '_maxent_categories', settings_table)
         USING (feature)
     WHERE label_id >= 0 OR (SELECT compete FROM query_table(settings_table))
@@ -242,23 +306,32 @@ _maxent_both_pairs AS (
 
 _maxent_summed_pairs AS MATERIALIZED (
     SELECT
-        feature, new_id AS label_id, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
+        0 AS fold, feature, new_id AS label_id, sum(documents)::BIGINT AS documents,
+        sum(mass)::BIGINT AS mass,
+        CASE
+            WHEN (SELECT stored['hides_words_from'] IS NOT null FROM query_table(settings_table))
+                THEN _maxent_signature_sum(signatures)
+        END AS signatures
     FROM _maxent_both_pairs
     INNER JOIN (SELECT side, label_id, new_id FROM _maxent_matched) USING (side, label_id)
     GROUP BY feature, new_id
     HAVING sum(documents) != 0 OR sum(mass) != 0
 ),
 
+-- A bounded model lists only some of its rows, so it may forget one that it does not list.
 _maxent_documents AS MATERIALIZED (
-    SELECT kind, value, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
+    SELECT kind, setting, value, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
     FROM (
-        SELECT kind, value, documents, mass FROM query_table(model_table) WHERE kind = 'document'
+        SELECT kind, setting, value, documents, mass
+        FROM query_table(model_table)
+        WHERE kind = 'document'
         UNION ALL
-        SELECT kind, value, sign * documents, sign * mass FROM query_table(other_document_table)
+        SELECT kind, setting, value, sign * documents, sign * mass
+        FROM query_table(other_document_table)
     )
-    WHERE (SELECT lists_documents FROM query_table(settings_table))
-    GROUP BY kind, value
-    HAVING sum(documents) != 0 OR sum(mass) != 0
+    CROSS JOIN (SELECT ours_bounded FROM query_table(settings_table) WHERE lists_documents)
+    GROUP BY kind, setting, value, ours_bounded
+    HAVING (sum(documents) != 0 OR sum(mass) != 0) AND NOT (ours_bounded AND sum(documents) < 0)
 ),
 
 _maxent_possible_labels AS MATERIALIZED (
@@ -281,47 +354,13 @@ _maxent_pairs AS MATERIALIZED (
     FROM _maxent_summed_pairs WHERE (SELECT count(*) > 0 FROM _maxent_labels)
 ),
 
-_maxent_fitting AS MATERIALIZED (
-    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
-),
-
-_maxent_every_pair AS MATERIALIZED (
-    FROM _maxent_pairs
-    UNION ALL BY NAME
-    FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
-),
-
-_maxent_masses AS (FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')),
-
-_maxent_weighed AS (FROM _maxent_gains('_maxent_every_pair', '_maxent_masses', '_maxent_fitting')),
-
-_maxent_selected AS (FROM _maxent_best_features('_maxent_weighed', '_maxent_fitting')),
-
-_maxent_counts AS MATERIALIZED (
-    FROM _maxent_with_totals('_maxent_every_pair', '_maxent_selected', '_maxent_fitting')
-),
-
--- A blend of format 2 evens its labels by the features that have a weight.
-_maxent_evened AS (
-    FROM _maxent_counts
-    WHERE known OR (SELECT stored['evening_prior'] IS NOT null FROM _maxent_fitting)
-),
-
-_maxent_evening AS (FROM _maxent_label_masses('_maxent_evened', '_maxent_fitting')),
-
-_maxent_spread AS (FROM _maxent_histogram('_maxent_counts')),
+_maxent_recipe AS MATERIALIZED (FROM _maxent_kept_recipe(settings_table)),
 
 _maxent_choice AS MATERIALIZED (
     FROM _maxent_kept_choice(model_table, '_maxent_matched', '_maxent_labels', settings_table)
-),
-
-_maxent_body AS MATERIALIZED (
-    FROM _maxent_counted_body(
-        '_maxent_labels', '_maxent_counts', '_maxent_evening', '_maxent_choice', '_maxent_fitting'
-    )
 )
 
-FROM _maxent_with_counted_head(
-    '_maxent_labels', '_maxent_counts', '_maxent_spread', '_maxent_choice', '_maxent_fitting',
-    '_maxent_body', '_maxent_documents'
+FROM _maxent_staged(
+    list_concat(_maxent_totalling_stages(), _maxent_writing_stages()),
+    'updates fixed fields vector extras selects'
 );

@@ -51,8 +51,11 @@ _maxent_input AS (
     CROSS JOIN _maxent_label_type
 ),
 
+_maxent_ungrouped AS (FROM _maxent_with_groups('_maxent_input', null)),
+
 _maxent_rows AS MATERIALIZED (
-    FROM _maxent_as_training_rows('_maxent_input', null, '_maxent_settings')
+    SELECT *, [0] AS folds
+    FROM _maxent_as_training_rows('_maxent_ungrouped', '_maxent_settings')
     -- A model that does not list its documents can tell only a blank one from what it counted.
     WHERE sign > 0 OR label_keys IS null OR (SELECT lists_documents FROM _maxent_settings)
         OR _maxent_require(
@@ -89,8 +92,12 @@ _maxent_their_labels AS MATERIALIZED (
     )
 ),
 
+_maxent_every_phrase AS (FROM _maxent_no_vocabulary('_maxent_settings')),
+
 _maxent_their_pairs AS (
-    FROM _maxent_count_pairs('_maxent_rows', '_maxent_their_labels', '_maxent_settings')
+    FROM _maxent_count_pairs(
+        '_maxent_rows', '_maxent_every_phrase', '_maxent_their_labels', '_maxent_settings', 'extras'
+    )
 ),
 
 _maxent_their_documents AS (FROM _maxent_document_rows('_maxent_rows'))
@@ -137,7 +144,12 @@ _maxent_compared AS (
 
 _maxent_settings AS MATERIALIZED (
     SELECT * REPLACE (
-        lists_documents AND (SELECT lists_documents FROM _maxent_their_settings) AS lists_documents
+        lists_documents AND (SELECT lists_documents FROM _maxent_their_settings) AS lists_documents,
+        theirs['bounded'] IS NOT null AS theirs_bounded,
+        map_concat(stored, _maxent_as_map({
+            'bounded': coalesce(ours['bounded'], theirs['bounded']),
+            'known_share': least(ours['known_share']::DOUBLE, theirs['known_share']::DOUBLE)
+        })) AS stored
     )
     FROM _maxent_compared
     WHERE _maxent_same_type(

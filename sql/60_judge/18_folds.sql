@@ -53,7 +53,9 @@ SELECT id, (dense_rank() OVER (ORDER BY stretch ASC) - 1)::INTEGER AS fold FROM 
 -- Takes a keyed table and its training rows. Gives each `id` its `fold`, which is 0 if it gets no
 -- prediction, and the folds whose models must leave it out, as `left_out_of`.
 CREATE OR REPLACE MACRO _maxent_folds(input_table, row_table, folds, time_column) AS TABLE
-WITH _maxent_units AS MATERIALIZED (FROM _maxent_with_units(row_table)),
+WITH _maxent_units AS MATERIALIZED (
+    SELECT id, label_keys, copy_key, unit FROM _maxent_with_units(row_table, 'fields')
+),
 
 _maxent_moments AS (
     SELECT _maxent_id AS id, _maxent_moment(_maxent_as_text(_maxent_value), time_column) AS moment
@@ -73,13 +75,6 @@ _maxent_dealt AS MATERIALIZED (
     ) USING (id)
 ),
 
-_maxent_judged AS MATERIALIZED (FROM _maxent_dealt WHERE fold > 0),
-
-_maxent_excluded AS (
-    SELECT id, list(fold) AS left_out_of FROM _maxent_left_out('_maxent_units', '_maxent_judged')
-    GROUP BY id
-),
-
 _maxent_verdict AS (
     SELECT CASE
         WHEN NOT EXISTS (FROM _maxent_units) THEN 'there are no rows to train on.'
@@ -96,15 +91,18 @@ _maxent_verdict AS (
 SELECT id, fold, list_distinct(list_concat(
     left_out_of, CASE WHEN time_column IS NOT null THEN range(1, fold + 1)::INTEGER[] END, []
 )) AS left_out_of
-FROM _maxent_dealt
-LEFT JOIN _maxent_excluded USING (id)
+FROM _maxent_with_exclusions('_maxent_dealt', '_maxent_dealt')
 WHERE (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
 
 -- Takes a keyed table, and gives its training rows.
 CREATE OR REPLACE MACRO _maxent_rows_of(input_table, options, settings_table) AS TABLE
-WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, options['label_column']))
+WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, options['label_column'])),
 
-FROM _maxent_as_training_rows('_maxent_with_labels', options['group_column'], settings_table);
+_maxent_grouped AS (FROM _maxent_with_groups('_maxent_with_labels', options['group_column']))
+
+FROM _maxent_as_training_rows(
+    '_maxent_grouped', settings_table, plan := _maxent_plan_for(options)
+);
 
 -- Gives the user's rows with `_maxent_place`, `_maxent_fold` and `_maxent_left_out_of`, for Python.
 CREATE OR REPLACE MACRO _maxent_with_folds(docs, folds, options, settings_table) AS TABLE

@@ -1,69 +1,28 @@
 -- Every row predicted by a model that never saw it, nor its copies, nor its group.
 
--- Takes training's rows and _maxent_folds, and gives the rows of _maxent_chosen_labels. The texts
--- are counted once, and each fold's counts are a subtraction. The slopes and calibration are
--- shared.
-CREATE OR REPLACE MACRO _maxent_subtracted_folds(row_table, fold_table, settings_table) AS TABLE
-WITH _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary(row_table)),
+-- Takes _maxent_with_units and _maxent_folds. Gives _maxent_tuning_rows, and after those every row
+-- in its own fold.
+CREATE OR REPLACE MACRO _maxent_validated_rows(unit_table, label_table, fold_table, plan) AS TABLE
+FROM _maxent_tuning_rows(unit_table, label_table, plan)
+UNION ALL BY NAME
+SELECT id, unit, copy_key, _maxent_last_tuning_fold() + fold AS fold, false AS stands_in
+FROM query_table(unit_table)
+INNER JOIN query_table(fold_table) USING (id);
 
-_maxent_pairs AS MATERIALIZED (
-    FROM _maxent_count_pairs(row_table, '_maxent_labels', settings_table)
-),
-
-_maxent_fitting AS MATERIALIZED (
-    FROM _maxent_deriving('_maxent_pairs', '_maxent_labels', settings_table)
-),
-
-_maxent_every_pair AS MATERIALIZED (
-    FROM _maxent_pairs
-    UNION ALL BY NAME
-    FROM _maxent_derived_pairs('_maxent_pairs', '_maxent_fitting')
-),
-
-_maxent_masses AS MATERIALIZED (FROM _maxent_label_masses('_maxent_every_pair', '_maxent_fitting')),
-
-_maxent_weighed AS (FROM _maxent_gains('_maxent_every_pair', '_maxent_masses', '_maxent_fitting')),
-
-_maxent_selected AS MATERIALIZED (FROM _maxent_best_features('_maxent_weighed', '_maxent_fitting')),
-
-_maxent_counts AS MATERIALIZED (
-    FROM _maxent_with_totals('_maxent_every_pair', '_maxent_selected', '_maxent_fitting')
-),
-
-_maxent_spread AS MATERIALIZED (FROM _maxent_histogram('_maxent_counts')),
-
-_maxent_choice AS MATERIALIZED (
-    FROM _maxent_tune(
-        row_table, '_maxent_labels', '_maxent_counts', '_maxent_masses', '_maxent_spread',
-        '_maxent_selected', '_maxent_fitting'
-    )
-),
-
-_maxent_chosen AS MATERIALIZED (FROM _maxent_recipe('_maxent_choice', '_maxent_fitting')),
-
-_maxent_picked AS (
-    SELECT id, other AS fold, other = own AS is_judged
-    FROM (SELECT id, fold AS own, unnest(left_out_of) AS other FROM query_table(fold_table))
-),
-
-_maxent_held AS MATERIALIZED (
-    FROM _maxent_held_rows(row_table, '_maxent_picked', '_maxent_labels', '_maxent_fitting')
-),
-
-_maxent_parts AS MATERIALIZED (
-    FROM _maxent_held_out_scores(
-        '_maxent_held', '_maxent_counts', '_maxent_masses', '_maxent_spread', '_maxent_selected',
-        '_maxent_labels', '_maxent_chosen', '_maxent_fitting'
-    )
-),
-
-_maxent_cells AS (
-    SELECT id, fold, label_id, prior, known_features, total_features FROM _maxent_parts
-    WHERE part = 0
-),
-
-_maxent_summed AS MATERIALIZED (
-    FROM _maxent_with_scores('_maxent_cells', '_maxent_parts', '_maxent_chosen')
+-- Takes _maxent_held_out_scores, and gives those later folds' rows of _maxent_chosen_labels.
+CREATE OR REPLACE MACRO _maxent_validated_answers(
+    score_table, fact_table, size_table, label_table, choice_table, settings_table
+) AS TABLE
+WITH _maxent_summed AS (
+    SELECT
+        row_id AS id, fold, label_id AS own_id, score - coalesce(no_tag, 0) AS score, prior,
+        known_features, total_features
+    FROM query_table(score_table)
+    LEFT JOIN (SELECT id, score AS no_tag FROM query_table(score_table) WHERE label_id = -1)
+        USING (id)
+    INNER JOIN query_table(fact_table) USING (id)
+    INNER JOIN query_table(size_table) USING (fold, label_id)
+    WHERE fold > _maxent_last_tuning_fold()
 ),
 
 -- Each fold has its own copy of the labels, with fewer examples. The scores hold the constants
@@ -73,31 +32,31 @@ _maxent_calibrated AS MATERIALIZED (
         fold, label_id AS own_id, label, slope, bias, 0 AS constant, 0 AS unseen, 0 AS prior,
         row_number() OVER (ORDER BY fold ASC, label_id ASC) AS label_id,
         _maxent_ceiling_examples(in_label, documents - examples, stored) AS examples
-    FROM (SELECT DISTINCT fold, label_id, in_label FROM _maxent_parts WHERE part = 0)
-    INNER JOIN _maxent_chosen_calibration('_maxent_choice') USING (label_id)
-    INNER JOIN _maxent_labels USING (label_id)
-    CROSS JOIN (SELECT stored FROM _maxent_fitting)
+    FROM (SELECT fold, label_id, in_label FROM query_table(size_table))
+    INNER JOIN _maxent_chosen_calibration(choice_table) USING (label_id)
+    INNER JOIN query_table(label_table) USING (label_id)
+    CROSS JOIN (SELECT stored FROM query_table(settings_table))
 ),
 
 _maxent_rule AS MATERIALIZED (
     SELECT
         multi_label, competition, coalesce(cut, 0.5) AS likely, (untagged = 0)::BIGINT AS how_many,
         untagged
-    FROM _maxent_choice
-    CROSS JOIN (SELECT multi_label FROM _maxent_fitting)
-    CROSS JOIN (SELECT count(*) AS untagged FROM _maxent_labels WHERE label_id = -1)
+    FROM query_table(choice_table)
+    CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
+    CROSS JOIN (SELECT count(*) AS untagged FROM query_table(label_table) WHERE label_id = -1)
 ),
 
 _maxent_label_terms AS MATERIALIZED (
-    SELECT * REPLACE ((SELECT max(label_id) - 1 FROM _maxent_labels) AS others)
+    SELECT * REPLACE ((SELECT max(label_id) - 1 FROM query_table(label_table)) AS others)
     FROM _maxent_terms('_maxent_calibrated', '_maxent_rule')
 ),
 
-_maxent_scores AS (
+_maxent_contenders AS (
     SELECT id, label_id AS first_id, known_features, total_features, [_maxent_if(
         known_features > 0, offsets[label_id] + gains[label_id] * score, "prior"
     )] AS scores
-    FROM (SELECT * RENAME (label_id AS own_id) FROM _maxent_against_no_tag('_maxent_summed'))
+    FROM _maxent_summed
     INNER JOIN (SELECT fold, own_id, label_id FROM _maxent_calibrated) USING (fold, own_id)
     CROSS JOIN _maxent_label_terms
 )
@@ -106,17 +65,45 @@ SELECT
     id, label, probability, rank, known_features, total_features,
     probability >= likely OR rank <= how_many AS is_chosen
 FROM _maxent_ranked(
-    '_maxent_scores', '_maxent_label_terms', 1,
+    '_maxent_contenders', '_maxent_label_terms', 1,
     (SELECT CASE WHEN multi_label THEN likely END FROM _maxent_rule)
 )
 INNER JOIN (SELECT label_id, label FROM _maxent_calibrated) USING (label_id)
 CROSS JOIN _maxent_rule;
 
+-- Gives the rows of _maxent_chosen_labels for `_maxent_all_rows` and `_maxent_all_folds`. The texts
+-- are counted once, and each fold's counts are a subtraction. The slopes and calibration are
+-- shared.
+CREATE OR REPLACE MACRO _maxent_subtracted_folds(settings_table, plan) AS TABLE
+WITH _maxent_settings AS NOT MATERIALIZED (FROM query_table(settings_table)),
+
+_maxent_source AS NOT MATERIALIZED (FROM query_table('_maxent_all_rows'))
+
+FROM _maxent_staged(list_concat(
+    _maxent_reading_stages(), _maxent_counting_stages(), _maxent_totalling_stages(),
+    _maxent_tuning_stages(), [_maxent_stage(
+        'answers', '_maxent_validated_answers',
+        ['scores', 'facts', 'sizes', 'labels', 'choice', 'fitting']
+    )]
+), plan || ' validates tunes others');
+
+-- Takes training's rows, and gives their model.
+CREATE OR REPLACE MACRO _maxent_model_of(row_table, keywords, settings_table, plan) AS TABLE
+WITH _maxent_settings AS NOT MATERIALIZED (FROM query_table(settings_table)),
+
+_maxent_source AS NOT MATERIALIZED (
+    FROM _maxent_changed_for(
+        plan, 'self_trains', '_maxent_with_self_training', [row_table, keywords, settings_table]
+    )
+)
+
+FROM _maxent_staged(_maxent_training_stages(), plan);
+
 -- Takes a keyed table, its training rows and _maxent_folds. Gives _maxent_chosen_labels for the
 -- fold whose `number` is in `turn_table`, by a model that is trained on the rows that the fold may
 -- see.
 CREATE OR REPLACE MACRO _maxent_refitted_fold(
-    input_table, row_table, fold_table, turn_table, self_trains, keywords, settings_table
+    input_table, row_table, fold_table, turn_table, keywords, settings_table, plan
 ) AS TABLE
 WITH _maxent_seen AS (
     FROM query_table(row_table)
@@ -128,11 +115,9 @@ WITH _maxent_seen AS (
     )
 ),
 
-_maxent_training AS MATERIALIZED (
-    FROM _maxent_rows_to_count('_maxent_seen', self_trains, keywords, settings_table)
+_maxent_fold_model AS MATERIALIZED (
+    FROM _maxent_model_of('_maxent_seen', keywords, settings_table, plan)
 ),
-
-_maxent_fold_model AS MATERIALIZED (FROM _maxent_model_of('_maxent_training', settings_table)),
 
 _maxent_reading AS MATERIALIZED (
     FROM _maxent_model_settings('_maxent_fold_model', 'a fold''s model', with_rare := false)
@@ -155,7 +140,7 @@ FROM _maxent_chosen_labels(
 -- The same for every fold in turn. The loop is planned once, where a union would take minutes. It
 -- ends with a turn that gives no row, which trains as the first did and scores nothing.
 CREATE OR REPLACE MACRO _maxent_refitted_folds(
-    input_table, row_table, fold_table, self_trains, keywords, settings_table
+    input_table, row_table, fold_table, keywords, settings_table, plan
 ) AS TABLE
 WITH RECURSIVE _maxent_turns AS (
     SELECT
@@ -174,14 +159,17 @@ WITH RECURSIVE _maxent_turns AS (
 
         SELECT number, * EXCLUDE (number)
         FROM _maxent_refitted_fold(
-            input_table, row_table, fold_table, '_maxent_turn', self_trains, keywords,
-            settings_table
+            input_table, row_table, fold_table, '_maxent_turn', keywords, settings_table, plan
         )
         CROSS JOIN _maxent_turn
     )
 )
 
 SELECT * EXCLUDE (turn) FROM _maxent_turns WHERE turn > 0;
+
+-- Every row gets an answer, so all are stored, and all their phrases are counted.
+CREATE OR REPLACE MACRO _maxent_whole_plan_for(options) AS
+replace(_maxent_plan_for(options), 'streams', '');
 
 -- Gives the rows of maxent_predict, or with `as_lists` of maxent_predict_labels, with their `fold`.
 CREATE OR REPLACE MACRO _maxent_cross_validate(docs, folds, as_lists, options) AS TABLE
@@ -202,14 +190,13 @@ _maxent_all_folds AS MATERIALIZED (
 _maxent_held_out AS MATERIALIZED (
     FROM query(_maxent_if(
         _maxent_refits(_maxent_as_map(options)),
-        concat(
-            'FROM _maxent_refitted_folds(''_maxent_all_input'', ''_maxent_all_rows'', ',
-            '''_maxent_all_folds'', ', _maxent_self_trains(_maxent_as_map(options)), ', ',
-            _maxent_literal(options['keywords']::VARCHAR), ', ''_maxent_validating'')'
-        ),
-        'FROM _maxent_subtracted_folds(
-            ''_maxent_all_rows'', ''_maxent_all_folds'', ''_maxent_validating''
-        )'
+        _maxent_call('_maxent_refitted_folds', [
+            '_maxent_all_input', '_maxent_all_rows', '_maxent_all_folds',
+            options['keywords']::VARCHAR, '_maxent_validating', _maxent_whole_plan_for(options)
+        ]),
+        _maxent_call(
+            '_maxent_subtracted_folds', ['_maxent_validating', _maxent_whole_plan_for(options)]
+        )
     ))
 ),
 

@@ -37,7 +37,7 @@ WITH _maxent_usable AS (
 _maxent_numbered AS (FROM _maxent_with_label_ids('_maxent_usable', label_table))
 
 SELECT id, label_ids, features, copy_key, unit
-FROM _maxent_with_distinct_features('_maxent_numbered', settings_table);
+FROM _maxent_with_counted_features('_maxent_numbered', settings_table);
 
 -- Takes those documents, and gives them without `features`, if any has one.
 CREATE OR REPLACE MACRO _maxent_collection_units(document_table) AS TABLE

@@ -104,7 +104,8 @@ INNER JOIN (
     FROM _maxent_decided
 ) USING (_maxent_id);
 
--- Older macros would pass over the thresholds, so the result has format 3. Format 1 lacks the sums.
+-- Older macros would pass over the thresholds, so the result has at least format 3. Format 1
+-- lacks the sums.
 CREATE OR REPLACE MACRO maxent_with_thresholds(model, thresholds) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -116,7 +117,7 @@ _maxent_format_1_body AS (
 ),
 
 _maxent_settings AS MATERIALIZED (
-    SELECT 3 AS format_version, map_concat(
+    SELECT greatest(format_version, 3) AS format_version, map_concat(
         _maxent_as_map(_maxent_sums), _maxent_as_map(features), stored, _maxent_as_map({
             'thresholds': _maxent_thresholds,
             'warnings': nullif(list_filter(

@@ -61,7 +61,9 @@ _maxent_unlabelled AS (
         _maxent_id AS id, _maxent_content AS content, _maxent_row_key AS row_key,
         _maxent_copy_key AS copy_key
     FROM _maxent_with_row_keys('_maxent_input', '_maxent_settings')
-    WHERE _maxent_row_key::VARCHAR NOT IN (SELECT value FROM _maxent_model WHERE kind = 'document')
+    WHERE _maxent_row_key::VARCHAR NOT IN (
+        SELECT value FROM _maxent_model WHERE kind = 'document' AND setting IS null
+    )
 ),
 
 -- Rows that differ only in their codes, as those of one template do, are one candidate.

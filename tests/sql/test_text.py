@@ -174,7 +174,7 @@ def test_distinct_features_are_each_listed_once(database, words, ngrams, reach, 
             settings AS (SELECT _maxent_feature_options(
                 MAP {{'ngrams': '{ngrams}', 'cooccurrence': '{reach}'}}, {own_tokens}
             ) AS features)
-            SELECT features FROM _maxent_with_distinct_features('docs', 'settings', false)""",
+            SELECT features FROM _maxent_with_counted_features('docs', 'settings', false)""",
             [document],
         ).fetchall()
     assert sorted(distinct) == sorted(by_hand(found, ngrams, reach))

@@ -71,7 +71,7 @@ CREATE OR REPLACE MACRO _maxent_staged(stages, plan) AS TABLE
 FROM query(list_transform(list_transform(
     [plan], lambda _maxent_plan: _maxent_planned(stages, _maxent_plan)
 ), lambda _maxent_all: concat(
-    'WITH ', list_aggregate(
+    'WITH ' || list_aggregate(
         list_transform(_maxent_all[:-2], lambda _maxent_one: _maxent_as_cte(_maxent_one)),
         'string_agg', ', '
     ), ' ', _maxent_all[-1]['query']

@@ -86,7 +86,7 @@ FROM query_table(input_table)
 INNER JOIN _maxent_hashed('_maxent_cuts') USING (_maxent_keys);
 
 -- Gives the sample as training's rows. Past the budget, one row stands for those that are the same.
--- One that is there only because its label is rare has the origin 'spare', and judges nothing.
+-- A quarter of those that were drawn alike may be judged, and the others have the origin 'spare'.
 CREATE OR REPLACE MACRO _maxent_sampled_rows(
     input_table, head_table, survey_table, settings_table, plan
 ) AS TABLE
@@ -94,7 +94,7 @@ WITH _maxent_drawn AS MATERIALIZED (
     SELECT
         _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
         count(*) AS _maxent_copies, row_number() OVER () AS _maxent_id,
-        _maxent_if(bool_and(_maxent_lot < usual_cut), 'given', 'spare') AS _maxent_origin
+        _maxent_if(bool_and(usual_cut > 1 OR _maxent_lot < usual_cut / 4), 'given', 'spare') AS _maxent_origin
     FROM _maxent_with_lots(input_table, survey_table)
     WHERE _maxent_lot < cut
     GROUP BY
@@ -145,7 +145,7 @@ _maxent_voters AS (
     SELECT content, signature
     FROM query_table(row_table)
     CROSS JOIN _maxent_bound
-    WHERE NOT id IN (SELECT id FROM query_table(judged_table)) OR id IS null
+    WHERE origin = 'spare' OR id NOT IN (SELECT id FROM query_table(judged_table) WHERE fold > 0)
 ),
 
 _maxent_shared AS (

@@ -65,9 +65,11 @@ LEFT JOIN _maxent_hashed('_maxent_by_copy') USING (copy_key);
 
 -- Takes _maxent_with_units, and gives one of each set of the user's labelled rows that are alike.
 CREATE OR REPLACE MACRO _maxent_distinct_rows(unit_table) AS TABLE
-SELECT row_key, copy_key, unit, label_keys, min(id) AS id, min(bytes) AS bytes, 0 AS priority
+SELECT
+    row_key, copy_key, unit, label_keys, min(id) AS id, min(bytes) AS bytes,
+    bool_and(origin = 'spare') AS priority
 FROM query_table(unit_table)
-WHERE label_keys IS NOT null AND origin = 'given'
+WHERE label_keys IS NOT null AND (origin = 'given' OR origin = 'spare')
 GROUP BY row_key, copy_key, unit, label_keys;
 
 -- Takes and gives _maxent_distinct_rows: the first by `priority` and hash, up to the `most_rows`
@@ -98,7 +100,9 @@ WITH _maxent_budget AS (
     FROM query_table(label_table)
 ),
 
-_maxent_sampled AS MATERIALIZED (FROM _maxent_first_rows(distinct_table, '_maxent_budget')),
+_maxent_sampled AS MATERIALIZED (
+    FROM _maxent_first_rows(distinct_table, '_maxent_budget') WHERE NOT priority
+),
 
 _maxent_enough AS (
     SELECT coalesce(folds, ceil(5 * avg((unit IN (SELECT unit FROM _maxent_sampled))::INTEGER)))

@@ -6,13 +6,7 @@ CREATE OR REPLACE MACRO _maxent_rival_ranks() AS [1, 2, 3, 6, 14, 32];
 
 CREATE OR REPLACE MACRO _maxent_rival_weights() AS [1e0, 1, 1.5, 5, 12, 24];
 
--- Takes _maxent_trial_weights, and gives those that are enough to find the rivals by. Features that
--- all labels use alike are most of the work, and have next to nothing in the exclusive form. The
--- prior has only its first score, and stays.
-CREATE OR REPLACE MACRO _maxent_telling_weights(weight_table) AS TABLE
-FROM query_table(weight_table) WHERE score_5 >= 0.001 * score_1 OR score_5 = 0 AND score_2 = 0;
-
--- Takes _maxent_held_out_scores by those and the usual slopes. Gives the `true_ids` and `rival_ids` of each
+-- Takes _maxent_held_out_scores by the usual slopes. Gives the `true_ids` and `rival_ids` of each
 -- held-out `id` that shows something.
 CREATE OR REPLACE MACRO _maxent_contestants(score_table, fact_table) AS TABLE
 SELECT

@@ -124,11 +124,8 @@ CREATE OR REPLACE MACRO _maxent_tuning_stages() AS [
         only_for := 'others'
     ),
     _maxent_stage(
-        'telling', '_maxent_telling_weights', ['weights'], only_for := 'blends', kind := 'view'
-    ),
-    _maxent_stage(
         'usual_scores', '_maxent_held_out_scores',
-        ['known', 'telling', 'others', 'entrants', 'plan'], only_for := 'blends',
+        ['known', 'weights', 'others', 'entrants', 'plan'], only_for := 'blends',
         kind := 'view'
     ),
     _maxent_stage(

@@ -157,12 +157,10 @@ WITH _maxent_old AS MATERIALIZED (
 
 _maxent_listed AS (
     SELECT
-        label_id, _maxent_filled.slope, _maxent_filled.bias, old_share, multi_label,
+        label_id, slope, bias, old_share, multi_label,
         _maxent_ceiling_examples(documents, copies, stored) AS examples,
         documents / (SELECT max(documents) FROM query_table(label_table)) AS trained_share
-    FROM _maxent_fill_calibration(label_table, '_maxent_old') AS _maxent_filled
-    INNER JOIN query_table(label_table) USING (label_id)
-    LEFT JOIN _maxent_old USING (label_id)
+    FROM _maxent_fill_calibration(label_table, '_maxent_old')
     CROSS JOIN (SELECT multi_label, stored FROM query_table(settings_table))
 ),
 

@@ -40,7 +40,7 @@ def evidence(text):
     """Each kind's features with their values."""
     words = text.split()
     marked = ["[start]", *words, "[end]"]
-    phrases = {" ".join(two) for two in pairwise(marked)}
+    phrases = [" ".join(two) for two in pairwise(marked)]
     value = (len(set(words)) + len(phrases)) ** -0.5
     subwords = [piece for word in set(words) for piece in pieces(word)]
     kinds = {"words": set(words), "phrases": phrases, "subwords": subwords}
@@ -117,15 +117,14 @@ def test_a_held_out_score_is_that_of_the_model_without_its_fold(con, rows, optio
 
 def test_the_slopes_reach_the_optimum_that_scipy_finds(con):
     chance = np.random.default_rng(0)
-    truth = chance.integers(4, size=600)
-    scores = chance.normal(size=(600, 4, 3)) + np.eye(4)[truth][..., None] * [1, 0.3, 0]
+    truth = chance.integers(3, size=600)
+    scores = chance.normal(size=(600, 3, 3)) + np.eye(3)[truth][..., None] * [1, 0.3, 0]
     scores[..., 1] += 0.5 * scores[..., 0]
-    cells = [
-        (row, row, bool(truth[row] == label), 1.0, scores[row, label].tolist())
-        for row in range(600)
-        for label in range(4)
+    contests = [
+        (row / 600, (np.delete(scores[row], true, axis=0) - scores[row, true]).tolist())
+        for row, true in enumerate(truth)
     ]
-    create(con, "cells", cells, "id, row_key, is_true, weight, scores")
+    create(con, "cells", contests, "lot, leads")
     parts = [(component, 0.5, 2.0) for component in (1, 2, 3)]
     create(con, "parts", parts, "component, slope, prior_precision")
     found = column(con, "SELECT slope FROM _maxent_blend('cells', 'parts') ORDER BY component")

@@ -110,7 +110,7 @@ def test_rows_with_nulls_are_left_out_and_counted(con):
 def test_info_reports_given_options_and_sizes(con):
     train(con, TWO_TEAMS, "epsilon := 0.25, ngrams := 1, cooccurrence := 1, stop_words := ['my']")
     expected = {
-        **{"format_version": 3, "method": "analytic", "epsilon": 0.25, "alpha": None},
+        **{"format_version": 4, "method": "analytic", "epsilon": 0.25, "alpha": None},
         **{"ngrams": 1, "cooccurrence": 1, "stop_words": ["my"], "min_count": 1},
         **{"calibrate": True, "documents": 6, "labels": 2, "features": 10, "weights": 10},
     }

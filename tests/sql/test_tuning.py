@@ -107,10 +107,11 @@ def test_multi_label_models_are_accurate_and_calibrated(con):
 def test_the_sample_is_bounded(con):
     query = """
         WITH found AS (
-            SELECT range AS row_key, range AS unit, 5 AS bytes, 0 AS priority FROM range(20000)
+            SELECT range AS row_key, range AS unit, 5 AS bytes, false AS priority, ['a'] AS label_keys
+            FROM range(20000)
         ),
         labels AS (SELECT 2 AS label_id)
-        SELECT count(*) FROM _maxent_sample('found', 'labels', 1)
+        SELECT count(*) FROM _maxent_judged_sample('found', 'labels', 1)
     """
     assert scalar(con, query) == 3000
 
@@ -127,6 +128,7 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
     create(con, "scored", cells, "id, label_id, score, is_true")
     plenty = "1e9 AS examples, 1e10 AS all_examples, NULL::DOUBLE AS logsumexp"
     flags = "false AS has_ceiling, false AS multi_label, false AS is_raw"
+    flags += ", 1 AS weight, NOT is_true AS is_nearest"
     store(con, "cells", f"(SELECT *, {plenty}, {flags} FROM scored)")
     slopes, biases = zip(
         *fetch(con, "SELECT slope, bias FROM _maxent_calibrate('cells') ORDER BY label_id"),

@@ -31,8 +31,8 @@ def train_analytic(docs: Path, model: Path) -> None:
     _in_duckdb(_MACROS, f"FROM maxent_train('{docs}', ngrams := 1, {options})", model)
 
 
-def train_default(docs: Path, model: Path) -> None:
-    _in_duckdb(_MACROS, f"FROM maxent_train('{docs}')", model)
+def train_default(docs: Path, model: Path, limit: str = MEMORY_LIMIT) -> None:
+    _in_duckdb(_MACROS, f"FROM maxent_train('{docs}')", model, limit)
 
 
 def train_compact(docs: Path, model: Path) -> None:

@@ -42,8 +42,7 @@ def short(given: argparse.Namespace, scratch: Path) -> None:
     for rows in (400_000, 4_000_000):
         connect().execute(f"COPY (FROM '{scratch}/all.parquet' LIMIT {rows}) TO '{docs}'")
         texts = f"{pq.read_metadata(docs).num_rows:,} short texts"
-        if rows < 1_000_000:
-            show("`maxent_predict`, under 500MB", texts, measure(ours.score, docs, model, "500MB"))
+        show("`maxent_predict`, under 500MB", texts, measure(ours.score, docs, model, "500MB"))
         arguments = f"{model}.parquet", docs, "-o", scratch / str(rows), "--memory-limit", "500MB"
         show("`score`, under 500MB", texts, measure(command, "score", *arguments))
 
@@ -60,7 +59,9 @@ def posts(given: argparse.Namespace, scratch: Path) -> None:
             parts = split(docs, scratch / "parts")
             timed("`score`, files of 8 MB", size, "score", model, parts, "-o", scratch / "scores")
         trained.unlink(missing_ok=True)
-        timed("`train`", size, "train", docs, "-o", trained)
+        run = measure(ours.train_default, docs, trained.with_suffix(""), "1GB")
+        weighs = f"{trained.stat().st_size / 1e6:.0f} MB" if trained.exists() else "none"
+        show(f"`maxent_train`, to a model of {weighs}", f"{size:,} MB", run)
 
 
 def split(docs: Path, folder: Path) -> Path:

@@ -10,22 +10,14 @@ from grown import grow
 from measuring import connect, print_header, print_row
 
 TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
-OPTIONS = "{'text_column': 'text', 'label_column': 'label', 'group_column': NULL}"
-COUNT = f"""
-    WITH
-        settings AS MATERIALIZED (FROM _maxent_training_settings('docs', {OPTIONS})),
-        documents AS MATERIALIZED (FROM _maxent_training_rows('docs', {OPTIONS}, 'settings')),
-        labels AS MATERIALIZED (FROM _maxent_label_dictionary('documents'))
-    SELECT sum(mass) FROM _maxent_count_pairs('documents', 'labels', 'settings')
-"""
-SCORE = "SELECT max(probability) FROM maxent_predict('model', 'docs')"
+TRAIN = "SELECT sum(weight) FROM maxent_train('docs')"
 SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
 # The work that each trick is for.
 TRICKS = {
-    "_maxent_streamed": SCORE,
-    "_maxent_on_all_threads": COUNT,
-    "_maxent_in_small_batches": COUNT,
-    "_maxent_label_by_label": COUNT,
+    "_maxent_streamed": TRAIN,
+    "_maxent_hashed": TRAIN,
+    "_maxent_shared_out": TRAIN,
+    "_maxent_in_small_batches": TRAIN,
     "_maxent_is_short": SCORE_A_FEW,
 }
 
@@ -49,7 +41,7 @@ def main() -> None:
     con = connect()
     with tempfile.TemporaryDirectory() as folder:
         grow(given.corpus, given.megabytes, f"{folder}/docs.parquet")
-        con.read_parquet(f"{folder}/docs.parquet").create_view("docs")
+        con.read_parquet(f"{folder}/docs.parquet").create("docs")
         con.execute("CREATE TABLE few AS FROM docs LIMIT 100")
         con.execute("CREATE TABLE model AS FROM maxent_train('docs')")
         print_header("Trick", "Seconds", "Without it", "Ratio")

@@ -71,7 +71,9 @@ def read_rows(
         amounts = counts[sources]
         amounts = with_data(amounts, frequencies(amounts.data, values).astype(np.float32))
         parts.append(_derived(scratch, amounts, keys.take(sources), found, budget))
-    parts = [_with_weights(scratch, *part, documents["signature"].to_numpy(), found) for part in parts]
+    parts = [
+        _with_weights(scratch, *part, documents["signature"].to_numpy(), found) for part in parts
+    ]
     known = [(kind, *_of_kind(*part, kind)) for kind in _EVIDENCE for part in parts]
     centring = None
     if vector_size:
@@ -83,6 +85,8 @@ def read_rows(
         known.append((Kind.VECTOR, numbers, pa.array(dimensions, pa.large_string())))
     kinds, matrices, features = zip(*known, strict=True)
     sizes = [len(some) for some in features]
+    if not sum(sizes) and min_count == 1:
+        raise MaxentError("no two texts share a word to learn from; check text_column.")
     if not sum(sizes):
         raise MaxentError(f"no feature is in {min_count} documents; lower min_count.")
     corpus = Corpus(

@@ -17,7 +17,9 @@ def start(scratch: Scratch, docs: str, options: dict[str, Any]) -> str:
 
 def run(scratch: Scratch, stages: str, plan: str) -> None:
     """Store those of the macro's stages that the plan asks for, each under its own name."""
-    [(planned,)] = scratch.con.sql(f"SELECT _maxent_planned({stages}(), {literal(plan)})").fetchall()
+    [(planned,)] = scratch.con.sql(
+        f"SELECT _maxent_planned({stages}(), {literal(plan)})"
+    ).fetchall()
     for stage in planned:
         store = scratch.view if stage["kind"] == "view" else scratch.table
         store(stage["query"], stage["name"])

@@ -13,20 +13,18 @@ concat('FROM ', macro_name, '(', list_aggregate(
 CREATE OR REPLACE MACRO _maxent_call_for(plan, wanted, macro_name, arguments) AS
 CASE WHEN _maxent_asks(plan, wanted) THEN _maxent_call(macro_name, arguments) END;
 
--- Gives the rows of the table and of those `calls` that are not NULL. An arm that is planned but
--- empty would make the planner take the whole union for empty.
-CREATE OR REPLACE MACRO _maxent_added_to(row_table, calls) AS TABLE
-FROM query(list_aggregate(
+-- A query for the rows of the table and of those `calls` that are not NULL.
+CREATE OR REPLACE MACRO _maxent_added_to(row_table, calls) AS
+list_aggregate(
     list_prepend(_maxent_call('query_table', [row_table]), calls), 'string_agg',
     ' UNION ALL BY NAME '
-));
+);
 
--- Gives the macro's rows if the plan asks for them, and otherwise its first table as it is.
-CREATE OR REPLACE MACRO _maxent_changed_for(plan, wanted, macro_name, arguments) AS TABLE
-FROM query(_maxent_if(
-    _maxent_asks(plan, wanted), _maxent_call(macro_name, arguments),
-    _maxent_call('query_table', arguments[:1])
-));
+-- A query for the macro's rows if the plan asks for them, and otherwise for its first table.
+CREATE OR REPLACE MACRO _maxent_changed_for(plan, wanted, macro_name, arguments) AS
+coalesce(
+    _maxent_call_for(plan, wanted, macro_name, arguments), _maxent_call('query_table', arguments[:1])
+);
 
 -- A stage makes the table `_maxent_<name>` by calling a macro on earlier ones, or on the 'plan',
 -- which may also rule it out. Its `kind` is 'table', or 'view' if each reader works it out again,

@@ -35,14 +35,15 @@ _maxent_distinct(list_transform(
 
 -- Whether a feature may be a card number, a telephone number or a voucher, or a piece of one: it
 -- has four digits in one token or in neighbouring numbers, letters between digits, two digits
--- between letters, or three beside two letters. Two digits make a subword one.
+-- between letters, or three beside a few letters. Two digits make a subword one.
 CREATE OR REPLACE MACRO _maxent_is_code(feature_key) AS
 CASE
     WHEN NOT regexp_matches(feature_key, '\d.*\d') THEN false
     WHEN _maxent_evidence_of(feature_key) = 'subwords' THEN true
     ELSE regexp_matches(
         regexp_replace(feature_key, '^\x1F[^=]*=', ''),
-        '\d(\S*\d){3}|\d\pL+\d|(^| )(\d ?){4}|\pL\d\d+\pL|\pL\pL\d{3}|\d{3}\pL\pL'
+        '\d(\S*\d){3}|\d\pL+\d|(^| )(\d ?){4}|\pL\d\d+\pL'
+        || '|(^| )(\pL{2,4}\d{3}|\d{3}\pL{2,4})($| )'
     )
 END;
 

@@ -33,9 +33,9 @@ WITH _maxent_normal AS (
         _maxent_options.own_tokens AS _maxent_is_listed,
         _maxent_normalised(_maxent_content, _maxent_options) AS _maxent_tokens,
         _maxent_vector_sketch(_maxent_vector) AS _maxent_sketch
-    FROM _maxent_changed_for(
+    FROM query(_maxent_changed_for(
         plan, 'fields', '_maxent_with_folded_fields', [input_table, settings_table]
-    )
+    ))
     CROSS JOIN _maxent_text_options(settings_table)
 )
 

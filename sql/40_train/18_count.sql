@@ -114,9 +114,9 @@ WITH _maxent_of_texts AS (
     FROM _maxent_text_pairs(row_table, vocabulary_table, label_table, settings_table)
 )
 
-FROM _maxent_added_to('_maxent_of_texts', [
+FROM query(_maxent_added_to('_maxent_of_texts', [
     _maxent_call_for(plan, 'extras', '_maxent_extra_pairs', [row_table, label_table, settings_table])
-]);
+]));
 
 -- Takes pairs, and gives each once.
 CREATE OR REPLACE MACRO _maxent_added_up(pair_table) AS TABLE

@@ -113,9 +113,9 @@ _maxent_decided AS NOT MATERIALIZED (
     CROSS JOIN (SELECT max(documents) AS in_all FROM query_table(label_table))
 )
 
-FROM _maxent_changed_for(
+FROM query(_maxent_changed_for(
     plan, 'fields', '_maxent_with_cuts', ['_maxent_decided', '_maxent_whole_counts']
-);
+));
 
 -- The features that follow from one that was counted.
 CREATE OR REPLACE MACRO _maxent_derived(feature_key, setting) AS
@@ -131,9 +131,9 @@ CREATE OR REPLACE MACRO _maxent_origins_of(pair_table, value_table, settings_tab
 SELECT feature, unnest(_maxent_derived(feature, _maxent_setting)) AS derived
 FROM (
     SELECT DISTINCT feature
-    FROM _maxent_added_to(
+    FROM query(_maxent_added_to(
         pair_table, [_maxent_call_for(plan, 'validates', 'query_table', [value_table])]
-    )
+    ))
     CROSS JOIN (SELECT subwords FROM query_table(settings_table))
     WHERE _maxent_is_number(feature) OR subwords AND _maxent_is_word(feature)
 )

@@ -54,7 +54,8 @@ WITH _maxent_evened AS NOT MATERIALIZED (
     FROM (
         SELECT
             _maxent_pair.*, _maxent_evidence_in(feature, is_blend) AS evidence,
-            label_id = 0 OR NOT multi_label AS is_whole, -compete::INTEGER AS rival_id
+            label_id = 0 OR NOT multi_label AS is_whole,
+            label_id = -compete::INTEGER OR NOT multi_label AS is_kept
         FROM query_table(pair_table) AS _maxent_pair
         CROSS JOIN (SELECT is_blend, multi_label, compete FROM query_table(settings_table))
         WHERE feature != _maxent_blank()
@@ -69,7 +70,7 @@ _maxent_summed AS (
         sum(mass * is_whole::INTEGER)::BIGINT AS total_mass,
         _maxent_signature_sum(signatures * is_whole::INTEGER) AS signatures,
         _maxent_if(count(*) = 1, max(label_id), 0) AS sole_id,
-        max(even_mass * (label_id = rival_id)::INTEGER) AS rival_mass,
+        max(even_mass * is_kept::INTEGER) AS kept_mass,
         _maxent_exact_sum(even_mass * (label_id != 0)::INTEGER) AS even_total,
         _maxent_exact_sum(spread) AS spreads,
         max(labels) AS labels
@@ -84,30 +85,34 @@ _maxent_summed AS (
 
 _maxent_judged_totals AS NOT MATERIALIZED (
     SELECT
-        fold, feature, documents, total_mass, signatures, sole_id, rival_mass, even_total,
+        fold, feature, documents, total_mass, signatures, sole_id,
+        _maxent_if(sole_id = 0, even_total, kept_mass) AS even_total,
         _maxent_evidence_in(feature, is_blend) AS evidence,
         _maxent_if(sole_id = 0, _maxent_selectivity(even_total, spreads, labels), 1) AS selectivity,
         _maxent_may_have_weight(feature, documents, signatures, rule) AS known,
-        omits_totals AND sole_id != 0 AND _maxent_is_text(feature) AS is_alone
+        omits_totals AND sole_id != 0 AND _maxent_is_text(feature) AS is_alone,
+        _maxent_if(is_alone OR multi_label, kept_mass, 0) AS even_mass
     FROM _maxent_summed
     CROSS JOIN _maxent_selection_rule(settings_table)
     CROSS JOIN (
-        SELECT is_blend, is_blend AND NOT _maxent_is_before_format_3(stored) AS omits_totals
+        SELECT
+            is_blend, multi_label,
+            is_blend AND NOT _maxent_is_before_format_3(stored) AS omits_totals
         FROM query_table(settings_table)
     )
 ),
 
 _maxent_totals AS MATERIALIZED (
-    FROM _maxent_changed_for(
+    FROM query(_maxent_changed_for(
         plan, 'selects', '_maxent_with_selection',
         ['_maxent_judged_totals', selected_table, settings_table]
-    )
+    ))
 )
 
 SELECT
     fold, feature, _maxent_if(is_alone, sole_id, 0) AS label_id, evidence, documents,
-    total_mass AS mass, signatures, _maxent_if(is_alone, even_total, rival_mass) AS even_mass,
-    total_mass, even_total, selectivity, known, is_alone
+    total_mass AS mass, signatures, even_mass, total_mass,
+    even_total, selectivity, known, is_alone
 FROM _maxent_totals
 UNION ALL
 SELECT

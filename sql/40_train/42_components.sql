@@ -83,9 +83,9 @@ SELECT
     row_number() OVER (ORDER BY evidence DESC, place ASC, level ASC, form ASC) AS component,
     dense_rank() OVER (ORDER BY evidence DESC, level ASC)::INTEGER AS part,
     _maxent_slot_of(form) AS slot, evidence, form, smoothing, slope, prior_precision, multi_label
-FROM _maxent_added_to(
+FROM query(_maxent_added_to(
     '_maxent_blended', [_maxent_call_for(plan, 'fixed', '_maxent_open_forms', [settings_table])]
-);
+));
 
 -- Takes components with a `slope`. Gives each `part` with its `evidence` and its five slopes.
 CREATE OR REPLACE MACRO _maxent_part_slopes(component_table) AS TABLE

@@ -20,7 +20,7 @@ CREATE OR REPLACE MACRO _maxent_with_units(row_table, plan) AS TABLE
 SELECT
     *, coalesce(strlen(content), 0) AS bytes,
     coalesce(md5_number_lower(group_key), copy_key) AS unit
-FROM _maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]);
+FROM query(_maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]));
 
 -- Takes rows with `unit` and `label_keys`, and gives each `unit` a `fold`. Units are dealt like
 -- cards, label by label, so that small labels spread out. The rarest label goes first, and their

@@ -27,18 +27,61 @@ WITH _maxent_whole_corpus AS (
     SELECT
         content, fields, vector, label_keys, copies, row_weight, signature, unit, copy_key, chain,
         [0] AS folds
-    FROM _maxent_added_to(unit_table, [_maxent_call_for(
+    FROM query(_maxent_added_to(unit_table, [_maxent_call_for(
         plan, 'streams', '_maxent_passing_rows', [unsampled_table, settings_table, plan]
-    )])
+    )]))
 ),
 
 _maxent_to_count AS (
-    FROM _maxent_changed_for(
+    FROM query(_maxent_changed_for(
         plan, 'tunes', '_maxent_in_folds', ['_maxent_whole_corpus', judged_table]
-    )
+    ))
 )
 
 FROM _maxent_count_pairs('_maxent_to_count', vocabulary_table, label_table, settings_table, plan);
+
+-- The same, a few labels at a time if the corpus is past the budget. DuckDB adds counts up only
+-- while they all fit in memory, and otherwise spills in proportion to the corpus. Tags share their
+-- rows, so they take one turn.
+CREATE OR REPLACE MACRO _maxent_pairs_in_turns(
+    unit_table, unsampled_table, judged_table, vocabulary_table, label_table, settings_table, plan
+) AS TABLE
+WITH RECURSIVE _maxent_so_far AS (
+    SELECT
+        0 AS turn, _maxent_if(count(*) = 0 OR bool_or(multi_label), 1, 8) AS turns, 0 AS fold,
+        null::VARCHAR AS feature, 0 AS label_id, 0::BIGINT AS documents, 0::BIGINT AS mass,
+        0::BIGINT AS signatures
+    FROM query_table(vocabulary_table)
+    CROSS JOIN query_table(settings_table)
+    UNION ALL
+    (
+        WITH _maxent_turn AS MATERIALIZED (
+            SELECT turn, turns FROM _maxent_so_far WHERE turn < turns LIMIT 1
+        ),
+
+        _maxent_its_units AS (
+            FROM query_table(unit_table)
+            CROSS JOIN _maxent_turn
+            WHERE (hash(label_keys) % turns::UBIGINT = turn) IS true
+        ),
+
+        _maxent_its_others AS (
+            FROM query_table(unsampled_table)
+            CROSS JOIN _maxent_turn
+            WHERE (hash(_maxent_keys) % turns::UBIGINT = turn) IS true
+        )
+
+        SELECT turn + 1, turns, 0, null, 0, 0, 0, 0 FROM _maxent_turn
+        UNION ALL
+        SELECT null, null, *
+        FROM _maxent_corpus_pairs(
+            '_maxent_its_units', '_maxent_its_others', judged_table, vocabulary_table, label_table,
+            settings_table, plan
+        )
+    )
+)
+
+SELECT * EXCLUDE (turn, turns) FROM _maxent_so_far WHERE turn IS null;
 
 -- Takes _maxent_with_units and _maxent_tuning_rows. Gives each judged row in each of its folds an
 -- `id` of its own, which is negative in fold 0, with its `row_id`, `label_ids` and `features`.
@@ -99,10 +142,10 @@ CROSS JOIN (SELECT feature FROM query_table(pair_table) WHERE prefix(feature, ch
 -- fixed form and a vector sum over all their features, so they need every count that changes.
 CREATE OR REPLACE MACRO _maxent_wanted_features(piece_table, pair_table, plan) AS TABLE
 SELECT DISTINCT fold, feature
-FROM _maxent_added_to(piece_table, [
+FROM query(_maxent_added_to(piece_table, [
     _maxent_call_for(plan, 'fixed', '_maxent_changing_pairs', [pair_table]),
     _maxent_call_for(plan, 'vector', '_maxent_every_dimension', [piece_table, pair_table])
-]);
+]));
 
 -- Takes _maxent_label_masses, and gives those that each fold has left.
 CREATE OR REPLACE MACRO _maxent_remaining_masses(mass_table, judged_table) AS TABLE
@@ -137,9 +180,9 @@ WHERE _maxent_all.documents > coalesce(_maxent_held.documents, 0);
 CREATE OR REPLACE MACRO _maxent_fold_pairs(pair_table, remaining_table, plan) AS TABLE
 WITH _maxent_of_all AS (FROM query_table(pair_table) WHERE fold = 0)
 
-FROM _maxent_added_to(
+FROM query(_maxent_added_to(
     '_maxent_of_all', [_maxent_call_for(plan, 'tunes', 'query_table', [remaining_table])]
-);
+));
 
 -- Takes _maxent_remaining_masses. Gives each `fold` and `label_id` its rows `in_label`, the fold's
 -- `in_all`, and the label's `prior`.
@@ -154,3 +197,5 @@ FROM query_table(mass_table)
 CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
 WHERE evidence = 'prior'
 QUALIFY label_id != 0;
+
+

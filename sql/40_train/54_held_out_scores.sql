@@ -76,14 +76,14 @@ WITH _maxent_of_rival AS (
     FROM _maxent_rival_parts(trial_table, known_table, weight_table, size_table)
 )
 
-FROM _maxent_added_to('_maxent_of_rival', [
+FROM query(_maxent_added_to('_maxent_of_rival', [
     _maxent_call_for(
         plan, 'vector', '_maxent_vector_parts', [trial_table, count_table, component_table]
     ),
     _maxent_call_for(plan, 'fixed', '_maxent_fixed_parts', [
         trial_table, value_table, count_table, wanted_table, size_table, component_table
     ])
-]);
+]));
 
 -- Gives each judged `id` its `fold`, `row_id`, `row_key`, `stands_in`, `true_ids` and number of
 -- `truths`, and its `known_features` and `total_features`. Words that are known only by their
@@ -132,9 +132,9 @@ _maxent_joined AS (
 )
 
 SELECT id, label_id, _maxent_grid_sum(score) AS score
-FROM _maxent_added_to('_maxent_joined', [
+FROM query(_maxent_added_to('_maxent_joined', [
     _maxent_call_for(plan, 'others', '_maxent_sloped_parts', [other_table, '_maxent_slopes'])
-])
+]))
 GROUP BY id, label_id;
 
 -- Takes those and _maxent_trial_facts. Gives scored cells, as 64_probabilities.sql takes them.

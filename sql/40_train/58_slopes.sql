@@ -51,9 +51,9 @@ WITH _maxent_joined AS (
 
 _maxent_by_part AS (
     SELECT id, label_id, place, part, _maxent_grid_sum(COLUMNS('^(score_.)$')) AS "\1"
-    FROM _maxent_added_to('_maxent_joined', [_maxent_call_for(
+    FROM query(_maxent_added_to('_maxent_joined', [_maxent_call_for(
         plan, 'others', '_maxent_contestants_parts', [other_table, contestant_table]
-    )])
+    )]))
     GROUP BY id, label_id, place, part
 ),
 
@@ -112,7 +112,7 @@ CREATE OR REPLACE MACRO _maxent_blend(contest_table, component_table) AS TABLE
 WITH RECURSIVE _maxent_rivals AS MATERIALIZED (
     SELECT lot, leads, list_transform(range(1, len(leads[1]) + 1), lambda _maxent_at: (
         list_transform(leads, lambda _maxent_rival: _maxent_rival[_maxent_at])
-    )) AS by_component
+    )) AS by_component, 1.5e6 / count(*) OVER (PARTITION BY true) AS room
     FROM query_table(contest_table)
 ),
 
@@ -125,7 +125,7 @@ _maxent_newton AS (
     (
         WITH _maxent_odds AS (
             SELECT
-                lot, by_component,
+                lot, room, by_component,
                 list_transform(range(1, len(leads) + 1), lambda _maxent_at: (
                     _maxent_rival_weights()[_maxent_at]
                     * exp(least(list_dot_product(leads[_maxent_at], slopes), 10))
@@ -140,7 +140,7 @@ _maxent_newton AS (
         _maxent_expected AS (
             SELECT
                 lot, total / (1 + total) AS p,
-                least(p, 0.5) * least(2, 512 / len(by_component) ** 2) AS chance,
+                least(1, p * room / len(by_component) ** 2) AS chance,
                 list_transform(by_component, lambda _maxent_leads: (
                     list_dot_product(_maxent_leads, odds) / (1 + total)
                 )) AS gradient

@@ -30,12 +30,12 @@ _maxent_weighed AS (
 
 _maxent_scaled AS (
     SELECT *, CASE WHEN weight IS NOT null THEN 1e0 END AS scale
-    FROM _maxent_added_to('_maxent_weighed', [
+    FROM query(_maxent_added_to('_maxent_weighed', [
         _maxent_call_for(
             plan, 'fixed', '_maxent_fixed_weights', [count_table, label_table, recipe_table]
         ),
         _maxent_call_for(plan, 'vector', '_maxent_vector_weights', [count_table, recipe_table])
-    ])
+    ]))
 )
 FROM _maxent_body_rows('_maxent_scaled');
 
@@ -66,9 +66,9 @@ WITH _maxent_blend_terms AS (
     CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
 )
 
-FROM _maxent_changed_for(plan, 'fixed', '_maxent_with_fixed_terms', [
+FROM query(_maxent_changed_for(plan, 'fixed', '_maxent_with_fixed_terms', [
     '_maxent_blend_terms', count_table, label_table, recipe_table
-]);
+]));
 
 -- Gives the whole model, from its body and its `document` rows. The settings bring their own
 -- `notices` for the warnings.

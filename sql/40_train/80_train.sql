@@ -5,9 +5,9 @@
 CREATE OR REPLACE MACRO _maxent_stored_rows(input_table, keywords, settings_table, plan) AS TABLE
 WITH _maxent_read_rows AS (FROM _maxent_every_row(input_table, settings_table, plan))
 
-FROM _maxent_changed_for(plan, 'self_trains', '_maxent_with_self_training', [
+FROM query(_maxent_changed_for(plan, 'self_trains', '_maxent_with_self_training', [
     '_maxent_read_rows', keywords, settings_table
-]);
+]));
 
 -- The stages start from the tables `_maxent_settings` and `_maxent_source`. This is the query for
 -- the second: _maxent_any_input if the plan streams, and otherwise training's rows.
@@ -56,7 +56,12 @@ CREATE OR REPLACE MACRO _maxent_counting_stages() AS [
     _maxent_stage(
         'pairs', '_maxent_corpus_pairs',
         ['units', 'unsampled', 'judged', 'vocabulary', 'labels', 'settings', 'plan'],
-        kind := 'large'
+        not_for := 'streams', kind := 'large'
+    ),
+    _maxent_stage(
+        'pairs', '_maxent_pairs_in_turns',
+        ['units', 'unsampled', 'judged', 'vocabulary', 'labels', 'settings', 'plan'],
+        only_for := 'streams', kind := 'large'
     )
 ];
 

@@ -92,9 +92,9 @@ CREATE OR REPLACE MACRO _maxent_model_of(row_table, keywords, settings_table, pl
 WITH _maxent_settings AS NOT MATERIALIZED (FROM query_table(settings_table)),
 
 _maxent_source AS NOT MATERIALIZED (
-    FROM _maxent_changed_for(
+    FROM query(_maxent_changed_for(
         plan, 'self_trains', '_maxent_with_self_training', [row_table, keywords, settings_table]
-    )
+    ))
 )
 
 FROM _maxent_staged(_maxent_training_stages(), plan);

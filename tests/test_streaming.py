@@ -115,7 +115,8 @@ def test_rows_outside_the_sample_can_be_forgotten_and_merged_back(con, bounded):
     store(con, "own", "maxent_train('few')")
     store(con, "merged", "maxent_merge('own', 'smaller')")
     assert scalar(con, "SELECT value FROM merged WHERE setting = 'bounded'") == "true"
-    counts = "SELECT feature, label_id, documents, mass FROM {} WHERE feature IN (SELECT feature FROM smaller)"
+    counts = """SELECT feature, label_id, documents, mass FROM {}
+        WHERE feature IN (SELECT feature FROM smaller)"""
     assert sorted(fetch(con, counts.format("merged"))) == sorted(fetch(con, counts.format("model")))
 
 

@@ -125,7 +125,8 @@ def _documents(
     places = f"list_transform(label_ids, lambda one: list_position({in_order}, one))"
     left_out = (f"list_contains(left_out_of, {one + 1}) AS out_{one + 1}" for one in range(FOLDS))
     documents = con.sql(f"""
-        SELECT id, fold, signature, {", ".join(left_out)}, list_sort({places}, 'ASC') AS places FROM {labelled}
+        SELECT id, fold, signature, {", ".join(left_out)}, list_sort({places}, 'ASC') AS places
+        FROM {labelled}
         ORDER BY row_key ASC, unit ASC, vector_hash ASC, places ASC
     """).to_arrow_table()
     budget.require(len(in_order) * len(documents), f"{len(in_order):,} labels")

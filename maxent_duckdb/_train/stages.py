@@ -1,4 +1,4 @@
-"""The stages of training (sql/40_train/80_train.sql), run as tables where one statement won't do."""
+"""The stages of training (sql/40_train/80_train.sql), run as tables."""
 
 from typing import Any
 

@@ -2,7 +2,8 @@
 -- The linter cannot parse a lambda of two arguments, so those stand together here.
 -- noqa: disable=all
 
--- list_distinct builds a hash table for each list; searching a short list is up to three times as fast.
+-- list_distinct builds a hash table for each list; searching a short list is up to three times as
+-- fast.
 CREATE OR REPLACE MACRO _maxent_distinct(items) AS
 CASE
     WHEN len(items) < 500
@@ -46,3 +47,6 @@ list_transform(list_reduce(
         )
     )
 ), lambda _maxent_solved: _maxent_solved[-1]);
+
+-- A running sum, in the order in which the rows come. The linter cannot parse this window either.
+CREATE OR REPLACE MACRO _maxent_so_far(number) AS sum(number) OVER (ROWS UNBOUNDED PRECEDING);

@@ -23,7 +23,8 @@ list_aggregate(
 -- A query for the macro's rows if the plan asks for them, and otherwise for its first table.
 CREATE OR REPLACE MACRO _maxent_changed_for(plan, wanted, macro_name, arguments) AS
 coalesce(
-    _maxent_call_for(plan, wanted, macro_name, arguments), _maxent_call('query_table', arguments[:1])
+    _maxent_call_for(plan, wanted, macro_name, arguments),
+    _maxent_call('query_table', arguments[:1])
 );
 
 -- A stage makes the table `_maxent_<name>` by calling a macro on earlier ones, or on the 'plan',

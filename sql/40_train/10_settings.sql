@@ -62,7 +62,9 @@ concat_ws(
 
 CREATE OR REPLACE MACRO _maxent_plan_for(options) AS
 list_transform(
-    list_transform([_maxent_as_map(options)], lambda _maxent_given: _maxent_asked_for(_maxent_given)),
+    list_transform(
+        [_maxent_as_map(options)], lambda _maxent_given: _maxent_asked_for(_maxent_given)
+    ),
     lambda _maxent_asked: _maxent_plan_of(_maxent_asked)
 )[1];
 

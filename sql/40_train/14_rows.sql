@@ -26,7 +26,8 @@ CROSS JOIN (
 -- by its copies: the rows with the same tokens but for ! and ?, or failing those the same vector,
 -- whatever their other columns. It is NULL for a row of categories alone, since those are alike by
 -- chance.
-CREATE OR REPLACE MACRO _maxent_with_row_keys(input_table, settings_table, plan := 'fields') AS TABLE
+CREATE OR REPLACE MACRO _maxent_with_row_keys(input_table, settings_table, plan := 'fields')
+    AS TABLE
 WITH _maxent_normal AS (
     SELECT
         * EXCLUDE (_maxent_options),
@@ -113,7 +114,8 @@ SELECT
 FROM _maxent_with_row_keys(input_table, settings_table, plan := plan);
 
 -- Gives the user's table as _maxent_with_groups has it. Only the columns in `names` are read.
-CREATE OR REPLACE MACRO _maxent_any_input(docs, names, label_column, group_column, settings) AS TABLE
+CREATE OR REPLACE MACRO _maxent_any_input(docs, names, label_column, group_column, settings)
+    AS TABLE
 WITH _maxent_narrowed AS (FROM _maxent_named_columns(docs, names)),
 
 _maxent_read AS (FROM _maxent_as_documents('_maxent_narrowed', settings)),

@@ -16,8 +16,9 @@ SELECT * REPLACE (CASE WHEN _maxent_fits THEN _maxent_content END AS _maxent_con
 FROM (
     SELECT
         *, row_number() OVER () AS _maxent_id,
-        _maxent_id <= _maxent_budget_rows() AND sum(coalesce(strlen(_maxent_content), 0)::DOUBLE)
-        OVER (ROWS UNBOUNDED PRECEDING) <= _maxent_budget_bytes() AS _maxent_fits
+        _maxent_id <= _maxent_budget_rows()
+        AND _maxent_so_far(coalesce(strlen(_maxent_content), 0)::DOUBLE) <= _maxent_budget_bytes()
+            AS _maxent_fits
     FROM query_table(input_table)
 )
 LIMIT _maxent_budget_rows() + 1;
@@ -32,8 +33,8 @@ md5_number_lower(concat(
 -- the `label`, `label_keys` and `copies`, and the lot under which its rows are in the sample: the
 -- `usual_cut`, or its own `cut`, which is higher for a rare label.
 --
--- A corpus of copies is as small as its distinct rows. Those are counted by the least lot in each of
--- 256 groups of lots, which is the lower the more rows there are.
+-- A corpus of copies is as small as its distinct rows. Those are counted by the least lot in each
+-- of 256 groups of lots, which is the lower the more rows there are.
 CREATE OR REPLACE MACRO _maxent_survey(input_table, head_table) AS TABLE
 WITH _maxent_tallied AS MATERIALIZED (
     SELECT
@@ -94,7 +95,8 @@ WITH _maxent_drawn AS MATERIALIZED (
     SELECT
         _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
         count(*) AS _maxent_copies, row_number() OVER () AS _maxent_id,
-        _maxent_if(bool_and(usual_cut > 1 OR _maxent_lot < usual_cut / 4), 'given', 'spare') AS _maxent_origin
+        _maxent_if(bool_and(usual_cut > 1 OR _maxent_lot < usual_cut / 4), 'given', 'spare')
+            AS _maxent_origin
     FROM _maxent_with_lots(input_table, survey_table)
     WHERE _maxent_lot < cut
     GROUP BY
@@ -186,7 +188,8 @@ WITH _maxent_verdict AS (
         || 'random() or a table that is being written; store them in a table, and train on that.'
     ) AS is_steady
     FROM query_table(label_table) AS _maxent_label
-    LEFT JOIN (FROM query_table(mass_table) WHERE fold = 0 AND evidence = 'prior') AS _maxent_counted
+    LEFT JOIN (FROM query_table(mass_table) WHERE fold = 0 AND evidence = 'prior')
+        AS _maxent_counted
         USING (label_id)
     WHERE label_id > 0
 )

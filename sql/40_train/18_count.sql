@@ -1,6 +1,6 @@
 -- Counting. Everything later is a function of the counts, and they add up. A table of pairs has
--- `fold`, `feature`, `label_id`, `documents`, `mass` and the rows' `signatures`. Fold 0 counts every
--- row, and any other the rows that it leaves out.
+-- `fold`, `feature`, `label_id`, `documents`, `mass` and the rows' `signatures`. Fold 0 counts
+-- every row, and any other the rows that it leaves out.
 
 -- Masses are integers, in units of 2^-30, so that they add and subtract exactly.
 CREATE OR REPLACE MACRO _maxent_mass_unit() AS 1073741824e0;
@@ -115,7 +115,9 @@ WITH _maxent_of_texts AS (
 )
 
 FROM query(_maxent_added_to('_maxent_of_texts', [
-    _maxent_call_for(plan, 'extras', '_maxent_extra_pairs', [row_table, label_table, settings_table])
+    _maxent_call_for(
+        plan, 'extras', '_maxent_extra_pairs', [row_table, label_table, settings_table]
+    )
 ]));
 
 -- Takes pairs, and gives each once.

@@ -70,7 +70,8 @@ WITH _maxent_kinds AS (
 _maxent_blended AS (
     SELECT
         kind.evidence, unnest(kind.slopes) AS slope, kind.prior_precision, multi_label,
-        0 AS place, 0 AS level, null::STRUCT(alpha DOUBLE, delta DOUBLE, epsilon DOUBLE) AS smoothing,
+        0 AS place, 0 AS level,
+        null::STRUCT(alpha DOUBLE, delta DOUBLE, epsilon DOUBLE) AS smoothing,
         unnest(CASE kind.evidence
             WHEN 'vector' THEN ['mean']
             WHEN 'prior' THEN ['share']

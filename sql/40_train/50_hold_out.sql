@@ -154,7 +154,9 @@ SELECT
 FROM (
     SELECT * REPLACE (unnest(folds) AS fold)
     FROM query_table(mass_table)
-    CROSS JOIN (SELECT list_distinct(list_append(list(fold), 0)) AS folds FROM query_table(judged_table))
+    CROSS JOIN (
+        SELECT list_distinct(list_append(list(fold), 0)) AS folds FROM query_table(judged_table)
+    )
     WHERE fold = 0
     UNION ALL BY NAME
     SELECT fold, evidence, label_id, -label_mass AS label_mass, -documents AS documents
@@ -167,7 +169,8 @@ HAVING sum(documents) > 0;
 -- Takes pairs and _maxent_wanted_features, and gives the wanted pairs that each fold has left.
 CREATE OR REPLACE MACRO _maxent_remaining_pairs(pair_table, wanted_table) AS TABLE
 SELECT
-    fold, feature, label_id, _maxent_all.documents - coalesce(_maxent_held.documents, 0) AS documents,
+    fold, feature, label_id,
+    _maxent_all.documents - coalesce(_maxent_held.documents, 0) AS documents,
     _maxent_all.mass - coalesce(_maxent_held.mass, 0) AS mass,
     _maxent_all.signatures - coalesce(_maxent_held.signatures, 0) AS signatures
 FROM (SELECT * EXCLUDE (fold) FROM query_table(pair_table) WHERE fold = 0) AS _maxent_all
@@ -197,5 +200,3 @@ FROM query_table(mass_table)
 CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
 WHERE evidence = 'prior'
 QUALIFY label_id != 0;
-
-

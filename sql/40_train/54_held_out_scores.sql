@@ -1,9 +1,10 @@
--- Held-out scores. A table of part scores has `id`, `label_id`, `part`, and the scores of the part's
--- forms, `score_1` to `score_5`. A label that has no row for a part scores 0 there.
+-- Held-out scores. A table of part scores has `id`, `label_id`, `part`, and the scores of the
+-- part's forms, `score_1` to `score_5`. A label that has no row for a part scores 0 there.
 
 -- Takes _maxent_with_totals, _maxent_trial_pieces and _maxent_fold_sizes. Gives what each known
--- `word` adds to each `label_id` by each kind of `evidence`, with that kind's `part` in the blend. A
--- word's subwords are added up once, and then go with the word. The blank feature brings the prior.
+-- `word` adds to each `label_id` by each kind of `evidence`, with that kind's `part` in the blend.
+-- A word's subwords are added up once, and then go with the word. The blank feature brings the
+-- prior.
 CREATE OR REPLACE MACRO _maxent_trial_weights(
     count_table, piece_table, size_table, component_table, settings_table
 ) AS TABLE
@@ -118,7 +119,8 @@ WITH _maxent_slopes AS (FROM _maxent_part_slopes(component_table)),
 
 _maxent_blended AS (
     SELECT
-        word, label_id, _maxent_grid_sum(_maxent_blended_weight(_maxent_form, _maxent_slope)) AS weight
+        word, label_id,
+        _maxent_grid_sum(_maxent_blended_weight(_maxent_form, _maxent_slope)) AS weight
     FROM query_table(weight_table) AS _maxent_form
     INNER JOIN _maxent_hashed('_maxent_slopes') AS _maxent_slope USING (part)
     WHERE label_id != 0

@@ -161,7 +161,8 @@ _maxent_newton AS (
         )
 
         SELECT
-            step + 1, step = 11 OR is_small, label_id, [theta[1] + dx, theta[2] + dy, theta[3] + dc],
+            step + 1, step = 11 OR is_small, label_id,
+            [theta[1] + dx, theta[2] + dy, theta[3] + dc],
             bias + _maxent_clip(own_step - (bx * dx + by_ * dy + bc * dc) / stiffness, -2, 2)
         FROM _maxent_shrunk
         CROSS JOIN _maxent_steps

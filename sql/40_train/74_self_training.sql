@@ -435,7 +435,9 @@ _maxent_featured AS MATERIALIZED (
     FROM _maxent_with_counted_features('_maxent_sampled', '_maxent_even_settings')
 ),
 
-_maxent_values AS MATERIALIZED (FROM _maxent_round_values('_maxent_featured', '_maxent_even_settings')),
+_maxent_values AS MATERIALIZED (
+    FROM _maxent_round_values('_maxent_featured', '_maxent_even_settings')
+),
 
 _maxent_vectors AS MATERIALIZED (SELECT id, vector FROM _maxent_featured WHERE vector IS NOT null),
 

@@ -73,7 +73,9 @@ CREATE OR REPLACE MACRO _maxent_totalling_stages() AS [
     _maxent_stage(
         'adopting', 'query_table', ['settings'], not_for := 'self_trains', kind := 'view'
     ),
-    _maxent_stage('fitting', '_maxent_deriving', ['pairs', 'labels', 'adopting', 'plan'], kind := 'row'),
+    _maxent_stage(
+        'fitting', '_maxent_deriving', ['pairs', 'labels', 'adopting', 'plan'], kind := 'row'
+    ),
     _maxent_stage(
         'trial', '_maxent_trial_rows', ['units', 'judged', 'labels', 'settings'],
         only_for := 'tunes'
@@ -83,7 +85,9 @@ CREATE OR REPLACE MACRO _maxent_totalling_stages() AS [
     _maxent_stage('derived', '_maxent_derived_pairs', ['pairs', 'origins']),
     _maxent_stage('every_pair', '_maxent_union', ['pairs', 'derived'], kind := 'view'),
     _maxent_stage('masses', '_maxent_label_masses', ['every_pair', 'fitting'], not_for := 'tunes'),
-    _maxent_stage('tallies', '_maxent_label_masses', ['every_pair', 'fitting'], only_for := 'tunes'),
+    _maxent_stage(
+        'tallies', '_maxent_label_masses', ['every_pair', 'fitting'], only_for := 'tunes'
+    ),
     _maxent_stage('masses', '_maxent_remaining_masses', ['tallies', 'judged'], only_for := 'tunes'),
     _maxent_stage('pieces', '_maxent_trial_pieces', ['values', 'origins'], only_for := 'tunes'),
     _maxent_stage(
@@ -156,7 +160,9 @@ CREATE OR REPLACE MACRO _maxent_tuning_stages() AS [
         'scores', '_maxent_held_out_scores', ['known', 'weights', 'others', 'recipe', 'plan'],
         only_for := 'validates'
     ),
-    _maxent_stage('cells', '_maxent_scored_cells', ['scores', 'facts', 'sizes'], only_for := 'tunes'),
+    _maxent_stage(
+        'cells', '_maxent_scored_cells', ['scores', 'facts', 'sizes'], only_for := 'tunes'
+    ),
     _maxent_stage('examples', '_maxent_examples', ['units', 'labels'], only_for := 'tunes'),
     _maxent_stage(
         'choice', '_maxent_calibration', ['cells', 'examples', 'labels', 'fitting'],

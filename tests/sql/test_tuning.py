@@ -107,7 +107,8 @@ def test_multi_label_models_are_accurate_and_calibrated(con):
 def test_the_sample_is_bounded(con):
     query = """
         WITH found AS (
-            SELECT range AS row_key, range AS unit, 5 AS bytes, false AS priority, ['a'] AS label_keys
+            SELECT range AS row_key, range AS unit, 5 AS bytes, false AS priority,
+                ['a'] AS label_keys
             FROM range(20000)
         ),
         labels AS (SELECT 2 AS label_id)

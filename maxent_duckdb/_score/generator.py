@@ -289,13 +289,16 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
             steps = {"texts AS": f"SELECT 1 AS id, {content} AS content"}
         size = f"least(_maxent_chunk_size(content), {self._layout.run or 'null'})"
         steps |= feature_steps(model, self.table("settings"))
-        steps["starts AS"] = f"""SELECT
+        # What is selected beside an unnest is worked out again for each of its rows.
+        steps["whole AS"] = f"""SELECT
     list_append(features, _maxent_blank()) AS every_feature, {size} AS size,
     coalesce(len(features), 0) AS total, list_sum(repeats) AS occurrences,
     list_transform(repeats, lambda _maxent_times: _maxent_frequency({self._values}, _maxent_times))
-        AS frequencies,
-    unnest(range(1, total + 2, {size})) AS start
+        AS frequencies
 FROM _maxent_featured"""
+        steps["starts AS"] = (
+            "SELECT *, unnest(range(1, total + 2, size)) AS start FROM _maxent_whole"
+        )
         query = """SELECT
     true AS is_text, _maxent_chunk(every_feature, start, size) AS chunk,
     _maxent_chunk(frequencies, start, size) AS frequencies, total, occurrences

@@ -5,32 +5,49 @@ statement. Here the settings are written in. tests/score/test_generated.py holds
 other.
 
 Many rows are scored with a column for each label, which is quickest to run. A few rows, and the
-scalar, have their labels in a list, which is quickest to plan.
+scalar, have their labels in a list, which is quickest to plan. Hundreds of labels are scored in
+blocks, since most features have weights in few of them.
 """
 
 from .._core.quoting import call, literal
 from .features import feature_steps, token_bytes
 from .model import Model
 from .steps import Steps, select, with_steps
-from .weights import PAIR_BITS, Layout
+from .weights import BLOCK_WIDTH, PAIR_BITS, Layout
 
 _TEXTS = "SELECT _maxent_id AS id, _maxent_content AS content"
+_SIZES = "id, known_features, total_features"
+_SLOTS = range(1, BLOCK_WIDTH + 1)
 _OTHERS = """SELECT _maxent_id AS id, _maxent_fields AS fields, _maxent_vector AS vector
 FROM _maxent_input"""
+
+
+def _contest(places: range, kept: str, name: str) -> Steps:
+    """From `_maxent_scored`: the place of the `best` score, and the `total` odds against it."""
+    exponentials = " + ".join(f"exp(score_{one} - best)" for one in places)
+    cases = " ".join(f"WHEN score_{one} THEN {one}" for one in places)
+    return {
+        "topped AS": "SELECT *, greatest(*COLUMNS('^score_')) AS best FROM _maxent_scored",
+        name: select(
+            [kept, f"CASE best {cases} END AS label_id", f"{exponentials} AS total"],
+            "FROM _maxent_topped",
+        ),
+    }
 
 
 class Generator:
     def __init__(self, model: Model, layout: Layout) -> None:
         self._model, self._layout = model, layout
         self._values = literal(model.stored["values"])
+        self._has_blocks = layout.form == "blocks"
         self._ids = range(1, len(model.labels) + 1)
 
     def table(self, name: str) -> str:
         return self._layout.prefix + name
 
-    def ranked(self, how_many: int | None, likely: float | None) -> Steps:
+    def ranked(self, how_many: int | None, likely: float | None, is_few: bool = False) -> Steps:
         """From the keyed table `_maxent_input` to `_maxent_leading`, as _maxent_ranked has it."""
-        if not self._layout.is_wide:
+        if self._layout.form == "rows":
             tables = self.table("weights"), self.table("settings"), "_maxent_input"
             return {
                 "leading AS": f"FROM {call('_maxent_leading_labels', *tables, how_many, likely)}"
@@ -39,11 +56,20 @@ class Generator:
         steps = {
             "sized AS": f"{_TEXTS}, {size}\nFROM _maxent_input",
             "texts AS": "FROM _maxent_in_small_batches('_maxent_sized')",
-            **self._text_sums(streams=True),
-            **self._sums_in_columns(),
-            **self._scores_in_columns(),
+            **self._text_sums(streams=not is_few),
         }
-        if how_many == 1 and likely is None and not self._model.multi_label:
+        wants_best = how_many == 1 and likely is None and not self._model.multi_label
+        if self._has_blocks:
+            steps |= self._scores_in_blocks()
+            if wants_best:
+                return steps | self._best_of_blocks()
+            last = f"least({len(self._ids)} - first_id + 1, {BLOCK_WIDTH})"
+            listed = ", ".join(f"score_{slot}" for slot in _SLOTS)
+            scores = f"{_SIZES}, first_id, [{listed}][:{last}] AS scores"
+            steps["block AS"] = f"SELECT {scores}\nFROM _maxent_scored"
+            return steps | self._leading(how_many, likely)
+        steps |= self._sums_in_columns() | self._scores_in_columns()
+        if wants_best:
             return steps | self._best()
         scores = (
             "id, 1 AS first_id, known_features, total_features, [*COLUMNS('^score_')] AS scores"
@@ -74,7 +100,7 @@ class Generator:
         As in sql/30_score/70_scalars.sql, each chunk is summed where the text is not in sight.
         """
         label = self.table("label(_maxent_text)")
-        if not self._layout.is_wide:
+        if self._layout.form == "rows":
             scored = f"_maxent_score_text({literal(self.table('weights'))}, _maxent_text, 1)"
             return {label: f"SELECT _maxent_result.labels[1] FROM {scored}"}
         found = """SELECT 1 AS id, unnest(_maxent_chunk::VARCHAR[]) AS feature,
@@ -83,6 +109,9 @@ class Generator:
         sums = {"found AS NOT MATERIALIZED": found} | self._sums(
             "id", "found", "summed", multiplies, False
         )
+        listed = f"SELECT {self._listed()} AS sums FROM _maxent_summed"
+        if self._has_blocks:
+            listed = self._listed_blocks()
         gathered = f"""SELECT
     1 AS id, max(total) AS total, max(occurrences) AS occurrences,
     list(sums) FILTER (is_text) AS sums, any_value(sums) FILTER (NOT is_text) AS extras
@@ -90,9 +119,7 @@ FROM {self.table("chunks")}(_maxent_text)
 CROSS JOIN {self.table("sums")}(chunk, frequencies)"""
         return {
             self.table("chunks(_maxent_text)"): self._chunks(),
-            self.table("sums(_maxent_chunk, _maxent_frequencies)"): with_steps(
-                sums, f"SELECT {self._listed()} AS sums FROM _maxent_summed"
-            ),
+            self.table("sums(_maxent_chunk, _maxent_frequencies)"): with_steps(sums, listed),
             label: with_steps(
                 {"gathered AS": gathered} | self._ranked_lists(1, None),
                 "SELECT label FROM _maxent_leading",
@@ -116,6 +143,7 @@ WHERE feature NOT IN (FROM {self.table("words")})"""
             source = "split"
         term = "_maxent_on_grid(coalesce(frequency, 1) * {})" if multiplies else "{}"
         squares = "_maxent_grid_sum((coalesce(frequency, 1) * scale) ** 2)"
+        keys += ", first_id" * self._has_blocks
         columns = [
             keys,
             "count(*) AS matches",
@@ -203,40 +231,86 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
             ),
         }
 
+    def _scores_in_blocks(self) -> Steps:
+        """From `_maxent_text_sums` to the same for each id and block, as `score_1` and so on."""
+        measures = [
+            "id, total::BIGINT AS total_features, sum_shared AS shared, sum_amount AS amount",
+            "greatest(known, sign(matches - 1))::BIGINT AS known_features",
+            f"1 / _maxent_length({self._values}, total, occurrences, squares) AS unit",
+        ]
+        unseen = " + unseen_{0} * amount" * any(self._layout.terms["unseens"])
+        score = (
+            "CASE known_features WHEN 0 THEN prior_{0} "
+            f"ELSE offset_{{0}} + gain_{{0}} * ((sum_{{0}} + shared{unseen}) * unit) END "
+            "AS score_{0}"
+        )
+        return {
+            "summed AS MATERIALIZED": "FROM _maxent_text_sums",
+            # With a test that depends on a sum, DuckDB cannot apply it to every match.
+            "measured AS": select(
+                measures, "FROM _maxent_summed WHERE first_id * sign(matches) = 1"
+            ),
+            "scored AS": select(
+                [_SIZES, "first_id", *map(score.format, _SLOTS)],
+                "FROM _maxent_summed\nINNER JOIN _maxent_measured USING (id)\n"
+                f"INNER JOIN {self.table('block_terms')} USING (first_id)",
+            ),
+        }
+
     def _best(self) -> Steps:
         """The softmax's best label, straight from the columns."""
-        exponentials = " + ".join(f"exp(score_{one} - best)" for one in self._ids)
-        places = " ".join(f"WHEN score_{one} THEN {one}" for one in self._ids)
+        return _contest(self._ids, _SIZES, "totalled AS") | self._winner()
+
+    def _best_of_blocks(self) -> Steps:
+        """The same from each block's best."""
+        keys = f"{_SIZES}, first_id, best"
+        totals = [
+            _SIZES,
+            "min(CASE best WHEN top THEN first_id + label_id - 1 END) AS label_id",
+            "_maxent_grid_sum(total * exp(best - top)) AS total",
+        ]
+        return {
+            **_contest(_SLOTS, keys, "heats AS MATERIALIZED"),
+            "tops AS": "SELECT id, max(best) AS top FROM _maxent_heats GROUP BY id",
+            "totalled AS": select(
+                totals, f"FROM _maxent_heats INNER JOIN _maxent_tops USING (id)\nGROUP BY {_SIZES}"
+            ),
+            **self._winner(),
+        }
+
+    def _winner(self) -> Steps:
         added = (
             "sign(known_features) * _maxent_added_odds(total - 1, coalesce(1 / (examples + 1), 0))"
         )
-        sizes = "id, known_features, total_features"
         return {
-            "topped AS": "SELECT *, greatest(*COLUMNS('^score_')) AS best FROM _maxent_scored",
-            "totalled AS": select(
-                [sizes, f"CASE best {places} END AS label_id", f"{exponentials} AS total"],
-                "FROM _maxent_topped",
-            ),
             "leading AS": select(
-                [sizes, "label_id, label, 1 AS rank", f"1 / (total + {added}) AS probability"],
+                [_SIZES, "label_id, label, 1 AS rank", f"1 / (total + {added}) AS probability"],
                 f"FROM _maxent_totalled\n{self._join_labels()}",
             ),
         }
 
     def _listed(self) -> str:
-        """One list: the matches, the known features, the squares, and each label's sum."""
+        """One list: the matches, known features and squares, two shared sums, and each label's."""
         sums = "[*COLUMNS('^sum_')]"
         if self._layout.run:
             both = ", ".join(
                 f"_maxent_{one}_of(_maxent_pair, {2**PAIR_BITS})" for one in ("first", "second")
             )
             sums = f"flatten(list_transform({sums}, lambda _maxent_pair: [{both}]))"
-        return f"[matches, known, squares]::DOUBLE[] || {sums}"
+        return f"[matches, known, squares, 0, 0]::DOUBLE[] || {sums}"
+
+    def _listed_blocks(self) -> str:
+        """A query for the same from `_maxent_summed`, which lacks the blocks that nothing matched."""
+        shared = "sum(matches) FILTER (first_id = 1), sum(known), sum(squares), sum(sum_shared), sum(sum_amount)"
+        block = ", ".join(f"coalesce(sum_{slot}, 0)" for slot in _SLOTS)
+        return f"""SELECT [{shared}]::DOUBLE[] || flatten(list([{block}] ORDER BY first_id ASC)) AS sums
+FROM (SELECT first_id FROM {self.table("block_terms")})
+LEFT JOIN _maxent_summed USING (first_id)"""
 
     def _ranked_lists(self, how_many: int | None, likely: float | None) -> Steps:
         """From `_maxent_gathered`, with lists of those as `sums` and one as `extras`."""
         document = f"""{{
-    'amount': 0, 'shared': 0, 'extra': 0,
+    'shared': sums[4], 'amount': sums[5], 'extra': 0,
     'known_features': greatest(sums[2] + coalesce(extras[2], 0), sign(sums[1] - 1))::BIGINT,
     'length': _maxent_length({self._values}, total, occurrences, sums[3]) / {self._layout.step or 1}
 }} AS document"""
@@ -248,7 +322,7 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
                 ["* REPLACE (_maxent_added_lists(sums) AS sums)"], "FROM _maxent_gathered"
             ),
             "measured AS": select(
-                ["id, sums[4:] AS sums, extras[4:] AS extras", document], "FROM _maxent_added"
+                ["id, sums[6:] AS sums, extras[6:] AS extras", document], "FROM _maxent_added"
             ),
             "block AS": select(
                 ["id, 1 AS first_id, document.known_features", f"{contenders} AS scores"],

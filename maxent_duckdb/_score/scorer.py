@@ -72,7 +72,8 @@ class Scorer:
         chooses = self.model.multi_label and not every_label
         wanted = None if every_label else 1, likely if chooses else None
         is_plain = docs.schema.types == [pa.string()] and not self.model.options["own_tokens"]
-        if is_plain and not self.model.fields and self.layout.is_wide and docs.nbytes < _FEW_BYTES:
+        is_few = docs.nbytes < _FEW_BYTES
+        if is_few and is_plain and not self.model.fields and self.layout.form == "wide":
             is_ascii = pc.all(pc.string_is_ascii(docs[0])).as_py() is not False
             keyed = ["row_number() OVER () AS _maxent_id", "#1 AS _maxent_content"]
             steps = {
@@ -80,7 +81,7 @@ class Scorer:
                 **self.generator.ranked_few(*wanted, is_ascii),
             }
         else:
-            steps = self._input(literal(name), texts) | self.generator.ranked(*wanted)
+            steps = self._input(literal(name), texts) | self.generator.ranked(*wanted, is_few)
         chosen = f" WHERE probability >= {literal(likely)} OR rank <= {regardless}" * chooses
         return with_steps(steps, f"SELECT id, label_id, probability FROM _maxent_leading{chosen}")
 

@@ -10,6 +10,9 @@ from mixed_rows import COLUMNS, mixed_rows
 from support import PAPER_OPTIONS, column, corpus, create, in_full, records, store, tagged_corpus
 
 import maxent_duckdb as mx
+from maxent_duckdb._score import weights
+from maxent_duckdb._score.model import open_model
+from maxent_duckdb._score.scorer import Scorer
 
 SAVED = Path(__file__).parents[1] / "models"
 WORDS = [
@@ -42,6 +45,9 @@ def table(rows):
 
 FEW = table([(f"{text} 返金ก่อน{label}", label) for text, label in corpus(90)])
 TAGGED = table([*tagged_corpus(80), ("w1 w2", [])])
+# The last block is not full.
+MANY_ROWS = corpus(400, labels=133, vocabulary=300)
+MANY = table(MANY_ROWS)
 KINDS = {
     "subwords": (FEW, {"subwords": True}),
     "long phrases": (FEW, {"ngrams": 3, "cooccurrence": 2, "stop_words": ["w2"]}),
@@ -52,6 +58,10 @@ KINDS = {
     "the solver's tags": (TAGGED, {"method": "gaussian", "values": "relative"}),
     "compact, in pairs": (table(corpus(500, labels=25, vocabulary=100)), {}),
     "300 labels": (table(corpus(600, labels=300, vocabulary=900)), {}),
+    "blocks with subwords": (MANY, {"subwords": True}),
+    "blocks of the paper's": (MANY, PAPER_OPTIONS),
+    "blocks of the solver's": (MANY, {"method": "gaussian", "values": "tfidf"}),
+    "blocks of tags": (table([(text, [one, "all"]) for text, one in MANY_ROWS]), {}),
     "format_1_multinomial": None,
     "format_1_inequality": None,
     "format_2_multi_label": None,
@@ -106,6 +116,26 @@ def test_the_general_scalar_and_python_agree_too(deployed):
     assert_alike(mx.predict(deployed, "model", "inbox").to_arrow_table().to_pylist(), best)
     query = "SELECT maxent_classify('model', text), generated(text) FROM inbox ORDER BY id"
     assert deployed.execute(query).fetchall() == [(row["predicted_label"],) * 2 for row in best]
+
+
+@pytest.mark.parametrize(("room", "form"), [(10**7, "blocks"), (0, "rows")])
+def test_many_labels_are_stored_in_blocks_if_those_fit(con, monkeypatch, room, form):
+    monkeypatch.setattr(weights, "_MOST_CELLS", room)
+    mx.train(con, MANY, "temp.model")
+    scorer = Scorer(open_model(con, "model"))
+    assert scorer.layout.form == form
+    mx.deploy(con, "model", "generated")
+    create(con, "inbox", list(enumerate([*EDGES, "w1 w17"])), "id, text")
+    best = assert_same_answers(con)
+    docs = con.sql("SELECT text FROM inbox ORDER BY id").to_arrow_table()
+    con.register("few", docs)
+    every = scorer.labels_query("few", docs, ["text"], every_label=True)
+    found = records(
+        con, f"SELECT count(*), max(probability) FROM ({every}) GROUP BY id ORDER BY id"
+    )
+    assert [list(row.values()) for row in found] == [
+        [len(scorer.model.labels), pytest.approx(row["probability"])] for row in best
+    ]
 
 
 @pytest.mark.matrix

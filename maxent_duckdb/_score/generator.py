@@ -300,10 +300,12 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
         return f"[matches, known, squares, 0, 0]::DOUBLE[] || {sums}"
 
     def _listed_blocks(self) -> str:
-        """A query for the same from `_maxent_summed`, which lacks the blocks that nothing matched."""
-        shared = "sum(matches) FILTER (first_id = 1), sum(known), sum(squares), sum(sum_shared), sum(sum_amount)"
+        """A query for the same from `_maxent_summed`, which lacks the blocks without a match."""
+        sizes = "sum(matches) FILTER (first_id = 1), sum(known), sum(squares)"
         block = ", ".join(f"coalesce(sum_{slot}, 0)" for slot in _SLOTS)
-        return f"""SELECT [{shared}]::DOUBLE[] || flatten(list([{block}] ORDER BY first_id ASC)) AS sums
+        return f"""SELECT
+    [{sizes}, sum(sum_shared), sum(sum_amount)]::DOUBLE[]
+    || flatten(list([{block}] ORDER BY first_id ASC)) AS sums
 FROM (SELECT first_id FROM {self.table("block_terms")})
 LEFT JOIN _maxent_summed USING (first_id)"""
 

@@ -6,7 +6,6 @@ from hashlib import md5
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._core.quoting import call, literal
 from .generator import Generator
@@ -74,7 +73,7 @@ class Scorer:
         is_plain = docs.schema.types == [pa.string()] and not self.model.options["own_tokens"]
         is_few = docs.nbytes < _FEW_BYTES
         if is_few and is_plain and not self.model.fields and self.layout.form == "wide":
-            is_ascii = pc.all(pc.string_is_ascii(docs[0])).as_py() is not False
+            is_ascii = all(text.isascii() for text in docs[0].to_pylist() if text)
             keyed = ["row_number() OVER () AS _maxent_id", "#1 AS _maxent_content"]
             steps = {
                 "input AS": select(keyed, f"FROM {name}"),

@@ -363,7 +363,9 @@ LEFT JOIN _maxent_summed USING (first_id)"""
         if columns and len(columns) == 1 and not model.fields and not model.options["own_tokens"]:
             content = f"_maxent_only_text(_maxent_text, {literal(columns[0])})"
             steps = {"texts AS": f"SELECT 1 AS id, {content} AS content"}
-        size = f"least(_maxent_chunk_size(content), {self._layout.run or 'null'})"
+        # Each match carries its chunk, and each chunk has a sum for every label.
+        shortest = min(max(len(self._ids) // 2, 12), 24)
+        size = f"least(_maxent_chunk_size(content, {shortest}), {self._layout.run or 'null'})"
         steps |= feature_steps(model, self.table("settings"))
         # What is selected beside an unnest is worked out again for each of its rows.
         steps["whole AS"] = f"""SELECT

@@ -38,11 +38,11 @@ regexp_extract(
 );
 
 -- A chunk's size balances the copies of the text, one for each chunk, against those of the chunk.
-CREATE OR REPLACE MACRO _maxent_chunk_size(document) AS
+CREATE OR REPLACE MACRO _maxent_chunk_size(document, shortest) AS
 CASE
     WHEN strlen(document) > 1e6
         THEN _maxent_fail('a text is over a scalar''s limit of 1 MB; score it as a table''s row.')
-    ELSE 24 + floor(coalesce(strlen(document), 0) / 4000)::BIGINT
+    ELSE shortest + floor(coalesce(strlen(document), 0) / 4000)::BIGINT
 END;
 
 -- As a text, which is compared far faster than a list. Casting a slice would cast the whole list.
@@ -166,7 +166,7 @@ _maxent_starts AS (
             repeats, lambda _maxent_times: _maxent_frequency(feature_values, _maxent_times)
         ) AS frequencies
     FROM _maxent_featured
-    CROSS JOIN (SELECT _maxent_chunk_size(_maxent_content) AS size FROM _maxent_input)
+    CROSS JOIN (SELECT _maxent_chunk_size(_maxent_content, 24) AS size FROM _maxent_input)
 ),
 
 _maxent_chunks AS (

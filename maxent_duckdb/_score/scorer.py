@@ -6,7 +6,6 @@ from hashlib import md5
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .._core.quoting import call, literal
 from .generator import Generator
@@ -72,15 +71,16 @@ class Scorer:
         chooses = self.model.multi_label and not every_label
         wanted = None if every_label else 1, likely if chooses else None
         is_plain = docs.schema.types == [pa.string()] and not self.model.options["own_tokens"]
-        if is_plain and not self.model.fields and self.layout.is_wide and docs.nbytes < _FEW_BYTES:
-            is_ascii = pc.all(pc.string_is_ascii(docs[0])).as_py() is not False
+        is_few = docs.nbytes < _FEW_BYTES
+        if is_few and is_plain and not self.model.fields and self.layout.form == "wide":
+            is_ascii = all(text.isascii() for text in docs[0].to_pylist() if text)
             keyed = ["row_number() OVER () AS _maxent_id", "#1 AS _maxent_content"]
             steps = {
                 "input AS": select(keyed, f"FROM {name}"),
                 **self.generator.ranked_few(*wanted, is_ascii),
             }
         else:
-            steps = self._input(literal(name), texts) | self.generator.ranked(*wanted)
+            steps = self._input(literal(name), texts) | self.generator.ranked(*wanted, is_few)
         chosen = f" WHERE probability >= {literal(likely)} OR rank <= {regardless}" * chooses
         return with_steps(steps, f"SELECT id, label_id, probability FROM _maxent_leading{chosen}")
 

@@ -7,40 +7,53 @@
 CREATE OR REPLACE MACRO _maxent_ranked(score_table, term_table, how_many, likely) AS TABLE
 WITH _maxent_topped AS (SELECT *, list_max(scores) AS top FROM query_table(score_table)),
 
+-- Whatever is wanted scores at least a block's `last_wanted`. It is NULL if any label may be.
 _maxent_blocks AS MATERIALIZED (
-    SELECT *, list_sum(list_transform(scores, lambda _maxent_z: exp(_maxent_z - top))) AS subtotal
+    SELECT
+        * EXCLUDE (places),
+        list_sum(list_transform(scores, lambda _maxent_z: exp(_maxent_z - top))) AS subtotal,
+        CASE
+            WHEN places = 1 THEN top
+            WHEN places > 1 THEN list_sort(scores, 'DESC')[places]
+        END AS last_wanted
     FROM _maxent_topped
+    CROSS JOIN (
+        SELECT CASE
+            WHEN NOT multi_label AND likely IS null THEN try_cast(how_many AS BIGINT)
+        END AS places
+        FROM query_table(term_table)
+    )
 ),
 
-_maxent_tops AS (SELECT id, max(top) AS best FROM _maxent_blocks GROUP BY id),
+_maxent_tops AS (
+    SELECT id, max(top) AS best, max(last_wanted) AS bar FROM _maxent_blocks GROUP BY id
+),
 
+-- Far below the best, different contenders may round to one score, and then none is barred.
 _maxent_totals AS (
     SELECT
         id, best, _maxent_grid_sum(subtotal * exp(top - best)) AS total,
-        min(first_id + list_position(scores, best) - 1) AS best_id
+        min(first_id + list_position(scores, best) - 1) AS best_id,
+        _maxent_if(bar > best - 25, bar - 0.001, '-inf'::DOUBLE) AS lowest
     FROM _maxent_blocks
     INNER JOIN _maxent_tops USING (id)
-    GROUP BY id, best
+    GROUP BY id, best, bar
 ),
 
-_maxent_cells AS (
+_maxent_unpacked AS (
     SELECT
-        * EXCLUDE (first_id, scores, top, subtotal),
-        unnest(_maxent_if(wants_more, range(first_id, first_id + len(scores)), [best_id]))::INTEGER
-            AS label_id,
-        unnest(_maxent_if(wants_more, scores, [best])) AS contender
+        * EXCLUDE (first_id, scores, top, subtotal, last_wanted),
+        unnest(range(first_id, first_id + len(scores)))::INTEGER AS label_id,
+        unnest(scores) AS contender
     FROM _maxent_blocks
     INNER JOIN _maxent_totals USING (id)
-    CROSS JOIN (
-        SELECT multi_label OR coalesce(how_many > 1, true) OR likely IS NOT null AS wants_more
-        FROM query_table(term_table)
-    )
-    WHERE top = best OR wants_more
+    WHERE top >= lowest
 ),
 
+_maxent_cells AS (SELECT * EXCLUDE (lowest) FROM _maxent_unpacked WHERE contender >= lowest),
+
 _maxent_normalised AS (
-    SELECT
-        _maxent_cells.* EXCLUDE (wants_more), _maxent_logsumexp(best, total, untagged) AS logsumexp
+    SELECT _maxent_cells.*, _maxent_logsumexp(best, total, untagged) AS logsumexp
     FROM _maxent_cells
     CROSS JOIN query_table(term_table)
 ),

@@ -40,7 +40,7 @@ WITH _maxent_featured AS MATERIALIZED (FROM _maxent_scoring_features(input_table
 
 _maxent_categories AS (FROM _maxent_model_categories(model_table)),
 
-_maxent_found AS (
+_maxent_found AS MATERIALIZED (
     SELECT id, feature, _maxent_frequency(feature_values, coalesce(repeats, 1)) AS frequency
     FROM (
         SELECT id, feature_values, unnest(features) AS feature, unnest(repeats) AS repeats
@@ -52,14 +52,27 @@ _maxent_found AS (
 
 _maxent_pieces AS MATERIALIZED (
     SELECT
-        id, frequency, _maxent_is_text(feature) AS is_text,
-        _maxent_if(
-            _maxent_evidence_of(feature) = 'vector', features.vector_column,
-            _maxent_spelling(feature)
-        ) AS shown,
-        unnest(_maxent_with_subwords(feature, subwords)) AS feature
-    FROM _maxent_found
-    CROSS JOIN query_table(settings_table)
+        feature AS id, 1 AS frequency, unnest(_maxent_with_subwords(feature, subwords)) AS feature
+    FROM (SELECT DISTINCT feature FROM _maxent_found)
+    CROSS JOIN (SELECT subwords FROM query_table(settings_table))
+),
+
+_maxent_wanted AS (
+    FROM query_table(model_table)
+    WHERE feature IN (SELECT _maxent_spelling(feature) FROM _maxent_pieces)
+),
+
+_maxent_matches AS (
+    FROM _maxent_pieces INNER JOIN _maxent_model_weights('_maxent_wanted') USING (feature)
+),
+
+-- A word's subwords are added up once, however many texts have it.
+_maxent_weights AS MATERIALIZED (
+    SELECT
+        id AS feature, label_id, scale, weight, _maxent_is_text(id) AS is_text,
+        _maxent_if(_maxent_evidence_of(id) = 'vector', vector_column, _maxent_spelling(id)) AS shown
+    FROM _maxent_sums('_maxent_matches')
+    CROSS JOIN (SELECT features.vector_column FROM query_table(settings_table))
 ),
 
 -- Label 0 weighs in as all the labels together do.
@@ -72,28 +85,15 @@ _maxent_factors AS MATERIALIZED (
     GROUP BY GROUPING SETS ((id, question, label_id), (id, question))
 ),
 
--- Each line of an explanation is summed as a document of its own.
-_maxent_values AS (
-    SELECT
-        {'id': id, 'question': question, 'feature': shown, 'is_text': is_text} AS id,
-        feature, frequency, label_id
-    FROM _maxent_pieces
-    INNER JOIN _maxent_factors USING (id)
-),
+-- Each feature asks for the few labels that weigh in, and not for all that it has a weight for.
+_maxent_values AS (FROM _maxent_found INNER JOIN _maxent_factors USING (id))
 
-_maxent_wanted AS (
-    FROM query_table(model_table)
-    WHERE feature IN (SELECT _maxent_spelling(feature) FROM _maxent_pieces)
-),
-
-_maxent_matches AS (
-    FROM _maxent_values INNER JOIN _maxent_model_weights('_maxent_wanted') USING (feature, label_id)
-)
-
-SELECT id, question, feature, is_text, _maxent_grid_sum(factor * weight + unseen * scale) AS amount
-FROM (SELECT unnest(id), label_id, scale, weight FROM _maxent_sums('_maxent_matches'))
-INNER JOIN _maxent_factors USING (id, question, label_id)
-GROUP BY id, question, feature, is_text;
+SELECT
+    id, question, shown AS feature, is_text,
+    _maxent_grid_sum(frequency * (factor * weight + unseen * scale)) AS amount
+FROM _maxent_streamed('_maxent_values')
+INNER JOIN _maxent_weights USING (feature, label_id)
+GROUP BY id, question, shown, is_text;
 
 -- Gives the rows of maxent_explain. With a `truth_column`, a wrong label is weighed against the
 -- true one, and a model of several labels also explains the true labels that it missed.
@@ -119,7 +119,7 @@ _maxent_leading AS (
     FROM _maxent_leading_labels(
         '_maxent_model', '_maxent_settings', '_maxent_input',
         CASE WHEN truth_column IS null THEN 2 END,
-        (SELECT _maxent_if(competition IS null, cut, 0.01) FROM _maxent_settings)
+        (SELECT _maxent_if(competition IS null, cut, 0.01) FROM _maxent_settings WHERE multi_label)
     )
     INNER JOIN (
         SELECT _maxent_id AS id, _maxent_keys FROM _maxent_labelled('_maxent_input', truth_column)

@@ -211,3 +211,15 @@ def test_top_weights_are_each_labels_own_words(con):
     found = fetch(con, "SELECT label, feature FROM maxent_weights('model', top := 4)")
     assert len(found) == 12
     assert all(int(feature[1:]) // 10 == int(label[1:]) for label, feature in found)
+
+
+def test_top_reaches_across_blocks_of_labels(con):
+    rows = corpus(400, labels=45, vocabulary=180)
+    train(con, rows[20:])
+    inbox(con, [text for text, _ in rows[:20]] + [rows[0][0] * 40] + NO_EVIDENCE)
+    store(con, "cells", "maxent_probabilities('model', 'inbox')")
+    for top in (1, 2, 7, 25):
+        found = fetch(
+            con, f"FROM maxent_probabilities('model', 'inbox', top := {top}) ORDER BY ALL"
+        )
+        assert found == fetch(con, f"FROM cells WHERE rank <= {top} ORDER BY ALL")

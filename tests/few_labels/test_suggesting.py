@@ -37,6 +37,14 @@ def test_near_copies_and_empty_texts_take_no_place(con):
     assert found[1] == 6
 
 
+def test_a_flood_of_automatic_replies_takes_one_place(con):
+    body = "w1 w60 w120 w2 w61 w121 w3 w62 w122 w4"
+    replies = [f"dear {'a' * (1 + n % 40)} {'b' * (1 + n // 40)} {body}" for n in range(1500)]
+    inbox(con, [text for text, _ in ROWS[100:110]] + replies)
+    found = sorted(column(con, "SELECT id FROM maxent_suggest('model', 'inbox')"))
+    assert found[:-1] == list(range(10))
+
+
 @pytest.mark.slow
 def test_a_filled_in_sheet_goes_back_to_train(con, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -116,37 +116,43 @@ _maxent_matches AS (
 _maxent_summed AS MATERIALIZED (
     SELECT
         id * sign(matches) AS id, label_id AS first_id, [*COLUMNS('^weight_')] AS sums,
-        {
-            'matches': matches - 1, 'known': known, 'squares': squares, 'scale': scale,
-            'weight': weight
-        } AS shared
+        matches - 1 AS matches, known, squares, scale, weight
     FROM _maxent_sums('_maxent_matches')
 ),
 
-_maxent_with_extras AS NOT MATERIALIZED (
-    FROM (FROM _maxent_summed WHERE id > 0)
-    LEFT JOIN (
-        SELECT -id AS id, first_id, sums AS extras, shared AS shared_extras
-        FROM _maxent_summed
-        WHERE id < 0
-    ) USING (id, first_id)
+-- Whatever is hashed before the sums holds the memory that they need. So this is no join, and the
+-- last condition, which every row meets, makes the rows wait for the sums.
+_maxent_parts AS (
+    SELECT * EXCLUDE (first_id, sums) FROM _maxent_summed WHERE first_id = 1 AND id > 0
+    UNION ALL BY NAME
+    SELECT -id AS id, known AS extra_known, weight AS extra_weight
+    FROM _maxent_summed
+    WHERE first_id = 1 AND id < 0
+    UNION ALL BY NAME
+    SELECT
+        id, len(features) AS total, list_sum(repeats)::BIGINT AS occurrences,
+        coalesce(total, 0) + _maxent_extra_features(fields, vector) AS total_features
+    FROM _maxent_featured
+    WHERE id <= (SELECT max(id) FROM _maxent_summed)
 ),
 
 _maxent_documents AS (
-    SELECT
-        id,
-        coalesce(len(features), 0) + _maxent_extra_features(fields, vector) AS total_features,
-        _maxent_document(feature_values, shared, shared_extras, len(features), list_sum(repeats))
-            AS document
-    FROM _maxent_featured
-    INNER JOIN (FROM _maxent_with_extras WHERE first_id = 1) USING (id)
+    SELECT id, total_features, _maxent_document(
+        feature_values, _maxent_part, {'known': extra_known, 'weight': extra_weight},
+        total, occurrences
+    ) AS document
+    FROM (SELECT id, max(COLUMNS(* EXCLUDE (id))) FROM _maxent_parts GROUP BY id) AS _maxent_part
+    CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
 ),
+
+_maxent_text_sums AS (SELECT id, first_id, sums FROM _maxent_summed WHERE id > 0),
 
 -- Otherwise DuckDB joins the terms first, and copies their lists into every row.
 _maxent_with_documents AS MATERIALIZED (
-    SELECT id, first_id, sums, extras, total_features, document
-    FROM _maxent_with_extras
+    FROM _maxent_streamed('_maxent_text_sums')
     INNER JOIN _maxent_documents USING (id)
+    LEFT JOIN (SELECT -id AS id, first_id, sums AS extras FROM _maxent_summed WHERE id < 0)
+        USING (id, first_id)
 )
 
 SELECT

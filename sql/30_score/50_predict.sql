@@ -4,11 +4,10 @@
 CREATE OR REPLACE MACRO _maxent_prediction_columns() AS
 ['predicted_label', 'probability', 'known_features', 'total_features'];
 
--- Takes a keyed table and its _maxent_leading_labels, and gives the rows of maxent_predict.
+-- Takes a keyed table and its _maxent_leading_labels, and gives the rows of maxent_predict. Every
+-- row meets the last condition. It keeps them from being hashed while scoring needs the memory.
 CREATE OR REPLACE MACRO _maxent_as_predictions(input_table, ranked_table, min_probability) AS TABLE
-SELECT * EXCLUDE (_maxent_id)
-FROM _maxent_carried(input_table, _maxent_prediction_columns())
-INNER JOIN (
+WITH _maxent_predicted AS MATERIALIZED (
     SELECT
         id AS _maxent_id,
         CASE
@@ -17,7 +16,14 @@ INNER JOIN (
         probability, known_features, total_features
     FROM query_table(ranked_table)
     WHERE rank = 1
-) USING (_maxent_id);
+),
+
+_maxent_waiting AS (
+    FROM _maxent_carried(input_table, _maxent_prediction_columns())
+    WHERE _maxent_id <= (SELECT max(_maxent_id) FROM _maxent_predicted)
+)
+
+SELECT * EXCLUDE (_maxent_id) FROM _maxent_waiting INNER JOIN _maxent_predicted USING (_maxent_id);
 
 -- Takes a model's settings. Gives one row: the probability that is `likely` enough for a
 -- label to be chosen, and `how_many` are chosen regardless. A floor that the user gives is a floor.

@@ -26,4 +26,4 @@ def run(scratch: Scratch, stages: str, plan: str) -> None:
 
 
 def as_query(stages: str, plan: str) -> str:
-    return f"FROM _maxent_staged({stages}(), {literal(plan)})"
+    return f"FROM query(_maxent_staged({stages}(), {literal(plan)}))"

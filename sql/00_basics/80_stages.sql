@@ -65,16 +65,15 @@ printf(CASE stage['kind']
     ELSE '%1$s AS MATERIALIZED (WITH %1$s_rows AS (%2$s) FROM _maxent_streamed(''%1$s_rows''))'
 END, stage['name'], stage['query']);
 
--- Runs the stages as CTEs, and gives the rows of the last.
-CREATE OR REPLACE MACRO _maxent_staged(stages, plan) AS TABLE
-FROM query(list_transform(list_transform(
-    [plan], lambda _maxent_plan: _maxent_planned(stages, _maxent_plan)
-), lambda _maxent_all: concat(
-    'WITH ' || list_aggregate(
+-- A query that runs the stages as CTEs, and gives the rows of the last.
+CREATE OR REPLACE MACRO _maxent_staged(stages, plan) AS
+list_transform(
+    list_transform([plan], lambda _maxent_plan: _maxent_planned(stages, _maxent_plan)),
+    lambda _maxent_all: concat('WITH ' || list_aggregate(
         list_transform(_maxent_all[:-2], lambda _maxent_one: _maxent_as_cte(_maxent_one)),
         'string_agg', ', '
-    ), ' ', _maxent_all[-1]['query']
-))[1]);
+    ), ' ', _maxent_all[-1]['query'])
+)[1];
 
 CREATE OR REPLACE MACRO _maxent_union(one_table, other_table) AS TABLE
 FROM query_table(one_table)

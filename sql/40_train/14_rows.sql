@@ -181,7 +181,7 @@ WITH _maxent_whole_input AS (
     FROM query(_maxent_input_query(docs, options, settings_table, _maxent_plan_for(options)))
 )
 
-FROM _maxent_every_row('_maxent_whole_input', settings_table, _maxent_plan_for(options));
+FROM _maxent_every_row('_maxent_whole_input', settings_table, 'fields');
 
 -- Takes training's rows. Gives a model's `document` rows, by which it knows the rows that it learnt
 -- from: the row's hash as `value`, its `documents`, and the sum of a hash of their labels as

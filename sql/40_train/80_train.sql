@@ -200,7 +200,7 @@ _maxent_source AS NOT MATERIALIZED (
     FROM query(_maxent_source_query(docs, options, '_maxent_settings', _maxent_plan_for(options)))
 )
 
-FROM _maxent_staged(_maxent_training_stages(), _maxent_plan_for(options));
+FROM query(_maxent_staged(_maxent_training_stages(), _maxent_plan_for(options)));
 
 CREATE OR REPLACE MACRO maxent_train(
     docs, text_column := 'text', label_column := 'label', group_column := null,

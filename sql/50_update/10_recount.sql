@@ -358,7 +358,7 @@ _maxent_choice AS MATERIALIZED (
     FROM _maxent_kept_choice(model_table, '_maxent_matched', '_maxent_labels', settings_table)
 )
 
-FROM _maxent_staged(
+FROM query(_maxent_staged(
     list_concat(_maxent_totalling_stages(), _maxent_writing_stages()),
     'updates fixed fields vector extras selects'
-);
+));

@@ -100,9 +100,7 @@ WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, options['label_c
 
 _maxent_grouped AS (FROM _maxent_with_groups('_maxent_with_labels', options['group_column']))
 
-FROM _maxent_as_training_rows(
-    '_maxent_grouped', settings_table, plan := _maxent_plan_for(options)
-);
+FROM _maxent_as_training_rows('_maxent_grouped', settings_table);
 
 -- Gives the user's rows with `_maxent_place`, `_maxent_fold` and `_maxent_left_out_of`, for Python.
 CREATE OR REPLACE MACRO _maxent_with_folds(docs, folds, options, settings_table) AS TABLE

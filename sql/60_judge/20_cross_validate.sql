@@ -79,13 +79,13 @@ WITH _maxent_settings AS NOT MATERIALIZED (FROM query_table(settings_table)),
 
 _maxent_source AS NOT MATERIALIZED (FROM query_table('_maxent_all_rows'))
 
-FROM _maxent_staged(list_concat(
+FROM query(_maxent_staged(list_concat(
     _maxent_reading_stages(), _maxent_counting_stages(), _maxent_totalling_stages(),
     _maxent_tuning_stages(), [_maxent_stage(
         'answers', '_maxent_validated_answers',
         ['scores', 'facts', 'sizes', 'labels', 'choice', 'fitting']
     )]
-), plan || ' validates tunes others');
+), plan || ' validates tunes others'));
 
 -- Takes training's rows, and gives their model.
 CREATE OR REPLACE MACRO _maxent_model_of(row_table, keywords, settings_table, plan) AS TABLE
@@ -97,7 +97,7 @@ _maxent_source AS NOT MATERIALIZED (
     ))
 )
 
-FROM _maxent_staged(_maxent_training_stages(), plan);
+FROM query(_maxent_staged(_maxent_training_stages(), plan));
 
 -- Takes a keyed table, its training rows and _maxent_folds. Gives _maxent_chosen_labels for the
 -- fold whose `number` is in `turn_table`, by a model that is trained on the rows that the fold may

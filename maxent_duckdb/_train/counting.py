@@ -73,7 +73,7 @@ def counted_on(
 def _pieces(con: duckdb.DuckDBPyConnection, query: str, size: int) -> Iterator[pa.Table]:
     batches: list[pa.RecordBatch] = []
     held = 0
-    for batch in con.sql(query).to_arrow_reader(_BATCH_ROWS):
+    for batch in con.sql(query).arrow(_BATCH_ROWS):
         batches.append(batch)
         held += batch.nbytes
         if held >= size:

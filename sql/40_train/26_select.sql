@@ -2,15 +2,15 @@
 
 -- A number waits for its bin. What only one row has is that row's secret, and tells little, so a
 -- code gets no weight, nor in a large corpus does a word or a phrase. But a row that comes ten
--- times is a standing text, such as a line on a bank statement, and keeps its words.
+-- times is a standing text, such as a line on a bank statement, and keeps its words and its
+-- categories.
 CREATE OR REPLACE MACRO _maxent_may_have_weight(feature_key, documents, signatures, rule) AS
 CASE
     WHEN prefix(feature_key, chr(31) || 'vector') THEN true
     WHEN _maxent_is_number(feature_key) OR documents < rule.min_count THEN false
     WHEN NOT (rule.hides_codes AND _maxent_is_one_row(documents, signatures)) THEN true
-    WHEN
-        rule.hides_words AND _maxent_is_text(feature_key)
-        AND (documents < 10 OR contains(feature_key, ' ')) THEN false
+    WHEN NOT _maxent_is_text(feature_key) THEN documents >= 10 OR NOT _maxent_is_code(feature_key)
+    WHEN rule.hides_words AND (documents < 10 OR contains(feature_key, ' ')) THEN false
     ELSE NOT _maxent_is_code(feature_key)
 END;
 

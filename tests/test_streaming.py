@@ -69,6 +69,23 @@ def cluster(monkeypatch, small_pieces):
         yield "an address"
 
 
+def test_rows_outside_the_sample_still_count_as_seen(con, bounded):
+    store(con, "settings", "_maxent_settings_for('model', 'docs', null)")
+    create(con, "few", ROWS[:40])
+    store(con, "live", "maxent_train('few')")
+    for rows, truth in ((ROWS[2000:3000], 1000), (ROWS[2500:3500], 500), (ROWS[3000:], 0)):
+        create(con, "asked", rows)
+        store(con, "keyed", "_maxent_keyed('asked', 'settings')")
+        [(seen, is_exact)] = fetch(con, "FROM _maxent_seen_count('model', 'keyed', 'settings')")
+        assert seen == pytest.approx(truth, rel=0.3)
+        assert not is_exact
+        for leaves_out in (False, True) if truth else ():
+            compared = call("_maxent_challenge", "live", "model", "asked", None, None, leaves_out)
+            with refused("about .* training rows"):
+                fetch(con, f"FROM {compared}")
+    assert scalar(con, "SELECT documents FROM maxent_challenge('live', 'model', 'asked')") == 1000
+
+
 def test_every_word_and_each_kept_phrase_is_counted_in_every_row(con, bounded):
     expected = Counter()
     for text, _ in ROWS[:3000]:

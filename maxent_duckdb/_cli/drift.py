@@ -62,7 +62,7 @@ def drift(
         with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
             periods = call("maxent_drift", opened.rows, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
-        verdict = _verdict(con, reference, seen_rows(opened, docs))
+        verdict = _verdict(con, reference, seen_rows(opened, docs).rows)
         emit(con.sql("FROM _maxent_result"), format, output)
         say(verdict)
 

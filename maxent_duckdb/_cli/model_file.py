@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -91,20 +91,28 @@ def _warn_of_unknown_labels(model: "Model", table: str, column: str) -> None:
         )
 
 
-def seen_rows(model: "Model", docs: "Documents") -> int:
-    """How many of the rows the model lists among those that it was trained on."""
+class Seen(NamedTuple):
+    """How many rows a model was trained on. One that lists a sample of them gives an estimate."""
+
+    rows: int
+    is_exact: bool
+
+    def __str__(self) -> str:
+        return f"{'about ' * (not self.is_exact)}{self.rows:,} of these rows"
+
+
+def seen_rows(model: "Model", docs: "Documents") -> Seen:
     from .._core.quoting import call
 
-    [(seen,)] = model.con.execute(f"""
+    [seen] = model.con.execute(f"""
         WITH
             _maxent_settings AS MATERIALIZED (
                 FROM {call("_maxent_settings_for", model.rows, docs.table, docs.text_columns)}
             ),
             _maxent_input AS (FROM {call("_maxent_keyed", docs.table, "_maxent_settings")})
-        SELECT count(*)
-        FROM {call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_settings")}
+        FROM {call("_maxent_seen_count", model.rows, "_maxent_input", "_maxent_settings")}
     """).fetchall()
-    return int(seen)
+    return Seen(*seen)
 
 
 def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, judged: int) -> None:
@@ -112,12 +120,11 @@ def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, ju
     from .._core.quoting import call
     from .._score.model import SEEN_SHARE_TO_WARN
 
-    rows = call("_maxent_model_rows", model.rows)
+    seen = seen_rows(model, docs)
+    if seen.rows >= SEEN_SHARE_TO_WARN * judged:
+        say(f"Warning: the model was trained on {seen}; judge it on others.")
     # A model that lists its rows needs no guess. Held-out rows may just have been the hard ones.
-    if model.con.sql(f"FROM {rows} WHERE kind = 'document' LIMIT 1").fetchall():
-        if (seen := seen_rows(model, docs)) >= SEEN_SHARE_TO_WARN * judged:
-            say(f"Warning: the model was trained on {seen:,} of these rows; judge it on others.")
-    elif held_out := float(model.stored.get("held_out_accuracy", 0)):
+    elif not seen.is_exact and (held_out := float(model.stored.get("held_out_accuracy", 0))):
         is_too_good = call("_maxent_is_too_good", accuracy * judged, judged, held_out)
         if model.con.execute(f"SELECT {is_too_good}").fetchall()[0][0]:
             say(

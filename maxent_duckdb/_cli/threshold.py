@@ -47,9 +47,9 @@ def threshold(
         with working("Scoring"):
             con.execute(f"CREATE TEMP TABLE _maxent_scored_sample AS FROM {scored}")
         rows = len(con.table("_maxent_scored_sample"))
-        if (seen := seen_rows(opened, docs)) > SEEN_SHARE_TO_WARN * rows:
+        if (seen := seen_rows(opened, docs)).rows > SEEN_SHARE_TO_WARN * rows:
             raise MaxentError(
-                f"{model} was trained on {seen:,} of these rows, so they prove nothing; "
+                f"{model} was trained on {seen}, so they prove nothing; "
                 "give labelled rows that it has not seen."
             )
         goal = {"min_precision": min_precision, "label_column": docs.label_column}

@@ -96,7 +96,7 @@ def _make_tables(con: DuckDBPyConnection, model: Model, texts: list[str]) -> Non
 
 def _overlap(con: DuckDBPyConnection, model: Model, info: Row) -> Row:
     """How many of the rows were `seen` in training. Older and compact models cannot say."""
-    seen = call("_maxent_seen_rows", model.rows, "_maxent_input", "_maxent_page_settings")
+    seen = call("_maxent_seen_count", model.rows, "_maxent_input", "_maxent_page_settings")
     held_out = literal(info["held_out_accuracy"] or None)
     query = f"""
         WITH _maxent_input AS (
@@ -110,7 +110,7 @@ def _overlap(con: DuckDBPyConnection, model: Model, info: Row) -> Row:
             seen, is_known, seen >= {SEEN_SHARE_TO_WARN} * documents AS is_large,
             NOT is_known AND _maxent_is_too_good(accuracy * documents, documents, {held_out})
                 AS is_suspect
-        FROM _maxent_headline, listed, (SELECT count(*) AS seen FROM {seen})
+        FROM _maxent_headline, listed, {seen}
     """
     return records(con, query)[0]
 

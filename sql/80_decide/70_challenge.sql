@@ -20,14 +20,37 @@ WHERE _maxent_row_key::VARCHAR IN (
     SELECT value FROM _maxent_model_rows(model) WHERE kind = 'document'
 );
 
--- A model that lists no documents gives its training rows away all the same: they show as surely
+-- The share of its training rows that a model lists: all, none, or a bounded model's sample.
+CREATE OR REPLACE MACRO _maxent_listed_share(model) AS (
+    SELECT CASE
+        WHEN count(*) = 0 THEN 0
+        WHEN _maxent_setting_of(model, 'bounded') IS null THEN 1
+        ELSE least(1, sum(documents) / _maxent_setting_of(model, 'documents')::DOUBLE)
+    END
+    FROM _maxent_model_rows(model)
+    WHERE kind = 'document'
+);
+
+-- How many of the `given` rows a model was trained on. Its sample was drawn by lot, so each
+-- `listed` row stands for as many as the sample left out.
+CREATE OR REPLACE MACRO _maxent_likely_seen(listed, given, listed_share) AS
+least(given, coalesce(round(listed / nullif(listed_share, 0)), 0))::BIGINT;
+
+-- Takes a keyed table, and gives how many of its rows were `seen`, and whether that `is_exact`.
+CREATE OR REPLACE MACRO _maxent_seen_count(model, input_table, settings_table) AS TABLE
+SELECT _maxent_likely_seen(listed, given, listed_share) AS seen, listed_share = 1 AS is_exact
+FROM (SELECT count(*) AS listed FROM _maxent_seen_rows(model, input_table, settings_table))
+CROSS JOIN (SELECT count(*) AS given FROM query_table(input_table))
+CROSS JOIN (SELECT _maxent_listed_share(model) AS listed_share);
+
+-- A model that does not list them gives its training rows away all the same: they show as surely
 -- less than half the mistakes that held-out rows had.
 CREATE OR REPLACE MACRO _maxent_is_too_good(rights, documents, held_out_accuracy) AS
 1 - _maxent_wilson(rights, documents, -1.96e0) < (1 - held_out_accuracy) / 2;
 
 -- Takes the user's rows with `_maxent_line`. Gives each labelled one with its `_maxent_keys`,
--- whether the model `is_right` as maxent_evaluate counts it, and whether it `was_seen` in training,
--- or the whole table `is_suspect`.
+-- whether the model `is_right` as maxent_evaluate counts it, and whether it `was_seen` in training.
+-- Of the whole table it gives how many rows were `likely_seen`, and whether it `is_suspect`.
 CREATE OR REPLACE MACRO _maxent_rights(model, row_table, text_column, label_column) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -51,19 +74,26 @@ _maxent_verdicts AS MATERIALIZED (
 ),
 
 _maxent_suspicion AS (
-    SELECT CASE WHEN NOT EXISTS (FROM _maxent_model WHERE kind = 'document')
-        THEN _maxent_is_too_good(
-        count(*) FILTER (is_right), count(*),
-        try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)
-    ) END AS is_suspect
+    SELECT
+        _maxent_listed_share(model) AS listed_share,
+        _maxent_is_too_good(
+            count(*) FILTER (is_right), count(*),
+            try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)
+        ) AS is_too_good
+    FROM _maxent_verdicts
+),
+
+_maxent_recognised AS (
+    SELECT *, id IN (FROM _maxent_seen_rows(model, '_maxent_input', '_maxent_settings')) AS was_seen
     FROM _maxent_verdicts
 )
 
 SELECT
-    id, _maxent_keys, is_right,
-    id IN (FROM _maxent_seen_rows(model, '_maxent_input', '_maxent_settings')) AS was_seen,
-    is_suspect IS true AS is_suspect
-FROM _maxent_verdicts
+    id, _maxent_keys, is_right, was_seen,
+    _maxent_likely_seen(count(*) FILTER (was_seen) OVER (), count(*) OVER (), listed_share)
+        AS likely_seen,
+    listed_share < 1 AND is_too_good IS true AS is_suspect
+FROM _maxent_recognised
 INNER JOIN _maxent_input ON id = _maxent_id
 CROSS JOIN _maxent_suspicion;
 
@@ -80,6 +110,7 @@ _maxent_compared AS MATERIALIZED (
     SELECT
         _maxent_ours._maxent_keys, _maxent_ours.is_right AS ours, _maxent_theirs.is_right AS theirs,
         _maxent_ours.was_seen OR _maxent_theirs.was_seen AS was_seen,
+        greatest(_maxent_ours.likely_seen, _maxent_theirs.likely_seen) AS likely_seen,
         _maxent_theirs.is_suspect
     FROM _maxent_rights(model, '_maxent_docs', text_column, label_column) AS _maxent_ours
     INNER JOIN _maxent_rights(
@@ -97,7 +128,9 @@ _maxent_tallied AS (
 ),
 
 _maxent_familiar AS (
-    SELECT count(*) AS given, count(*) FILTER (was_seen) AS seen, bool_or(is_suspect) AS is_suspect
+    SELECT
+        count(*) AS given, count(*) FILTER (was_seen) AS listed,
+        greatest(listed, max(likely_seen)) AS seen, bool_or(is_suspect) AS is_suspect
     FROM _maxent_compared
 ),
 
@@ -125,9 +158,10 @@ CROSS JOIN _maxent_familiar
 CROSS JOIN _maxent_overlap
 WHERE CASE
     WHEN given = 0 THEN _maxent_fail('there is no row with a label to compare them on.')
-    WHEN 4 * seen > given AND (NOT leaves_out OR documents < 100)
+    -- A row that a bounded model does not list cannot be left out.
+    WHEN 4 * seen > given AND (NOT leaves_out OR documents < 100 OR seen > listed)
         THEN _maxent_fail(concat(
-            seen, ' of these ', given,
+            CASE WHEN seen > listed THEN 'about ' END, seen, ' of these ', given,
             ' rows are among a model''s training rows, which it knows by ',
             'heart; give rows that neither model was trained on.'
         ))

@@ -61,9 +61,9 @@ def counted_on(
     with connect(f"{resources(con)[0] // 2}B") as adder:
         done = 0
         for piece_rows, answer in pipelined(engine, started()):
-            progress("Counting on the cluster", min(done / rows, 1))
             _add(adder, answer())
             done += piece_rows
+            progress("Counting on the cluster", min(done / rows, 1))
         pairs = adder.sql("FROM pairs").to_arrow_table()
     scratch.table(f"FROM {scratch.arrow(pairs)}", "_maxent_pairs")
     progress("Tuning", None)

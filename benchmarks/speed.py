@@ -52,7 +52,7 @@ def steady(function: Callable[[Path, Path], None], docs: Path, model: Path, most
 
 
 def is_entered(row: dict, given: argparse.Namespace) -> bool:
-    is_wanted_work = row["work"].startswith("Score") or not given.scoring_only
+    is_wanted_work = f"{row['work']}: {row['contender']}".startswith(tuple(given.only))
     return is_wanted_work and row["corpus"] in given.names and row["size"] in given.sizes
 
 
@@ -72,17 +72,18 @@ def race(given: argparse.Namespace, scratch: Path) -> list[dict]:
     from ours import train_compact
 
     results, smallest = earlier_results(given), min(given.sizes)
+    scores = any(not start.startswith("Train") for start in given.only)
     for corpus in given.names:
         last: dict[tuple[str, str], dict] = {}
         for size in sorted(given.sizes):
             docs = scratch / "docs.parquet"
             grow(given.corpora / f"{corpus}.parquet", size, docs)
-            if size == smallest:
+            if size == smallest and scores:
                 measure(train_compact, docs, scratch / "compact")
             for work, name, function, model in races():
                 row = {"corpus": corpus, "size": size, "work": work, "contender": name}
                 if not is_entered(row, given):
-                    if (work, size) == ("Train, bigrams", smallest):  # Scoring needs its model.
+                    if scores and (work, size) == ("Train, bigrams", smallest):  # For its model.
                         measure(function, docs, scratch / model)
                     continue
                 is_ours = name.startswith(("Ours", "Floor", "maxent"))
@@ -106,7 +107,9 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--names", nargs="*", default=CORPORA, help="leave empty to only plot")
     parser.add_argument("--sizes", nargs="+", type=int, default=[20, 100], help="in MB")
-    parser.add_argument("--scoring-only", action="store_true", help="do not time training")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="how rows start, as 'Score' or 'Train, bigrams: O'"
+    )
     parser.add_argument(
         "--patience", type=float, default=3600, help="skip or stop a peer past these seconds"
     )

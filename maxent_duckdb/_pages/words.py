@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from itertools import accumulate, islice
+from unicodedata import category
 
 from icu4py.breakers import CharacterBreaker, WordBreaker
 
@@ -82,7 +83,12 @@ def as_words(features: list[str], texts: list[str]) -> list[str]:
             continue
         letters = feature.removeprefix("[start] ").removesuffix(" [end]").replace(" ", "")
         matches = islice(re.finditer(re.escape(letters), sample), _OCCURRENCES_READ)
-        words = Counter(sample[slice(*boundaries.widen(*match.span()))] for match in matches)
+        words = Counter(
+            sample[slice(*boundaries.widen(*match.span()))]
+            for match in matches
+            # With a mark on it, the last letter would be another token.
+            if category(sample[match.end() : match.end() + 1] or " ")[0] != "M"
+        )
         for word, count in words.most_common(1):
             is_new = not any(_overlap(word, earlier) for earlier in shown)
             if is_new and count >= _USUAL_SHARE * words.total():

@@ -56,7 +56,7 @@ def test_the_stored_view_serves_old_and_new_formats(con, tmp_path, monkeypatch):
 
         serves(1, saved["probabilities"])
         assert "run maxent-duckdb install on each database" in publish(new)
-        serves(3, probabilities(con, saved["texts"]))
+        serves(4, probabilities(con, saved["texts"]))
         assert "format" not in publish(folder / "0001.parquet").replace(str(folder), "")
         serves(1, saved["probabilities"])
 
@@ -65,4 +65,4 @@ def test_the_stored_view_serves_old_and_new_formats(con, tmp_path, monkeypatch):
 
     monkeypatch.setattr(versions, "_go_live", full_disk)
     before_the_switch = CliRunner().invoke(app, ["publish", str(new), str(folder)]).stderr
-    assert "this model has format 3, and the live one has 1" in before_the_switch
+    assert "this model has format 4, and the live one has 1" in before_the_switch

@@ -86,6 +86,17 @@ def test_rows_outside_the_sample_still_count_as_seen(con, bounded):
     assert scalar(con, "SELECT documents FROM maxent_challenge('live', 'model', 'asked')") == 1000
 
 
+@pytest.mark.parametrize("source", ["./parts/*/*.parquet", "docs.csv", "docs.json", "frame"])
+def test_any_source_can_be_read_in_turns(con, bounded, tmp_path, monkeypatch, source):
+    monkeypatch.chdir(tmp_path)
+    con.execute("COPY docs TO 'parts' (FORMAT parquet, PARTITION_BY label)")
+    con.execute("COPY docs TO 'docs.csv'; COPY docs TO 'docs.json'")
+    con.register("frame", con.table("docs").df())
+    store(con, "other", call("maxent_train", source))
+    con.unregister("frame")
+    assert fetch(con, COUNTS.format("other")) == fetch(con, COUNTS.format("model"))
+
+
 def test_every_word_and_each_kept_phrase_is_counted_in_every_row(con, bounded):
     expected = Counter()
     for text, _ in ROWS[:3000]:

@@ -51,6 +51,16 @@ CREATE OR REPLACE MACRO _maxent_folders_agree(path) AS (
         )
 );
 
+CREATE OR REPLACE MACRO _maxent_may_have_folders(name) AS
+_maxent_is_path(name) AND regexp_matches(lower(name), '[=*?].*[/\\].*\.parquet$');
+
+-- Gives one row, if the name is no such path or its folders agree with its files.
+CREATE OR REPLACE MACRO _maxent_checked_folders(name) AS TABLE
+FROM query(concat('SELECT true AS _maxent_agree', CASE
+    WHEN _maxent_may_have_folders(name)
+        THEN concat(' WHERE _maxent_folders_agree(', _maxent_quoted(name), ')')
+END));
+
 -- Gives the rows of a table, view or file. Before DuckDB 2.0, query_table would take the dots in a
 -- path for those of a schema.
 CREATE OR REPLACE MACRO _maxent_open(name, hive_columns) AS TABLE
@@ -62,7 +72,7 @@ FROM query(CASE
         THEN concat('FROM query_table(', _maxent_quoted(name::VARCHAR), ')')
     WHEN NOT suffix(lower(name::VARCHAR), '.parquet')
         THEN concat('FROM ', _maxent_quoted(name::VARCHAR))
-    WHEN NOT hive_columns OR NOT regexp_matches(name::VARCHAR, '[=*?].*[/\\]')
+    WHEN NOT hive_columns OR NOT _maxent_may_have_folders(name::VARCHAR)
         THEN concat(
             'FROM read_parquet(', _maxent_quoted(name::VARCHAR), ', hive_partitioning := false)'
         )

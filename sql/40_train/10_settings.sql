@@ -136,6 +136,7 @@ WITH _maxent_asked AS (
         coalesce(given['alpha'], nullif(given['form'], 'blend')) IS NOT null AS for_multinomial,
         _maxent_lowered(features.feature_columns) AS field_names
     FROM _maxent_text_settings(docs, options)
+    WHERE EXISTS (FROM _maxent_checked_folders(docs::VARCHAR))
 ),
 
 _maxent_checked AS (

@@ -66,7 +66,11 @@ WHERE fold = 0 AND label_id = 0;
 -- Takes rows with `id`, `fold` and `vector`, and each fold's _maxent_vector_counts. Gives the
 -- `score` of each `id` under each `label_id` of its fold.
 CREATE OR REPLACE MACRO _maxent_vector_scores(row_table, sum_table, count_table) AS TABLE
-SELECT id, fold, label_id, constant + list_dot_product(vector, weights) AS score
+SELECT
+    id, fold, label_id,
+    -- _maxent_vector_size refuses vectors of several lengths, and may come to it later.
+    CASE WHEN len(vector) = len(weights) THEN constant + list_dot_product(vector, weights) END
+        AS score
 FROM (
     SELECT id, fold AS own_fold, vector::DOUBLE[] AS vector
     FROM query_table(row_table)

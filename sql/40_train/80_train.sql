@@ -14,7 +14,16 @@ FROM query(_maxent_changed_for(plan, 'self_trains', '_maxent_with_self_training'
 CREATE OR REPLACE MACRO _maxent_source_query(docs, options, settings_table, plan) AS
 list_transform([plan], lambda _maxent_plan: printf(
     _maxent_if(_maxent_asks(_maxent_plan, 'streams'), '%s', 'WITH _maxent_input_rows AS (%s) %s'),
-    _maxent_input_query(docs, options, settings_table, _maxent_plan),
+    -- DuckDB crashes if a recursion reads parquet_metadata, so the settings check the folders.
+    CASE
+        WHEN _maxent_may_have_folders(docs::VARCHAR)
+            THEN concat(
+                'FROM (WITH _maxent_files AS NOT MATERIALIZED (FROM ',
+                _maxent_quoted(docs::VARCHAR), ') ',
+                _maxent_input_query('_maxent_files', options, settings_table, _maxent_plan), ')'
+            )
+        ELSE _maxent_input_query(docs, options, settings_table, _maxent_plan)
+    END,
     _maxent_call('_maxent_stored_rows', [
         '_maxent_input_rows', _maxent_as_map(options)['keywords'], settings_table, _maxent_plan
     ])

@@ -83,18 +83,18 @@ _maxent_suspicion AS (
     FROM _maxent_verdicts
 ),
 
-_maxent_recognised AS (
+_maxent_recognised AS MATERIALIZED (
     SELECT *, id IN (FROM _maxent_seen_rows(model, '_maxent_input', '_maxent_settings')) AS was_seen
     FROM _maxent_verdicts
 )
 
 SELECT
     id, _maxent_keys, is_right, was_seen,
-    _maxent_likely_seen(count(*) FILTER (was_seen) OVER (), count(*) OVER (), listed_share)
-        AS likely_seen,
+    _maxent_likely_seen(listed, given, listed_share) AS likely_seen,
     listed_share < 1 AND is_too_good IS true AS is_suspect
 FROM _maxent_recognised
 INNER JOIN _maxent_input ON id = _maxent_id
+CROSS JOIN (SELECT count(*) FILTER (was_seen) AS listed, count(*) AS given FROM _maxent_recognised)
 CROSS JOIN _maxent_suspicion;
 
 -- Gives the row of maxent_challenge, and how many rows were `left_out` because a model was trained

@@ -246,3 +246,5 @@ def test_a_folder_adds_a_column_of_documents_but_replaces_none(con, tmp_path, mo
     con.execute("COPY docs TO 'without/label=tech/mixed.parquet'")
     with refused("folder's name would replace the column label"):
         fetch(con, "FROM maxent_evaluate('model', 'without/label=tech/mixed.parquet')")
+    with refused("folder's name would replace the column label"):
+        fetch(con, "FROM maxent_train('./without/*/*.parquet')")

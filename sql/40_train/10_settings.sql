@@ -44,14 +44,14 @@ concat_ws(
     ' ',
     CASE WHEN asked['fixed'] THEN 'fixed' END,
     CASE WHEN asked['fields'] THEN 'fields extras' END,
-    CASE WHEN asked['vector'] THEN 'vector extras others' END,
+    CASE WHEN asked['vector'] THEN 'vector extras' END,
     CASE WHEN asked['selects'] THEN 'selects' END,
     CASE
         WHEN asked['self_trains'] THEN 'self_trains'
         WHEN asked['has_text'] AND NOT asked['fixed'] THEN 'streams'
     END,
     CASE
-        WHEN NOT asked['fixed'] AND asked['calibrates'] THEN 'blends tunes'
+        WHEN NOT asked['fixed'] AND NOT asked['vector'] AND asked['calibrates'] THEN 'blends tunes'
         WHEN NOT asked['fixed'] OR asked['has_more'] AND asked['calibrates']
             THEN 'blends tunes others'
         WHEN NOT asked['has_more'] AND NOT asked['is_settled'] THEN 'picks tunes others'

@@ -1,8 +1,9 @@
 -- The closed forms of the blend (docs/methods.md).
 
--- The blend's complement form: how much less of a feature there is outside the label.
+-- The blend's complement form: how much less of a feature there is outside the label. A
+-- vector's sums pass through here unused, and may be negative.
 CREATE OR REPLACE MACRO _maxent_outside(inside, everywhere) AS
-ln((everywhere + 0.1e0) / (greatest(everywhere - inside, 0) + 0.1e0));
+ln((greatest(everywhere, 0) + 0.1e0) / (greatest(everywhere - inside, 0) + 0.1e0));
 
 -- Takes rows of _maxent_with_totals, and gives them with the five forms, `score_1` to `score_5`:
 -- own, complement, selective, frequent and exclusive. What the tags' rival has counts against all.

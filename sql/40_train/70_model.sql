@@ -37,6 +37,7 @@ _maxent_scaled AS (
         _maxent_call_for(plan, 'vector', '_maxent_vector_weights', [count_table, recipe_table])
     ]))
 )
+
 FROM _maxent_body_rows('_maxent_scaled');
 
 -- Gives each `label_id` its `constant`, `unseen`, `slope`, `bias`, few examples as `mass`, and as

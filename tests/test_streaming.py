@@ -50,6 +50,7 @@ COUNTS = """SELECT setting, feature, label_id, documents, mass, unseen FROM {}
 
 def lower_budget(con, rows):
     con.execute(f"CREATE OR REPLACE TEMP MACRO _maxent_budget_rows() AS {rows}")
+    con.execute("CREATE OR REPLACE TEMP MACRO _maxent_one_turn_bytes() AS 1000")
 
 
 @pytest.fixture

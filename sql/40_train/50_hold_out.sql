@@ -40,19 +40,28 @@ _maxent_to_count AS (
 
 FROM _maxent_count_pairs('_maxent_to_count', vocabulary_table, label_table, settings_table, plan);
 
--- The same, a few labels at a time if the corpus is past the budget. DuckDB adds counts up only
--- while they all fit in memory, and otherwise spills in proportion to the corpus. Tags share their
--- rows, so they take one turn.
+-- Each turn reads the source again, so a corpus of up to this much text takes one.
+CREATE OR REPLACE MACRO _maxent_one_turn_bytes() AS 256000000;
+
+-- The same, a few labels at a time if the corpus is large. DuckDB adds counts up only while they
+-- all fit in memory, and otherwise spills in proportion to the corpus. Tags share their rows, so
+-- they take one turn.
 CREATE OR REPLACE MACRO _maxent_pairs_in_turns(
     unit_table, unsampled_table, judged_table, vocabulary_table, label_table, settings_table, plan
 ) AS TABLE
 WITH RECURSIVE _maxent_so_far AS (
     SELECT
-        0 AS turn, _maxent_if(count(*) = 0 OR bool_or(multi_label), 1, 8) AS turns, 0 AS fold,
+        0 AS turn, _maxent_if(is_large AND NOT multi_label, 8, 1) AS turns, 0 AS fold,
         null::VARCHAR AS feature, 0 AS label_id, 0::BIGINT AS documents, 0::BIGINT AS mass,
         0::BIGINT AS signatures
-    FROM query_table(vocabulary_table)
+    FROM (
+        SELECT avg(bytes) * (SELECT max(documents) FROM query_table(label_table))
+            > _maxent_one_turn_bytes() AS is_large
+        FROM query_table(unit_table)
+    )
     CROSS JOIN query_table(settings_table)
+    -- DuckDB gives a turn one thread unless the turn before it had many rows.
+    CROSS JOIN range(100000)
     UNION ALL
     (
         WITH _maxent_turn AS MATERIALIZED (

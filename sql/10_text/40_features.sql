@@ -247,14 +247,17 @@ CASE
     ELSE list_concat(words, _maxent_distinct(compounds))
 END;
 
--- Takes rows with `content`, and gives them with the `features` that count in its place. If
--- `with_repeats` holds, each is there once and `repeats` says how often it occurs.
+-- Takes rows with `content`, and gives them with the `features` that count in its place. If a
+-- row `counts_repeats`, each is there once and `repeats` says how often it occurs.
 CREATE OR REPLACE MACRO _maxent_with_counted_features(
-    row_table, settings_table, is_normalised := true, with_repeats := false
+    row_table, settings_table, is_normalised := true
 ) AS TABLE
 WITH _maxent_two_kinds AS (
     SELECT
         *,
+        -- The rows' own column, if they have one, comes before this alias.
+        false AS counts_repeats,
+        counts_repeats AS with_repeats,
         CASE WHEN NOT with_repeats THEN _maxent_distinct(tokens) END AS words,
         _maxent_compounds(tokens, _maxent_unspaced, _maxent_options) AS compounds
     FROM _maxent_with_tokens(row_table, settings_table, is_normalised)
@@ -268,7 +271,10 @@ _maxent_tallied AS (
 )
 
 SELECT
-    * EXCLUDE (tokens, words, compounds, tally, _maxent_unspaced, _maxent_options),
+    * EXCLUDE (
+        tokens, words, compounds, tally, counts_repeats, with_repeats, _maxent_unspaced,
+        _maxent_options
+    ),
     _maxent_if(
         with_repeats, map_keys(tally),
         _maxent_counted_features(tokens, words, compounds, _maxent_options)

@@ -66,12 +66,10 @@ CREATE OR REPLACE MACRO _maxent_scoring_features(input_table, settings_table) AS
 WITH _maxent_documents AS (
     SELECT
         _maxent_id AS id, _maxent_content AS content, _maxent_fields AS fields,
-        _maxent_vector AS vector, feature_values
+        _maxent_vector AS vector, feature_values,
+        _maxent_counts_repeats(feature_values) AS counts_repeats
     FROM query_table(input_table)
     CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
 )
 
-FROM _maxent_with_counted_features(
-    '_maxent_documents', settings_table, is_normalised := false,
-    with_repeats := (SELECT _maxent_counts_repeats(feature_values) FROM query_table(settings_table))
-);
+FROM _maxent_with_counted_features('_maxent_documents', settings_table, is_normalised := false);

@@ -60,8 +60,10 @@ WITH RECURSIVE _maxent_so_far AS (
         FROM query_table(unit_table)
     )
     CROSS JOIN query_table(settings_table)
-    -- DuckDB gives a turn one thread unless the turn before it had many rows.
+    -- DuckDB gives the first turn one thread unless it starts from many rows. Eight turns are there
+    -- to save memory, which more threads would take.
     CROSS JOIN range(100000)
+    WHERE range = 0 OR NOT is_large OR multi_label
     UNION ALL
     (
         WITH _maxent_turn AS MATERIALIZED (

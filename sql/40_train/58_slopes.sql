@@ -6,8 +6,19 @@ CREATE OR REPLACE MACRO _maxent_rival_ranks() AS [1, 2, 3, 6, 14, 32];
 
 CREATE OR REPLACE MACRO _maxent_rival_weights() AS [1e0, 1, 1.5, 5, 12, 24];
 
+CREATE OR REPLACE MACRO _maxent_in_tuning_folds(known_table, fact_table) AS TABLE
+FROM query_table(known_table)
+WHERE id IN (SELECT id FROM query_table(fact_table) WHERE fold <= _maxent_last_tuning_fold());
+
+-- Takes and gives _maxent_known_values. Cross-validation scores every row, and the slopes need few.
+CREATE OR REPLACE MACRO _maxent_tuning_values(known_table, fact_table, plan) AS TABLE
+FROM query(_maxent_changed_for(
+    plan, 'validates', '_maxent_in_tuning_folds', [known_table, fact_table]
+));
+
 -- Takes _maxent_held_out_scores by the usual slopes. Gives the `true_ids` and `rival_ids` of each
--- held-out `id` that shows something.
+-- held-out `id` that shows something. One that is wrong by far more than any honest odds is a
+-- freak, such as a phrase repeated a thousand times, and would outweigh all the others.
 CREATE OR REPLACE MACRO _maxent_contestants(score_table, fact_table) AS TABLE
 SELECT
     id, list(label_id) FILTER (is_true) AS true_ids,
@@ -22,7 +33,7 @@ FROM (
     WHERE known_features > 0 AND fold BETWEEN 1 AND _maxent_last_tuning_fold()
 )
 GROUP BY id
-HAVING bool_or(is_true) AND NOT bool_and(is_true);
+HAVING NOT bool_and(is_true) AND max(score) - max(score) FILTER (is_true) < 40;
 
 -- Takes part scores, and gives those of the _maxent_contestants, each with its `place`
 -- among the rivals, which is NULL for a true label.

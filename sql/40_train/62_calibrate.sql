@@ -16,6 +16,14 @@ WITH _maxent_documents AS (
     GROUP BY id
 ),
 
+-- A freak row, with many times the usual lead, is scaled down, or it alone would set the slope.
+_maxent_tamed AS (
+    SELECT *, least(1, 10 * nullif(
+        quantile_disc(lead, 0.75) OVER (PARTITION BY true), 0
+    ) / nullif(lead, 0)) AS taming
+    FROM _maxent_documents
+),
+
 _maxent_centres AS (
     SELECT
         _maxent_if(is_raw, label_id, 0) AS peers,
@@ -31,9 +39,10 @@ _maxent_centred AS MATERIALIZED (
         id, label_id, weight, multi_label, is_raw, y_centre,
         _maxent_if(multi_label, mean_x, 0) AS x_centre,
         _maxent_if(multi_label, log_odds, 0) AS usual,
-        score - _maxent_if(multi_label, coalesce(logsumexp, 0) + x_centre, best) AS x,
+        _maxent_if(multi_label, score - coalesce(logsumexp, 0) - x_centre, (score - best) * taming)
+            AS x,
         coalesce(logsumexp, 0) - y_centre AS y,
-        _maxent_if(multi_label, abs(x), lead) AS gap,
+        _maxent_if(multi_label, abs(x), lead * taming) AS gap,
         CASE
             WHEN NOT multi_label
                 THEN _maxent_if(is_true, 1 - doubt, _maxent_if(is_nearest, doubt / rivals, 0))
@@ -41,7 +50,7 @@ _maxent_centred AS MATERIALIZED (
             ELSE 1 / (all_examples - examples + 2)
         END AS target
     FROM query_table(cell_table)
-    INNER JOIN _maxent_documents USING (id)
+    INNER JOIN _maxent_tamed USING (id)
     INNER JOIN _maxent_centres ON peers = _maxent_if(is_raw, label_id, 0)
 )
 

@@ -142,8 +142,12 @@ CREATE OR REPLACE MACRO _maxent_tuning_stages() AS [
         only_for := 'others'
     ),
     _maxent_stage(
+        'tuning_values', '_maxent_tuning_values', ['known', 'facts', 'plan'], only_for := 'blends',
+        kind := 'view'
+    ),
+    _maxent_stage(
         'usual_scores', '_maxent_held_out_scores',
-        ['known', 'weights', 'others', 'entrants', 'plan'], only_for := 'blends',
+        ['tuning_values', 'weights', 'others', 'entrants', 'plan'], only_for := 'blends',
         kind := 'view'
     ),
     _maxent_stage(

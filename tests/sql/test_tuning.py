@@ -143,3 +143,14 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
     assert len(set(slopes)) == 1
     assert slopes[0] == pytest.approx(best.x[0], rel=0.02)
     assert loss(np.r_[slopes[0], biases]) == pytest.approx(best.fun, abs=1e-3)
+
+
+def test_one_row_that_repeats_a_phrase_does_not_flatten_every_probability(con):
+    rows = corpus(150, signal=0.6)
+    telling = [(f"{text} max ax", label) for text, label in rows[::3]]
+    plain = [row for row in rows if row[1] != "l00"] + telling
+    fresh = corpus(300, seed=1, signal=0.6)
+    train(con, plain)
+    usual = evaluate(con, fresh)["log_loss"]
+    train(con, [*plain, ("max ax " * 20_000, "l01")])
+    assert evaluate(con, fresh)["log_loss"] < 1.3 * usual

@@ -71,13 +71,11 @@ def cluster(monkeypatch, small_pieces):
 
 
 def test_rows_outside_the_sample_still_count_as_seen(con, bounded):
-    store(con, "settings", "_maxent_settings_for('model', 'docs', null)")
     create(con, "few", ROWS[:40])
     store(con, "live", "maxent_train('few')")
     for rows, truth in ((ROWS[2000:3000], 1000), (ROWS[2500:3500], 500), (ROWS[3000:], 0)):
         create(con, "asked", rows)
-        store(con, "keyed", "_maxent_keyed('asked', 'settings')")
-        [(seen, is_exact)] = fetch(con, "FROM _maxent_seen_count('model', 'keyed', 'settings')")
+        [(seen, is_exact, *_)] = fetch(con, "FROM _maxent_seen_in('model', 'asked', null, null)")
         assert seen == pytest.approx(truth, rel=0.3)
         assert not is_exact
         for leaves_out in (False, True) if truth else ():

@@ -108,8 +108,8 @@ def evaluate(
         with working("Scoring"):
             metrics = call("maxent_evaluate", opened.rows, docs.table, **columns)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
-        [figures] = con.sql("SELECT accuracy, documents FROM _maxent_result").fetchall()
-        warn_of_training_rows(opened, docs, *figures)
+        [(accuracy,)] = con.sql("SELECT accuracy FROM _maxent_result").fetchall()
+        warn_of_training_rows(opened, docs, accuracy)
         emit(con.sql("FROM _maxent_result"), format, output)
 
 

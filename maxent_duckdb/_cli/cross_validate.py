@@ -17,6 +17,8 @@ from .training_input import GroupColumn, Keywords, MoreSources, TimeColumn, trai
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+    from .._train.proving import Proof
+
 _HELD_OUT = "_maxent_held_out"
 
 
@@ -55,6 +57,7 @@ def cross_validate(
     """
     from .._core.quoting import call
     from .._train import cross_validation
+    from .._train.proving import Proof
 
     if min_precision is None and (per_label or thresholds):
         raise MaxentError("A threshold needs a goal; add one such as --min-precision 0.95.")
@@ -69,16 +72,14 @@ def cross_validate(
                 con, docs.table, folds, time_column=time_column, progress=progress, **given
             )
         con.register(_HELD_OUT, held_out)
-        label = {"label_column": docs.label_column}
         if min_precision is None:
-            summary = call("maxent_label_metrics", _HELD_OUT, **label)
+            metrics = call("maxent_label_metrics", _HELD_OUT, label_column=docs.label_column)
+            con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
         else:
-            goal = {"min_precision": min_precision, "per_label": per_label}
-            summary = call("maxent_threshold", _HELD_OUT, **goal, **label)
-        con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {summary}")
+            proof = Proof(_HELD_OUT, min_precision, docs.label_column, docs.text_columns)
+            con.execute(f"CREATE TEMP TABLE _maxent_result AS {proof.query(per_label)}")
+            _warn_if_out_of_reach(con, proof, per_label)
         result = con.sql("FROM _maxent_result")
-        if min_precision is not None:
-            _warn_if_out_of_reach(con, min_precision)
         if output:
             emit(con.sql(f"SELECT * {docs.without_helpers} FROM {_HELD_OUT}"), None, output)
         if thresholds:
@@ -101,12 +102,15 @@ def _check_files(source: Source, output: Path | None, thresholds: Path | None) -
         ) from None
 
 
-def _warn_if_out_of_reach(con: "DuckDBPyConnection", min_precision: float) -> None:
+def _warn_if_out_of_reach(con: "DuckDBPyConnection", proof: "Proof", per_label: bool) -> None:
     query = "SELECT count(*) - count(threshold), count(threshold) FROM _maxent_result"
     [(missed, reached)] = con.sql(query).fetchall()
     if missed:
         which = f"{missed} of {missed + reached} labels" if reached else "any label"
+        advice = (
+            "One threshold for all labels needs fewer rows." if per_label else proof.advice(con)
+        )
         say(
-            f"Warning: no threshold proves a precision of {min_precision:g} for {which}, so route "
-            "will leave those rows to a person; label more rows, or lower --min-precision."
+            f"Warning: no threshold proves a precision of {proof.min_precision:g} for {which}, so "
+            f"route will leave those rows to a person. {advice}"
         )

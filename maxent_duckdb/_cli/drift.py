@@ -7,7 +7,7 @@ import typer
 
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .model_file import ModelArgument, model_and_documents, seen_rows
+from .model_file import ModelArgument, model_and_documents
 from .options import option
 from .output import FormatOption, OutputOption, emit, say
 from .session import MemoryLimit, Threads, working
@@ -50,6 +50,7 @@ def drift(
     Example: maxent-duckdb drift model.parquet inbox.csv --period-column created_at --every month
     """
     from .._core.quoting import call
+    from .._score.seen import seen_rows
 
     with (
         connect(memory_limit, threads) as con,
@@ -62,7 +63,7 @@ def drift(
         with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
             periods = call("maxent_drift", opened.rows, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
-        verdict = _verdict(con, reference, seen_rows(opened, docs).rows)
+        verdict = _verdict(con, reference, seen_rows(opened, docs.table, docs.text_columns).rows)
         emit(con.sql("FROM _maxent_result"), format, output)
         say(verdict)
 

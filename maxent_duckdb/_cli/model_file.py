@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -91,43 +91,28 @@ def _warn_of_unknown_labels(model: "Model", table: str, column: str) -> None:
         )
 
 
-class Seen(NamedTuple):
-    """How many rows a model was trained on. One that lists a sample of them gives an estimate."""
-
-    rows: int
-    is_exact: bool
-
-    def __str__(self) -> str:
-        return f"{'about ' * (not self.is_exact)}{self.rows:,} of these rows"
-
-
-def seen_rows(model: "Model", docs: "Documents") -> Seen:
-    from .._core.quoting import call
-
-    [seen] = model.con.execute(f"""
-        WITH
-            _maxent_settings AS MATERIALIZED (
-                FROM {call("_maxent_settings_for", model.rows, docs.table, docs.text_columns)}
-            ),
-            _maxent_input AS (FROM {call("_maxent_keyed", docs.table, "_maxent_settings")})
-        FROM {call("_maxent_seen_count", model.rows, "_maxent_input", "_maxent_settings")}
-    """).fetchall()
-    return Seen(*seen)
-
-
-def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float, judged: int) -> None:
+def warn_of_training_rows(model: "Model", docs: "Documents", accuracy: float) -> None:
     """Say so if the rows that were judged are, or look like, those of training."""
-    from .._core.quoting import call
-    from .._score.model import SEEN_SHARE_TO_WARN
+    from .._score.seen import doubt_about, seen_rows
 
-    seen = seen_rows(model, docs)
-    if seen.rows >= SEEN_SHARE_TO_WARN * judged:
-        say(f"Warning: the model was trained on {seen}; judge it on others.")
-    # A model that lists its rows needs no guess. Held-out rows may just have been the hard ones.
-    elif not seen.is_exact and (held_out := float(model.stored.get("held_out_accuracy", 0))):
-        is_too_good = call("_maxent_is_too_good", accuracy * judged, judged, held_out)
-        if model.con.execute(f"SELECT {is_too_good}").fetchall()[0][0]:
-            say(
-                f"Warning: {accuracy:.1%} is far above the {held_out:.1%} of rows held out in "
-                "training. If the model was trained on these rows, judge it on others."
-            )
+    seen = seen_rows(model, judged_rows(model, docs), docs.text_columns, accuracy)
+    if doubt := doubt_about(model, seen):
+        say(f"Warning: the model {doubt}; judge it on others.")
+
+
+def judged_rows(model: "Model", docs: "Documents") -> str:
+    """The name of a view of the rows that have a label."""
+    from .._core.quoting import identifier
+
+    labelled = f"FROM {docs.table} WHERE {identifier(str(docs.label_column))} IS NOT null"
+    model.con.execute(f"CREATE OR REPLACE TEMP VIEW _maxent_judged_docs AS {labelled}")
+    return "_maxent_judged_docs"
+
+
+def refuse_to_lose_counts_of(con: "DuckDBPyConnection", output: Path, new_rows: str) -> None:
+    """A model that can be updated is never replaced by one that cannot."""
+    from .._score.model import rows_of
+    from .._train.compacting import has_counts, refuse_to_lose_counts
+
+    if output.is_file() and output.stat().st_size and not has_counts(con, new_rows):
+        refuse_to_lose_counts(con, rows_of(output), str(output))

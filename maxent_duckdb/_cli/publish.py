@@ -94,13 +94,14 @@ def _challenge(new: "Model", live: "Model", docs: "Documents", is_text_named: bo
     )
     try:
         with working("Checking"), user_errors():
-            [(rows, live_accuracy, accuracy, low, high, left_out)] = new.con.execute(
-                f"FROM {compared}"
-            ).fetchall()
+            [result] = new.con.execute(f"FROM {compared}").fetchall()
     except MaxentError as error:
         raise MaxentError(f"Not published: {error}") from error
+    rows, live_accuracy, accuracy, low, high, left_out, unanswerable = result
     if left_out:
         say(f"Left out {left_out:,} rows that this model was trained on.")
+    if unanswerable:
+        say(f"Left out {unanswerable:,} rows with a label that the live model lacks.")
     verdict = (
         f"on {rows:,} rows this model is {accuracy:.1%} right and the live one {live_accuracy:.1%}"
         f" (a gain of {100 * low:+.1f} to {100 * high:+.1f} points)"

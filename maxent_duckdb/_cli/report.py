@@ -70,8 +70,8 @@ def report(
                 draw_report(found, page, model.absolute().name, page_title(source), command)
         # The page is in place before anything prints, so a closed pipe cannot cost it.
         unfinished.close()
-        [figures] = con.sql("SELECT accuracy, documents FROM _maxent_headline").fetchall()
-        warn_of_training_rows(opened, docs, *figures)
+        [(accuracy,)] = con.sql("SELECT accuracy FROM _maxent_headline").fetchall()
+        warn_of_training_rows(opened, docs, accuracy)
         if format is Format.table:
             emit(con.sql("FROM _maxent_headline"), format)
         emit(con.sql("FROM _maxent_label_results"), format)

@@ -35,7 +35,9 @@ def find_floors(con: DuckDBPyConnection, multi_label: bool) -> Floors:
         if multi_label
         else "FROM _maxent_claims WHERE known_features > 0"
     )
-    con.execute(f"CREATE TEMP VIEW _maxent_page_claims AS {candidates}")
+    texts = "SELECT id, content AS text FROM _maxent_page_rows"
+    claims = f"FROM ({candidates}) INNER JOIN ({texts}) USING (id)"
+    con.execute(f"CREATE TEMP VIEW _maxent_page_claims AS {claims}")
     curve = f"""
         WITH steps AS (
             SELECT

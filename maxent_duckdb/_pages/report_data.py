@@ -6,7 +6,8 @@ from unicodedata import normalize
 from duckdb import DuckDBPyConnection
 
 from .._core.quoting import call, literal
-from .._score.model import SEEN_SHARE_TO_WARN, Model
+from .._score.model import Model
+from .._score.seen import seen_rows
 from .floors import find_floors, lower_floor
 from .mistakes import confident_mistakes, examples
 from .rows import Row, readable_cells, records
@@ -36,7 +37,7 @@ def gather(con: DuckDBPyConnection, model: Model, texts: list[str]) -> Row:
         "text_columns": texts,
         "other_columns": model.fields,
         "headline": headline,
-        "overlap": _overlap(con, model, info),
+        "overlap": seen_rows(model, "_maxent_labelled_rows", texts, headline["accuracy"]),
         "labels": labels,
         "weakest": _weakest(con, labels),
         "confusions": confusions,
@@ -92,27 +93,6 @@ def _make_tables(con: DuckDBPyConnection, model: Model, texts: list[str]) -> Non
         FROM (SELECT id, label, {claims} FROM _maxent_predicted)
         INNER JOIN (SELECT id, truths FROM _maxent_page_rows) USING (id);
     """)
-
-
-def _overlap(con: DuckDBPyConnection, model: Model, info: Row) -> Row:
-    """How many of the rows were `seen` in training. Older and compact models cannot say."""
-    seen = call("_maxent_seen_count", model.rows, "_maxent_input", "_maxent_page_settings")
-    held_out = literal(info["held_out_accuracy"] or None)
-    query = f"""
-        WITH _maxent_input AS (
-            FROM _maxent_keyed('_maxent_labelled_rows', '_maxent_page_settings')
-        ),
-        listed AS (
-            SELECT coalesce(sum(documents), 0) >= {info["labelled_documents"]} AS is_known
-            FROM {call("_maxent_model_rows", model.rows)} WHERE kind = 'document'
-        )
-        SELECT
-            seen, is_known, seen >= {SEEN_SHARE_TO_WARN} * documents AS is_large,
-            NOT is_known AND _maxent_is_too_good(accuracy * documents, documents, {held_out})
-                AS is_suspect
-        FROM _maxent_headline, listed, {seen}
-    """
-    return records(con, query)[0]
 
 
 def _labels(con: DuckDBPyConnection, model: Model, confusions: list[Row]) -> list[Row]:

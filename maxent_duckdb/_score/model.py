@@ -14,9 +14,6 @@ from .._core.quoting import call, exact_path
 from .._core.tables import name_of, private_name
 from .._publish.layout import live_file
 
-# Fewer training rows among those judged are the stray copies that most collections have.
-SEEN_SHARE_TO_WARN = 0.05
-
 
 @dataclass(frozen=True)
 class Model:

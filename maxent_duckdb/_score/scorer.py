@@ -27,6 +27,7 @@ class Routing:
     thresholds: list[float | None]
     usual_share: float | None
     least_share: float
+    least_features: float | None
 
 
 class Scorer:
@@ -125,7 +126,7 @@ class Scorer:
             reason = (
                 f"_maxent_reason(probability, ({literal(least)}::DOUBLE[])[label_id], "
                 f"known_features, total_features, {literal(routing.usual_share)}::DOUBLE, "
-                f"{literal(routing.least_share)})"
+                f"{literal(routing.least_share)}, {literal(routing.least_features)}::DOUBLE)"
             )
             values["routed_label"] = "CASE WHEN reason IS null THEN label END"
             steps["reasoned AS"] = f"SELECT *, {reason} AS reason\nFROM _maxent_leading"

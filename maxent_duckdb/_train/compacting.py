@@ -27,11 +27,21 @@ def compact(con: duckdb.DuckDBPyConnection, model: Any, name: str) -> duckdb.Duc
         return con.sql(f"FROM {target}")
 
 
+def has_counts(con: duckdb.DuckDBPyConnection, rows: str) -> bool:
+    """Whether a model still has all that an update needs. A published one has lost some."""
+    query = f"""
+        SELECT bool_or(kind != 'label' AND mass IS NOT null) AND NOT coalesce(
+            try_cast(max(value) FILTER (setting = 'count_rows') AS BIGINT)
+            > count(*) FILTER (kind NOT IN ('header', 'setting', 'label', 'document')),
+            false
+        ) FROM {rows}
+    """
+    return bool(con.sql(query).fetchall()[0][0])
+
+
 def refuse_to_lose_counts(con: duckdb.DuckDBPyConnection, target: str, shown_as: str) -> None:
     with suppress(duckdb.CatalogException):
-        if con.sql(
-            f"SELECT 1 FROM {target} WHERE kind != 'label' AND mass IS NOT NULL LIMIT 1"
-        ).fetchall():
+        if has_counts(con, target):
             raise MaxentError(
                 f"The counts of {shown_as} would be lost; choose another name, or remove it."
             )

@@ -15,6 +15,7 @@ from .._core.tables import Scratch
 from .cross_validation import held_out_query
 from .fitting import model_query, with_tables
 from .options import checked_names
+from .proving import Proof
 
 _FOLDS = 5
 
@@ -74,12 +75,12 @@ def trained(
         held_out = scratch.table(
             held_out_query(scratch, name, _FOLDS, local, time_column, progress)
         )
-        goal = {"min_precision": min_precision, "label_column": given["label_column"]}
-        thresholds = scratch.table(f"FROM {call('maxent_threshold', held_out, **goal)}")
+        proof = Proof(held_out, min_precision, given["label_column"], given["text_column"])
+        thresholds = scratch.table(proof.query())
         if not con.sql(f"SELECT 1 FROM {thresholds} WHERE threshold IS NOT null").fetchall():
             warnings.warn(
                 f"No threshold proves a precision of {min_precision}, so every row will be left to "
-                "a person; label more rows, or lower min_precision.",
+                f"a person. {proof.advice(con)}",
                 stacklevel=4,
             )
         model = scratch.table(model_query(scratch, name, given, progress))

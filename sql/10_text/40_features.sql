@@ -70,6 +70,12 @@ CASE
     )[1]
 END;
 
+-- The same without a model, and so with no option.
+CREATE OR REPLACE MACRO _maxent_plainly_normalised(document) AS
+_maxent_normalised(document, {
+    'own_tokens': false, 'tokeniser': 2, 'stop_words': []::VARCHAR[], 'stop_phrases': []::VARCHAR[]
+});
+
 -- Two tokens are the usual phrase, and concat is much faster than slicing.
 CREATE OR REPLACE MACRO _maxent_bigrams(token_list) AS
 list_transform(

@@ -3,6 +3,10 @@
 -- No two texts are compared. Each gives its cores, which are its set of words less any one, or less
 -- its rarest few. A family is the texts that settle on one core, so families cannot chain.
 
+-- Exact copies have the same tokens, but for ! and ?.
+CREATE OR REPLACE MACRO _maxent_copy_key_of(normalised) AS
+md5_number_lower(replace(replace(normalised, '! ', ''), '? ', ''));
+
 -- A long text is known by one word in so many. A text that is nearly long enough for the next
 -- stride is read both ways, since its copies may be.
 CREATE OR REPLACE MACRO _maxent_strides(bytes) AS

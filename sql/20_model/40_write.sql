@@ -65,6 +65,20 @@ SELECT 'setting' AS kind, entry.key AS setting, entry.value
 FROM (SELECT unnest(map_entries(stored)) AS entry FROM query_table(settings_table))
 WHERE entry.value IS NOT null;
 
+-- A warning, unless the held-out `accuracy` beats the `commonest` label's share by more than luck
+-- would on so many labelled rows, of which up to 3,000 are held out.
+CREATE OR REPLACE MACRO _maxent_chance_warning(accuracy, commonest, labelled) AS
+CASE
+    WHEN labelled >= 30
+    AND accuracy <= commonest + 2.33 * sqrt(commonest * (1 - commonest) / least(labelled, 3000))
+    AND accuracy < 1
+        THEN [printf(
+            'The model is no better than always giving the commonest label: %.0f%% right on '
+            || 'held-out rows, against %.0f%%. Check the columns that it learns from.',
+            100 * accuracy, 100 * commonest
+        )]
+END;
+
 -- Gives a whole model. `result_table` is one row of the trainer's own settings; those that are NULL
 -- get no row. `term_table` has each `label_id` with its `constant`, `unseen`, `slope`, `bias`,
 -- `mass` and `scale`. `document_table` has the `document` rows, if any.
@@ -74,14 +88,30 @@ CREATE OR REPLACE MACRO _maxent_with_head(
 WITH _maxent_sizes AS (
     SELECT
         max(documents) FILTER (label_id = 0) AS documents, max(skipped) AS skipped,
-        coalesce(max(documents) FILTER (label_id = -1), 0) AS untagged
+        coalesce(max(documents) FILTER (label_id = -1), 0) AS untagged,
+        max(documents) FILTER (label_id > 0) AS commonest
     FROM query_table(label_table)
 ),
 
+_maxent_found AS (
+    SELECT
+        format_version, _maxent_as_map(_maxent_result) AS found,
+        map_concat(stored, found) AS so_far,
+        coalesce(so_far['keywords']::BIGINT, 0) + coalesce(so_far['adopted_documents']::BIGINT, 0)
+            AS unlabelled
+    FROM query_table(result_table) AS _maxent_result
+    CROSS JOIN (SELECT format_version, stored FROM query_table(settings_table))
+),
+
 _maxent_all_settings AS MATERIALIZED (
-    SELECT format_version, map_concat(stored, _maxent_as_map(_maxent_result), _maxent_as_map({
+    SELECT format_version, map_concat(so_far, _maxent_as_map({
+        'warnings': nullif(list_concat(so_far['warnings']::VARCHAR[], CASE
+            WHEN so_far['multi_label'] = 'false' THEN _maxent_chance_warning(
+                found['held_out_accuracy']::DOUBLE, commonest / documents, documents - unlabelled
+            )
+        END), []),
         'documents': documents, 'skipped_documents': skipped, 'count_rows': count_rows,
-        'untagged_documents': CASE WHEN stored['untagged_documents'] IS NOT null THEN untagged END,
+        'untagged_documents': CASE WHEN so_far['untagged_documents'] IS NOT null THEN untagged END,
         'checksum': CASE WHEN format_version > 1 THEN checksum END,
         'rare_checksum': CASE WHEN format_version > 1 THEN rare_checksum END,
         'digest': CASE WHEN format_version > 1 THEN digest END,
@@ -90,8 +120,7 @@ _maxent_all_settings AS MATERIALIZED (
             FROM query_table(document_table)
         )
     })) AS stored
-    FROM query_table(result_table) AS _maxent_result
-    CROSS JOIN (SELECT format_version, stored FROM query_table(settings_table))
+    FROM _maxent_found
     CROSS JOIN _maxent_sizes
     CROSS JOIN _maxent_body_sums(body_table)
 ),

@@ -45,8 +45,7 @@ SELECT
     REPLACE (_maxent_if(_maxent_is_listed, _maxent_content, _maxent_tokens) AS _maxent_content),
     _maxent_row_hash(_maxent_tokens, _maxent_fields, _maxent_sketch) AS _maxent_row_key,
     CASE
-        WHEN _maxent_tokens != ' '
-            THEN md5_number_lower(replace(replace(_maxent_tokens, '! ', ''), '? ', ''))
+        WHEN _maxent_tokens != ' ' THEN _maxent_copy_key_of(_maxent_tokens)
         WHEN _maxent_sketch IS NOT null THEN md5_number_lower(_maxent_sketch)
         WHEN coalesce(contains(_maxent_fields::VARCHAR, chr(31) || 'number'), true)
             THEN _maxent_row_hash(_maxent_tokens, _maxent_fields, null)

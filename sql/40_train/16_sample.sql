@@ -176,8 +176,8 @@ CREATE OR REPLACE MACRO _maxent_no_vocabulary(settings_table) AS TABLE
 SELECT '' AS feature FROM query_table(settings_table) WHERE false;
 
 -- Takes one row of settings, and gives it with what a bounded model must store: that it is one, and
--- the share of a new row that it knows, which its counts no longer tell. The rows that were counted
--- must be those that were surveyed.
+-- the share of a new row that it knows, which its counts no longer tell. Routing also goes by the
+-- `few_features` of its shortest rows. The rows that were counted must be those that were surveyed.
 CREATE OR REPLACE MACRO _maxent_with_bound(
     settings_table, vocabulary_table, mass_table, label_table, fact_table
 ) AS TABLE
@@ -196,12 +196,14 @@ WITH _maxent_verdict AS (
 
 SELECT _maxent_setting.* REPLACE (map_concat(stored, _maxent_as_map({
     'bounded': CASE WHEN is_bounded THEN true END,
-    'known_share': CASE WHEN is_bounded THEN known_share END
+    'known_share': CASE WHEN is_bounded THEN known_share END, 'few_features': few_features
 })) AS stored)
 FROM query_table(settings_table) AS _maxent_setting
 CROSS JOIN (SELECT count(*) > 0 AS is_bounded FROM query_table(vocabulary_table))
 CROSS JOIN (
-    SELECT sum(known_features) / sum(total_features) AS known_share
+    SELECT
+        sum(known_features) / sum(total_features) AS known_share,
+        quantile_disc(total_features, 0.05) AS few_features
     FROM query_table(fact_table)
     WHERE fold > 0
 )

@@ -1,5 +1,5 @@
 -- Which rows are held out, and in which fold. A fold's model may count neither the rows that it is
--- judged on, nor their groups, nor their copies.
+-- judged on, nor their groups, nor their near copies.
 
 -- Takes and gives training's rows. One with no copy key becomes an example of its own.
 CREATE OR REPLACE MACRO _maxent_with_own_keys(row_table) AS TABLE
@@ -14,13 +14,28 @@ FROM (
     WHERE copy_key IS null
 );
 
--- Takes training's rows. Gives them with their `bytes`, and the `unit` that rows which leave
--- together share: their group, or else their copies.
-CREATE OR REPLACE MACRO _maxent_with_units(row_table, plan) AS TABLE
+-- Takes training's rows. Gives the `copy_key` and `family` of those that have a near copy.
+CREATE OR REPLACE MACRO _maxent_near_copies(row_table) AS TABLE
+FROM _maxent_families(row_table) WHERE family != copy_key;
+
+CREATE OR REPLACE MACRO _maxent_no_near_copies(row_table) AS TABLE
+SELECT 0::UBIGINT AS copy_key, 0::UBIGINT AS family FROM query_table(row_table) WHERE false;
+
+-- Takes training's rows and _maxent_near_copies. Gives the rows with their `bytes`, their family as
+-- `copy_key`, and the `unit` that rows which leave together share: their group, or else that.
+CREATE OR REPLACE MACRO _maxent_with_units(row_table, family_table, plan) AS TABLE
 SELECT
-    *, coalesce(strlen(content), 0) AS bytes,
-    coalesce(md5_number_lower(group_key), copy_key) AS unit
-FROM query(_maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]));
+    * EXCLUDE (family) REPLACE (coalesce(family, copy_key) AS copy_key),
+    coalesce(strlen(content), 0) AS bytes,
+    coalesce(md5_number_lower(group_key), family, copy_key) AS unit
+FROM query(_maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]))
+LEFT JOIN _maxent_hashed(family_table) USING (copy_key);
+
+-- The same in one step.
+CREATE OR REPLACE MACRO _maxent_units_of(row_table) AS TABLE
+WITH _maxent_kin AS MATERIALIZED (FROM _maxent_near_copies(row_table))
+
+FROM _maxent_with_units(row_table, '_maxent_kin', 'fields');
 
 -- Takes rows with `unit` and `label_keys`, and gives each `unit` a `fold`. Units are dealt like
 -- cards, label by label, so that small labels spread out. The rarest label goes first, and their

@@ -12,11 +12,12 @@ SELECT * EXCLUDE (folds, left_out_of), CASE
 END AS folds
 FROM _maxent_with_exclusions(unit_table, judged_table);
 
--- Takes _maxent_unsampled, and gives it as _maxent_with_units.
+-- Takes _maxent_unsampled, and gives it as training's rows with their `unit`. Near copies are
+-- looked for in the sample alone.
 CREATE OR REPLACE MACRO _maxent_passing_rows(input_table, settings_table, plan) AS TABLE
 WITH _maxent_passing AS (FROM _maxent_as_training_rows(input_table, settings_table, plan := plan))
 
-FROM _maxent_with_units('_maxent_passing', '');
+SELECT *, coalesce(md5_number_lower(group_key), copy_key) AS unit FROM _maxent_passing;
 
 -- Gives the pairs of all the rows, in the sample and outside it, and of those that each fold leaves
 -- out.

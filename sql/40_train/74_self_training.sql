@@ -380,7 +380,7 @@ _maxent_rows AS MATERIALIZED (
 _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary('_maxent_rows')),
 
 _maxent_units AS MATERIALIZED (
-    SELECT * EXCLUDE (content, fields, vector) FROM _maxent_with_units('_maxent_rows', 'fields')
+    SELECT * EXCLUDE (content, fields, vector) FROM _maxent_units_of('_maxent_rows')
 ),
 
 _maxent_labelled AS MATERIALIZED (FROM _maxent_distinct_rows('_maxent_units')),
@@ -391,16 +391,16 @@ _maxent_judged AS MATERIALIZED (
     INNER JOIN _maxent_labels ON label_keys[1] = _maxent_key(label)
 ),
 
+-- One row stands for its near copies, or a template would outweigh all that people wrote.
 _maxent_unlabelled AS (
     SELECT
-        row_key, row_key AS unit, min(id) AS id, min(bytes) AS bytes,
-        NOT bool_or(id IN (SELECT id FROM _maxent_holders)) AS priority
+        row_key, row_key AS unit, id, bytes, id NOT IN (SELECT id FROM _maxent_holders) AS priority
     FROM _maxent_units
     WHERE label_keys IS null AND id IN (
         SELECT id FROM _maxent_rows
         WHERE origin = 'given' AND given_keys IS null
     ) AND copy_key NOT IN (SELECT copy_key FROM _maxent_labelled)
-    GROUP BY row_key
+    QUALIFY row_number() OVER (PARTITION BY copy_key ORDER BY priority ASC, row_key ASC, id ASC) = 1
 ),
 
 _maxent_pool_budget AS (

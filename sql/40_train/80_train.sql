@@ -40,7 +40,9 @@ CREATE OR REPLACE MACRO _maxent_reading_stages() AS [
     _maxent_stage('rows', 'query_table', ['source'], not_for := 'streams'),
     _maxent_stage('labels', '_maxent_surveyed_labels', ['rows', 'survey'], only_for := 'streams'),
     _maxent_stage('labels', '_maxent_label_dictionary', ['rows'], not_for := 'streams'),
-    _maxent_stage('units', '_maxent_with_units', ['rows', 'plan'], kind := 'view'),
+    _maxent_stage('families', '_maxent_near_copies', ['rows'], only_for := 'tunes'),
+    _maxent_stage('families', '_maxent_no_near_copies', ['rows'], not_for := 'tunes'),
+    _maxent_stage('units', '_maxent_with_units', ['rows', 'families', 'plan'], kind := 'view'),
     _maxent_stage(
         'judged', '_maxent_tuning_rows', ['units', 'labels', 'plan'], only_for := 'tunes',
         not_for := 'validates'

@@ -43,7 +43,7 @@ CROSS JOIN (SELECT features, cuts, subwords FROM query_table(settings_table)) AS
 CREATE OR REPLACE MACRO _maxent_solver_folds(row_table, folds) AS TABLE
 WITH _maxent_units AS MATERIALIZED (
     SELECT id, row_key, signature, copy_key, unit, label_keys
-    FROM _maxent_with_units(row_table, 'fields')
+    FROM _maxent_units_of(row_table)
 ),
 
 _maxent_dealt AS MATERIALIZED (
@@ -57,7 +57,7 @@ FROM _maxent_with_exclusions('_maxent_dealt', '_maxent_dealt');
 CREATE OR REPLACE MACRO _maxent_solver_calibration(
     cell_table, row_table, label_table, settings_table
 ) AS TABLE
-WITH _maxent_units AS (FROM _maxent_with_units(row_table, 'fields')),
+WITH _maxent_units AS (FROM _maxent_units_of(row_table)),
 
 _maxent_evidence AS MATERIALIZED (FROM _maxent_examples('_maxent_units', label_table)),
 

@@ -11,7 +11,8 @@ map_concat(stored, _maxent_as_map({'thresholds': null, 'held_out_accuracy': null
 -- know its form.
 CREATE OR REPLACE MACRO _maxent_counted_settings(settings_table, model_name) AS TABLE
 SELECT
-    * EXCLUDE (subwords, cuts, competition, cut) REPLACE (_maxent_unproved(stored) AS stored),
+    * EXCLUDE (subwords, cuts, competition, cut)
+    REPLACE (map_concat(_maxent_unproved(stored), _maxent_as_map({'note_seen': null})) AS stored),
     MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
     coalesce(stored['form'] = 'blend', false) AS is_blend,
     competition IS NOT null AS compete,

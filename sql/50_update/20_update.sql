@@ -65,7 +65,25 @@ _maxent_rows AS MATERIALIZED (
     )
 ),
 
-_maxent_found_labels AS MATERIALIZED (FROM _maxent_count_labels('_maxent_rows')),
+-- An adopted row was counted under a label and with a weight that only training knew.
+_maxent_adopted_rows AS (
+    SELECT count(*) AS adopted
+    FROM _maxent_rows
+    WHERE sign < 0 AND row_key::VARCHAR IN (
+        SELECT value FROM _maxent_model WHERE kind = 'document' AND setting = 'adopted'
+    )
+),
+
+_maxent_found_labels AS MATERIALIZED (
+    FROM _maxent_count_labels('_maxent_rows')
+    WHERE (
+        SELECT _maxent_require(adopted = 0, concat(
+            'self-training adopted ', adopted, ' of these rows, and they have shaped the labels ',
+            'of others; train again without them.'
+        ))
+        FROM _maxent_adopted_rows
+    )
+),
 
 _maxent_strangers AS (
     SELECT list(concat('''', label, '''') ORDER BY label_id ASC) AS names
@@ -117,6 +135,9 @@ CREATE OR REPLACE MACRO maxent_forget(
 ) AS TABLE
 FROM _maxent_with_documents(model, docs, text_column, label_column, -1, true);
 
+CREATE OR REPLACE MACRO _maxent_added_settings(ours, theirs, name) AS
+list_sum([ours[name]::BIGINT, theirs[name]::BIGINT]);
+
 CREATE OR REPLACE MACRO maxent_merge(model, other) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -148,6 +169,8 @@ _maxent_settings AS MATERIALIZED (
         theirs['bounded'] IS NOT null AS theirs_bounded,
         map_concat(stored, _maxent_as_map({
             'bounded': coalesce(ours['bounded'], theirs['bounded']),
+            'keywords': _maxent_added_settings(ours, theirs, 'keywords'),
+            'adopted_documents': _maxent_added_settings(ours, theirs, 'adopted_documents'),
             'known_share': least(ours['known_share']::DOUBLE, theirs['known_share']::DOUBLE)
         })) AS stored
     )

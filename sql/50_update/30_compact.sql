@@ -30,6 +30,7 @@ _maxent_labels AS MATERIALIZED (FROM _maxent_stored_labels('_maxent_model', '_ma
 _maxent_result AS MATERIALIZED (
     SELECT
         true AS compact, (FROM _maxent_usual_known_share(model)) AS known_share,
+        coalesce((FROM _maxent_sketch_of(model)), stored['note_seen']) AS note_seen,
         CASE
             WHEN feature_values = 'unit' AND NOT is_delicate
                 THEN 2 ** floor(-9 - log2(greatest(steepest / 2, 1)))
@@ -62,7 +63,7 @@ FROM _maxent_with_head(
 );
 
 -- Gives the rows that publishing serves: those that scoring needs, with the same fingerprint. What
--- routing needs of the others goes into a note.
+-- routing and judging need of the others goes into notes.
 CREATE OR REPLACE MACRO _maxent_served_rows(model) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model))
 
@@ -72,4 +73,8 @@ SELECT 'setting' AS kind, 'note_known_share' AS setting, usual_share::VARCHAR AS
 FROM _maxent_usual_known_share(model)
 WHERE
     usual_share IS NOT null AND EXISTS (FROM _maxent_model WHERE kind = 'rare')
-    AND _maxent_setting_of(model, 'note_known_share') IS null;
+    AND _maxent_setting_of(model, 'note_known_share') IS null
+UNION ALL BY NAME
+SELECT 'setting' AS kind, 'note_seen' AS setting, sketch AS value
+FROM _maxent_sketch_of(model)
+WHERE sketch IS NOT null;

@@ -58,6 +58,14 @@ WITH _maxent_labelled_rows AS (
 SELECT _maxent_label AS truth, _maxent_value AS prediction
 FROM _maxent_with_value('_maxent_labelled_rows', ['predicted_label', 'predicted_labels']);
 
+-- The share of those rows whose labels are all right.
+CREATE OR REPLACE MACRO _maxent_accuracy(predictions, label_column) AS TABLE
+SELECT avg((
+    _maxent_plain_keys(_maxent_label_keys(truth))
+    IS NOT DISTINCT FROM _maxent_plain_keys(_maxent_label_keys(prediction))
+)::INTEGER) AS accuracy
+FROM _maxent_outcomes(predictions, label_column);
+
 CREATE OR REPLACE MACRO maxent_label_metrics(predictions, label_column := 'label') AS TABLE
 WITH _maxent_judged AS MATERIALIZED (FROM _maxent_outcomes(predictions, label_column)),
 

@@ -54,7 +54,7 @@ SELECT id, (dense_rank() OVER (ORDER BY stretch ASC) - 1)::INTEGER AS fold FROM 
 -- prediction, and the folds whose models must leave it out, as `left_out_of`.
 CREATE OR REPLACE MACRO _maxent_folds(input_table, row_table, folds, time_column) AS TABLE
 WITH _maxent_units AS MATERIALIZED (
-    SELECT id, label_keys, copy_key, unit FROM _maxent_with_units(row_table, 'fields')
+    SELECT id, label_keys, copy_key, unit FROM _maxent_units_of(row_table)
 ),
 
 _maxent_moments AS (

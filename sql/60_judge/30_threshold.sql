@@ -1,84 +1,192 @@
--- The lowest probability at which predictions can be trusted to a given precision.
+-- The lowest probability from which predictions are proved to reach a given precision.
+--
+-- The lowest of many cuts that pass a test is often just the luckiest. So the cuts are fixed before
+-- any label is seen, and are tested in sequences from the strictest on (docs/methods.md).
 
--- Wilson's bound on a proportion: the lower one for a negative z, the upper for a positive.
-CREATE OR REPLACE MACRO _maxent_wilson(hits, trials, z) AS
-(hits + z * z / 2 + z * sqrt(hits * (1 - hits / trials) + z * z / 4)) / (trials + z * z);
+CREATE OR REPLACE MACRO _maxent_is_text_column(name, text_column) AS
+name = '_maxent_no_text' OR list_contains(
+    _maxent_if(text_column IS null, ['text'], _maxent_lowered(_maxent_names(text_column))),
+    lower(name)
+);
 
-CREATE OR REPLACE MACRO maxent_threshold(
-    predictions, min_precision := 0.95, confidence := 0.95, per_label := false,
-    label_column := 'label'
-) AS TABLE
-WITH _maxent_level AS MATERIALIZED (
-    SELECT _maxent_normal_quantile(share) AS z
-    FROM (SELECT _maxent_clip(try_cast(confidence AS DOUBLE), 0.5, 0.999999) AS share)
-    WHERE
-        _maxent_is_probability(min_precision, 'min_precision')
-        AND _maxent_require(
-            try_cast(confidence AS DOUBLE) BETWEEN 0.5 AND 0.999999,
-            concat('confidence must be from 0.5 to 0.999999, not ', confidence, '.')
-        )
-        AND (
-            SELECT _maxent_require(
-                count(*) = 0 OR count(_maxent_keys) > 0 OR (
-                    SELECT _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS null
-                    FROM _maxent_columns(predictions, true)
-                ),
-                'no row has a true label, so no threshold can be proved; label a random sample of '
-                || 'the rows first.'
-            )
-            FROM _maxent_labelled(predictions, label_column)
-        )
-),
-
-_maxent_padded AS (
-    FROM _maxent_judged_rows(predictions, label_column, ['predicted_label', 'probability'])
-    UNION ALL BY NAME
-    SELECT null::BIGINT AS known_features WHERE false
+-- Gives each prediction of the rows that have a true label: its row's `id` and `content`, the label
+-- `predicted`, whether it `is_right`, and its `probability`, or NULL if it is never routed.
+CREATE OR REPLACE MACRO _maxent_predictions_of(predictions, label_column, text_column) AS TABLE
+WITH _maxent_padded AS MATERIALIZED (
+    SELECT *, row_number() OVER () AS _maxent_id, null::VARCHAR AS _maxent_no_text
+    FROM (
+        FROM _maxent_judged_rows(predictions, label_column, ['predicted_label', 'probability'])
+        UNION ALL BY NAME
+        SELECT null::BIGINT AS known_features, null::BIGINT AS total_features WHERE false
+    )
 ),
 
 _maxent_with_labels AS (
-    SELECT * RENAME (_maxent_value AS _maxent_predicted)
+    SELECT * RENAME (_maxent_value AS _maxent_predicted), concat_ws(' ', unpack(COLUMNS(
+        lambda _maxent_name: _maxent_is_text_column(_maxent_name, text_column)
+    )::VARCHAR)) AS _maxent_words
     FROM _maxent_with_value('_maxent_padded', ['predicted_label', 'predicted_labels'])
 ),
 
--- Each label of a list is a prediction of its own.
+-- Each label of a list is a prediction of its own. Without the texts, copies show as rows that hold
+-- something unknown and got the very same answer.
 _maxent_single AS (
     SELECT
-        _maxent_keys, known_features, unnest([_maxent_predicted], recursive := true) AS predicted,
-        unnest(_maxent_spelt_labels(_maxent_value))::DOUBLE AS probability
+        _maxent_id AS id, _maxent_keys, known_features,
+        coalesce(
+            nullif(trim(_maxent_words), ''),
+            CASE WHEN known_features < total_features THEN md5(concat_ws(
+                ' ', _maxent_predicted::VARCHAR, _maxent_value::VARCHAR, known_features,
+                total_features
+            )) END
+        ) AS content,
+        unnest([_maxent_predicted], recursive := true) AS predicted,
+        unnest(_maxent_spelt_labels(_maxent_value))::DOUBLE AS chance
     FROM _maxent_with_value('_maxent_with_labels', ['probability', 'probabilities'])
-),
+)
 
--- min_probability never routes a row with no known feature, so such a row has no probability here.
-_maxent_judged AS MATERIALIZED (
-    SELECT
-        CASE WHEN per_label THEN predicted END AS scope,
-        CASE WHEN predicted IS NOT null AND coalesce(known_features, 1) != 0 THEN probability END
-            AS threshold,
-        list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(_maxent_key(predicted)))
-            AS is_right
-    FROM _maxent_single
-),
+SELECT
+    id, content, predicted,
+    CASE
+        WHEN predicted IS NOT null AND coalesce(known_features, 1) != 0 AND isfinite(chance)
+            THEN chance
+    END AS probability,
+    list_contains(_maxent_plain_keys(_maxent_keys), _maxent_plain_key(_maxent_key(predicted)))
+        AS is_right
+FROM _maxent_single;
 
-_maxent_curve AS (
+-- Takes rows with `id` and `content`. Gives each `id` its `weight`, so that near copies weigh 1
+-- together.
+CREATE OR REPLACE MACRO _maxent_copy_weights(row_table) AS TABLE
+WITH _maxent_texts AS MATERIALIZED (
+    SELECT id, content, _maxent_copy_key_of(content) AS copy_key
+    FROM (
+        SELECT id, _maxent_plainly_normalised(content) AS content
+        FROM (SELECT id, any_value(content) AS content FROM query_table(row_table) GROUP BY id)
+    )
+)
+
+SELECT id, _maxent_if(family IS null, 1, 1 / count(*) OVER (PARTITION BY family)) AS weight
+FROM _maxent_texts
+LEFT JOIN _maxent_families('_maxent_texts') USING (copy_key);
+
+-- The share of the risk that has been put in by this step, which is a percentage of the rows. A
+-- sequence starts wherever it rises, and one that has not failed hands its share on.
+CREATE OR REPLACE MACRO _maxent_risk_share(step) AS
+CASE
+    WHEN step >= 100 THEN 1e0 WHEN step >= 60 THEN 0.8 WHEN step >= 30 THEN 0.55
+    WHEN step >= 10 THEN 0.3 ELSE 0.1
+END;
+
+-- Takes _maxent_predictions_of with a `scope`. Gives each scope's cuts, one for each `step`: the
+-- `threshold`, the predictions `routed` and their `hits`, and as evidence the `trials` and
+-- `successes`. In those, copies count once, but a common mistake counts as much as it costs.
+CREATE OR REPLACE MACRO _maxent_threshold_grid(judged_table) AS TABLE
+WITH _maxent_running AS (
     SELECT
-        scope,
-        threshold,
+        scope, probability AS threshold,
         sum(count(*)) OVER from_the_top::BIGINT AS routed,
-        sum(count(*) FILTER (is_right)) OVER from_the_top::BIGINT AS hits
-    FROM _maxent_judged
-    WHERE isfinite(threshold)
-    GROUP BY scope, threshold
-    WINDOW from_the_top AS (PARTITION BY scope ORDER BY threshold DESC)
+        sum(count(*) FILTER (is_right)) OVER from_the_top::BIGINT AS hits,
+        sum(_maxent_exact_sum(weight)) OVER from_the_top AS distinct_rows,
+        sum(_maxent_exact_sum(weight * is_right::INTEGER)) OVER from_the_top AS distinct_hits,
+        sum(_maxent_exact_sum(weight)) OVER (PARTITION BY scope) AS in_scope
+    FROM query_table(judged_table)
+    INNER JOIN _maxent_copy_weights(judged_table) USING (id)
+    WHERE probability IS NOT null
+    GROUP BY scope, probability
+    WINDOW from_the_top AS (PARTITION BY scope ORDER BY probability DESC)
+)
+
+SELECT
+    scope, threshold, routed, hits, ceil(100 * distinct_rows / in_scope - 1e-6) AS step,
+    floor(distinct_rows + 1e-3) AS trials,
+    floor(trials * least(distinct_hits / distinct_rows, hits / routed) + 1e-3) AS successes
+FROM _maxent_running
+QUALIFY routed = max(routed) OVER (PARTITION BY scope, step);
+
+-- Takes that, and one row with the `goal` and the `risk`. Gives each scope's lowest proved cut.
+CREATE OR REPLACE MACRO _maxent_proved_cuts(grid_table, goal_table) AS TABLE
+-- A cut with too few rows to pass, even if all are right, would only waste its share. Each of
+-- several labels must expect to pass at a lower risk.
+WITH _maxent_tested AS MATERIALIZED (
+    SELECT
+        *, _maxent_binomial_tail(successes, trials, goal) AS p_value,
+        _maxent_risk_share(step) AS risk_share,
+        lag(_maxent_risk_share(step), 1, 0) OVER (PARTITION BY scope ORDER BY step ASC) AS spent
+    FROM query_table(grid_table)
+    CROSS JOIN query_table(goal_table)
+    CROSS JOIN (SELECT greatest(count(DISTINCT scope), 1) AS scopes FROM query_table(grid_table))
+    WHERE goal ** trials <= risk * _maxent_risk_share(step) / least(scopes, 3)
 ),
 
-_maxent_lowest_safe AS (
-    SELECT *, _maxent_wilson(hits, routed, -z) AS precision_low
-    FROM _maxent_curve
-    CROSS JOIN _maxent_level
-    WHERE precision_low >= min_precision
-    QUALIFY threshold = min(threshold) OVER (PARTITION BY scope)
+_maxent_sequences AS (
+    SELECT _maxent_cut.*, max(_maxent_cut.p_value / (_maxent_cut.risk_share - _maxent_start.spent))
+        OVER (PARTITION BY _maxent_cut.scope, _maxent_start.step ORDER BY _maxent_cut.step ASC)
+        AS least_risk
+    FROM _maxent_tested AS _maxent_cut
+    INNER JOIN _maxent_tested AS _maxent_start
+        ON
+            _maxent_cut.scope IS NOT DISTINCT FROM _maxent_start.scope
+            AND _maxent_cut.step >= _maxent_start.step
+    WHERE _maxent_start.risk_share > _maxent_start.spent
 ),
+
+-- Among many labels, some would pass by luck. Benjamini and Hochberg's rule lowers the risk for it.
+_maxent_by_scope AS (
+    SELECT
+        min(least_risk) AS needed,
+        max(risk) * count(*) OVER (ORDER BY min(least_risk) ASC)
+        / count(*) OVER (PARTITION BY true) AS allowed
+    FROM _maxent_sequences
+    GROUP BY scope
+)
+
+SELECT scope, threshold, routed, hits, trials, successes, risk
+FROM _maxent_sequences
+WHERE least_risk <= (SELECT max(allowed) FROM _maxent_by_scope WHERE needed <= allowed)
+QUALIFY row_number() OVER (PARTITION BY scope ORDER BY step DESC) = 1;
+
+-- Gives one row, the checked `goal` and `risk`, if the predictions have these columns and labels.
+CREATE OR REPLACE MACRO _maxent_threshold_goal(
+    predictions, min_precision, confidence, label_column, text_column
+) AS TABLE
+SELECT
+    _maxent_clip(try_cast(min_precision AS DOUBLE), 1e-12, 1 - 1e-12) AS goal,
+    _maxent_risk(confidence) AS risk
+FROM _maxent_columns(predictions, true)
+CROSS JOIN (
+    SELECT count(*) = 0 OR count(_maxent_keys) > 0 AS is_labelled
+    FROM _maxent_labelled(predictions, label_column)
+)
+WHERE
+    _maxent_is_probability(min_precision, 'min_precision')
+    AND (text_column IS null OR list_count(list_transform(
+        _maxent_names(text_column),
+        lambda _maxent_text: _maxent_column_type(_maxent_schema, _maxent_text, 'text_column')
+    )) >= 0)
+    AND CASE
+        WHEN _maxent_has_label_lists(_maxent_schema, label_column::VARCHAR) IS NOT null
+            THEN _maxent_require(
+                is_labelled,
+                'no row has a true label, so no threshold can be proved; label a random sample of '
+                || 'the rows first.'
+            )
+    END;
+
+CREATE OR REPLACE MACRO maxent_threshold(
+    predictions, min_precision := 0.95, confidence := 0.95, per_label := false,
+    label_column := 'label', text_column := null
+) AS TABLE
+WITH _maxent_goal AS MATERIALIZED (
+    FROM _maxent_threshold_goal(predictions, min_precision, confidence, label_column, text_column)
+),
+
+_maxent_judged AS MATERIALIZED (
+    SELECT *, CASE WHEN per_label THEN predicted END AS scope
+    FROM _maxent_predictions_of(predictions, label_column, text_column)
+),
+
+_maxent_grid AS MATERIALIZED (FROM _maxent_threshold_grid('_maxent_judged')),
 
 _maxent_scopes AS (
     SELECT scope, count(*) AS judged
@@ -92,11 +200,38 @@ SELECT
     threshold,
     coalesce(routed, 0) / judged AS coverage,
     hits / routed AS "precision",
-    precision_low,
+    CASE WHEN routed > 0 THEN _maxent_exact_low(successes, trials, risk) END AS precision_low,
     coalesce(routed, 0) AS documents
 FROM _maxent_scopes
-LEFT JOIN _maxent_lowest_safe ON _maxent_scopes.scope IS NOT DISTINCT FROM _maxent_lowest_safe.scope
+LEFT JOIN _maxent_proved_cuts('_maxent_grid', '_maxent_goal') AS _maxent_proved
+    ON _maxent_scopes.scope IS NOT DISTINCT FROM _maxent_proved.scope
 UNION ALL BY NAME
 -- No row: this arm is here for its checks.
-SELECT null AS threshold FROM _maxent_level WHERE z IS null
+SELECT null AS threshold FROM _maxent_goal WHERE risk IS null
 ORDER BY label ASC;
+
+-- What the commands say when no threshold is proved. Gives one row: the `distinct_rows`, a
+-- precision that is `provable` on them, and about how many `rows_needed` for the goal, if any cut
+-- reaches it. Each cut here starts a sequence, and so has a fifth of the risk or more.
+CREATE OR REPLACE MACRO _maxent_threshold_advice(
+    predictions, goal, label_column, text_column
+) AS TABLE
+WITH _maxent_judged AS MATERIALIZED (
+    SELECT *, 0 AS scope FROM _maxent_predictions_of(predictions, label_column, text_column)
+),
+
+_maxent_starts AS (
+    SELECT *, max(trials) OVER (PARTITION BY true) AS distinct_rows
+    FROM _maxent_threshold_grid('_maxent_judged')
+    WHERE step >= 10 AND trials > 0
+    QUALIFY step = min(step) OVER (PARTITION BY _maxent_risk_share(step))
+)
+
+SELECT
+    coalesce(max(distinct_rows), 0)::BIGINT AS distinct_rows,
+    floor(100 * max(_maxent_exact_low(successes, trials, 0.01))) / 100 AS provable,
+    min(CASE
+        WHEN successes > goal * trials
+            THEN _maxent_trials_to_tell(successes / trials, goal, 2.33e0) * distinct_rows / trials
+    END)::BIGINT AS rows_needed
+FROM _maxent_starts;

@@ -9,13 +9,13 @@ CREATE OR REPLACE MACRO _maxent_strangeness(known_share, usual_share) AS
 -- Why a row goes to a person, or NULL. Far topics show in the known share and near ones in the
 -- probability. So the less sure the model is of a row, the less strange the row may be.
 CREATE OR REPLACE MACRO _maxent_reason(
-    probability, threshold, known_features, total_features, usual_share, least_share
+    probability, threshold, known_features, total_features, usual_share, least_share, least_features
 ) AS
 list_transform(
     [_maxent_strangeness(_maxent_known_share(known_features, total_features), usual_share)],
     lambda _maxent_strange: CASE
         WHEN known_features = 0 THEN 'no known feature'
-        WHEN _maxent_strange > 1
+        WHEN _maxent_strange > 1 OR total_features < least_features
             OR _maxent_known_share(known_features, total_features) < least_share
             THEN 'unlike the training rows'
         WHEN threshold IS null THEN 'no threshold'
@@ -43,21 +43,40 @@ LEFT JOIN _maxent_listed USING (label_id)
 CROSS JOIN (SELECT max(number) AS overall FROM _maxent_listed WHERE label_id = 0)
 WHERE (SELECT entries IS NOT null FROM _maxent_given);
 
--- Gives one row: the `usual_share` that routing goes by, or else the `least_share`.
+-- A text has far less in it than the training rows if it has a few words at most, and under a fifth
+-- of their mean number of features, unless one in twenty of them is as short. A row's other columns
+-- may say enough, so a model that reads any has no such limit.
+CREATE OR REPLACE MACRO _maxent_least_features(model, usual_share) AS (
+    SELECT least(
+        12, sum(documents) / _maxent_setting_of(model, 'documents')::DOUBLE / usual_share / 5,
+        _maxent_setting_of(model, 'few_features')::DOUBLE
+    )
+    FROM _maxent_model_rows(model)
+    WHERE kind = 'feature'
+    HAVING
+        coalesce(_maxent_setting_of(model, 'feature_columns'), '[]') = '[]'
+        AND _maxent_setting_of(model, 'vector_column') IS null AND usual_share > 0
+);
+
+-- Gives one row: the `usual_share` and `least_features` that routing goes by, or else the
+-- `least_share`.
 CREATE OR REPLACE MACRO _maxent_share_rule(model, min_known_share, shown_as) AS TABLE
+WITH _maxent_usual AS MATERIALIZED (
+    SELECT CASE WHEN min_known_share IS null THEN coalesce(usual_share, _maxent_fail(concat(
+        shown_as, ' has lost the counts that tell which texts are unlike its training rows; ',
+        'use the model as training wrote it, or give min_known_share.'
+    ))) END AS usual_share
+    FROM _maxent_usual_known_share(model)
+)
+
 SELECT
-    (
-        SELECT CASE WHEN min_known_share IS null THEN coalesce(usual_share, _maxent_fail(concat(
-            shown_as, ' has lost the counts that tell which texts are unlike its training rows; ',
-            'use the model as training wrote it, or give min_known_share.'
-        ))) END
-        FROM _maxent_usual_known_share(model)
-    ) AS usual_share,
+    (FROM _maxent_usual) AS usual_share,
     CASE
         WHEN min_known_share IS null THEN 0
         WHEN _maxent_is_probability(min_known_share, 'min_known_share')
             THEN try_cast(min_known_share AS DOUBLE)
-    END AS least_share;
+    END AS least_share,
+    _maxent_least_features(model, (FROM _maxent_usual)) AS least_features;
 
 CREATE OR REPLACE MACRO maxent_route(
     model, docs, thresholds := null, min_known_share := null, text_column := null
@@ -89,7 +108,7 @@ _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
 _maxent_decided AS (
     SELECT id AS _maxent_id, label, probability, _maxent_reason(
         probability, _maxent_thresholds[label_id], known_features, total_features, usual_share,
-        least_share
+        least_share, least_features
     ) AS reason
     FROM _maxent_leading_labels('_maxent_model', '_maxent_settings', '_maxent_input', 1, null)
     CROSS JOIN _maxent_rule

@@ -92,6 +92,11 @@ _maxent_start AS MATERIALIZED (
     WHERE
         _maxent_require(documents > 0, 'there are no rows to estimate shares from.')
         AND _maxent_require(
+            trust > 0,
+            'a model that began from keywords alone cannot correct its own counts; label a random '
+            || 'sample of the rows first.'
+        )
+        AND _maxent_require(
             _maxent_setting_of(model, 'calibrate') IS DISTINCT FROM 'false',
             'shares are estimated from probabilities that can be trusted; '
             || 'train the model without calibrate := false.'

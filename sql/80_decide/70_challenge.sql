@@ -12,45 +12,9 @@ _maxent_clip(
     -1, 1
 );
 
--- Takes a keyed table, and gives the `id` of each row that the model lists among its documents.
-CREATE OR REPLACE MACRO _maxent_seen_rows(model, input_table, settings_table) AS TABLE
-SELECT _maxent_id AS id
-FROM _maxent_with_row_keys(input_table, settings_table)
-WHERE _maxent_row_key::VARCHAR IN (
-    SELECT value FROM _maxent_model_rows(model) WHERE kind = 'document'
-);
-
--- The share of its training rows that a model lists: all, none, or a bounded model's sample.
-CREATE OR REPLACE MACRO _maxent_listed_share(model) AS (
-    SELECT CASE
-        WHEN count(*) = 0 THEN 0
-        WHEN _maxent_setting_of(model, 'bounded') IS null THEN 1
-        ELSE least(1, sum(documents) / _maxent_setting_of(model, 'documents')::DOUBLE)
-    END
-    FROM _maxent_model_rows(model)
-    WHERE kind = 'document'
-);
-
--- How many of the `given` rows a model was trained on. Its sample was drawn by lot, so each
--- `listed` row stands for as many as the sample left out.
-CREATE OR REPLACE MACRO _maxent_likely_seen(listed, given, listed_share) AS
-least(given, coalesce(round(listed / nullif(listed_share, 0)), 0))::BIGINT;
-
--- Takes a keyed table, and gives how many of its rows were `seen`, and whether that `is_exact`.
-CREATE OR REPLACE MACRO _maxent_seen_count(model, input_table, settings_table) AS TABLE
-SELECT _maxent_likely_seen(listed, given, listed_share) AS seen, listed_share = 1 AS is_exact
-FROM (SELECT count(*) AS listed FROM _maxent_seen_rows(model, input_table, settings_table))
-CROSS JOIN (SELECT count(*) AS given FROM query_table(input_table))
-CROSS JOIN (SELECT _maxent_listed_share(model) AS listed_share);
-
--- A model that does not list them gives its training rows away all the same: they show as surely
--- less than half the mistakes that held-out rows had.
-CREATE OR REPLACE MACRO _maxent_is_too_good(rights, documents, held_out_accuracy) AS
-1 - _maxent_wilson(rights, documents, -1.96e0) < (1 - held_out_accuracy) / 2;
-
--- Takes the user's rows with `_maxent_line`. Gives each labelled one with its `_maxent_keys`,
--- whether the model `is_right` as maxent_evaluate counts it, and whether it `was_seen` in training.
--- Of the whole table it gives how many rows were `likely_seen`, and whether it `is_suspect`.
+-- Takes the user's rows with `_maxent_line`. Gives each labelled one its `_maxent_id`,
+-- `_maxent_row_key` and `label_keys`, whether the model `is_right` as maxent_evaluate counts it,
+-- and whether it `is_listed` among the training rows.
 CREATE OR REPLACE MACRO _maxent_rights(model, row_table, text_column, label_column) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -67,38 +31,46 @@ _maxent_input AS MATERIALIZED (
     FROM _maxent_keyed('_maxent_labelled_docs', '_maxent_settings')
 ),
 
-_maxent_verdicts AS MATERIALIZED (
-    SELECT id, bool_and(is_true = is_chosen) AS is_right
+_maxent_verdicts AS (
+    SELECT id AS _maxent_id, bool_and(is_true = is_chosen) AS is_right
     FROM _maxent_decisions('_maxent_model', '_maxent_settings', '_maxent_input', false)
     GROUP BY id
 ),
 
-_maxent_suspicion AS (
-    SELECT
-        _maxent_listed_share(model) AS listed_share,
-        _maxent_is_too_good(
-            count(*) FILTER (is_right), count(*),
-            try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)
-        ) AS is_too_good
-    FROM _maxent_verdicts
-),
-
-_maxent_recognised AS MATERIALIZED (
-    SELECT *, id IN (FROM _maxent_seen_rows(model, '_maxent_input', '_maxent_settings')) AS was_seen
-    FROM _maxent_verdicts
+_maxent_hashed_rows AS MATERIALIZED (
+    SELECT _maxent_id, _maxent_row_key, _maxent_plain_keys(_maxent_keys) AS label_keys
+    FROM _maxent_with_row_keys('_maxent_input', '_maxent_settings')
 )
 
+SELECT *, _maxent_id IN (FROM _maxent_listed_rows(model, '_maxent_hashed_rows')) AS is_listed
+FROM _maxent_hashed_rows
+INNER JOIN _maxent_verdicts USING (_maxent_id);
+
+-- Gives one row: the labels that are `shared`, those that the challenger `adds`, and those that it
+-- `lacks`.
+CREATE OR REPLACE MACRO _maxent_label_changes(model, challenger) AS TABLE
 SELECT
-    id, _maxent_keys, is_right, was_seen,
-    _maxent_likely_seen(listed, given, listed_share) AS likely_seen,
-    listed_share < 1 AND is_too_good IS true AS is_suspect
-FROM _maxent_recognised
-INNER JOIN _maxent_input ON id = _maxent_id
-CROSS JOIN (SELECT count(*) FILTER (was_seen) AS listed, count(*) AS given FROM _maxent_recognised)
-CROSS JOIN _maxent_suspicion;
+    list_intersect(ours, theirs) AS shared,
+    list_filter(theirs, lambda _maxent_one: NOT list_contains(ours, _maxent_one)) AS adds,
+    list_filter(ours, lambda _maxent_one: NOT list_contains(theirs, _maxent_one)) AS lacks
+FROM (SELECT _maxent_plain_keys(list(label_key)) AS ours FROM _maxent_expected_shares(model))
+CROSS JOIN (
+    SELECT _maxent_plain_keys(list(label_key)) AS theirs FROM _maxent_expected_shares(challenger)
+);
+
+-- Takes a model's _maxent_rights, and gives its _maxent_familiarity with the rows that are kept.
+CREATE OR REPLACE MACRO _maxent_familiarity_with(model, right_table, kept_table) AS TABLE
+WITH _maxent_kept_rights AS MATERIALIZED (
+    FROM query_table(right_table) SEMI JOIN query_table(kept_table) USING (_maxent_id)
+)
+
+FROM _maxent_familiarity(
+    model, '_maxent_kept_rights', (SELECT avg(is_right::INTEGER) FROM _maxent_kept_rights)
+);
 
 -- Gives the row of maxent_challenge, and how many rows were `left_out` because a model was trained
--- on them. Unless it `leaves_out` such rows, a quarter of them is an error.
+-- on them. Unless it `leaves_out` such rows, a quarter of them is an error. A row of a label that
+-- the challenger adds is `unanswerable` for the model, and is not compared.
 CREATE OR REPLACE MACRO _maxent_challenge(
     model, challenger, docs, text_column, label_column, leaves_out
 ) AS TABLE
@@ -106,43 +78,51 @@ WITH _maxent_docs AS MATERIALIZED (
     SELECT *, row_number() OVER () AS _maxent_line FROM _maxent_table(docs)
 ),
 
+_maxent_changes AS MATERIALIZED (FROM _maxent_label_changes(model, challenger)),
+
+_maxent_ours AS MATERIALIZED (
+    FROM _maxent_rights(model, '_maxent_docs', text_column, label_column)
+),
+
+_maxent_theirs AS MATERIALIZED (
+    FROM _maxent_rights(challenger, '_maxent_docs', text_column, label_column)
+),
+
 _maxent_compared AS MATERIALIZED (
     SELECT
-        _maxent_ours._maxent_keys, _maxent_ours.is_right AS ours, _maxent_theirs.is_right AS theirs,
-        _maxent_ours.was_seen OR _maxent_theirs.was_seen AS was_seen,
-        greatest(_maxent_ours.likely_seen, _maxent_theirs.likely_seen) AS likely_seen,
-        _maxent_theirs.is_suspect
-    FROM _maxent_rights(model, '_maxent_docs', text_column, label_column) AS _maxent_ours
-    INNER JOIN _maxent_rights(
-        challenger, '_maxent_docs', text_column, label_column
-    ) AS _maxent_theirs
-        USING (id)
+        _maxent_id, _maxent_ours.is_right AS ours, _maxent_theirs.is_right AS theirs,
+        _maxent_ours.label_keys, list_has_any(_maxent_ours.label_keys, shared) AS is_shared,
+        list_has_any(_maxent_ours.label_keys, adds) AS is_new,
+        leaves_out AND (_maxent_ours.is_listed OR _maxent_theirs.is_listed) AS is_left_out
+    FROM _maxent_ours
+    INNER JOIN _maxent_theirs USING (_maxent_id)
+    CROSS JOIN _maxent_changes
 ),
+
+_maxent_kept AS MATERIALIZED (FROM _maxent_compared WHERE NOT is_left_out AND NOT is_new),
 
 _maxent_tallied AS (
     SELECT
         count(*) AS documents, count(*) FILTER (ours) AS rights,
         count(*) FILTER (theirs > ours) AS wins, count(*) FILTER (theirs < ours) AS losses
+    FROM _maxent_kept
+),
+
+_maxent_given AS (
+    SELECT
+        count(*) AS given, count(*) FILTER (is_left_out) AS left_out,
+        bool_or(is_shared) FILTER (label_keys != []) AS is_shared, min(label_keys[1]) AS example
     FROM _maxent_compared
-    WHERE NOT (was_seen AND leaves_out)
 ),
 
 _maxent_familiar AS (
     SELECT
-        count(*) AS given, count(*) FILTER (was_seen) AS listed,
-        greatest(listed, max(likely_seen)) AS seen, bool_or(is_suspect) AS is_suspect
-    FROM _maxent_compared
-),
-
--- Labels in another spelling would make any two models look alike.
-_maxent_overlap AS (
-    SELECT min(label_key) AS example, bool_or(label_key IN (
-        SELECT _maxent_plain_key(label_key) FROM _maxent_expected_shares(model)
-        UNION ALL
-        SELECT _maxent_plain_key(label_key) FROM _maxent_expected_shares(challenger)
-    )) AS is_shared
+        max(seen) AS seen, bool_and(is_exact OR seen = 0) AS is_exact,
+        bool_or(is_suspect) AS is_suspect
     FROM (
-        SELECT DISTINCT unnest(_maxent_plain_keys(_maxent_keys)) AS label_key FROM _maxent_compared
+        FROM _maxent_familiarity_with(model, '_maxent_ours', '_maxent_kept')
+        UNION ALL
+        FROM _maxent_familiarity_with(challenger, '_maxent_theirs', '_maxent_kept')
     )
 )
 
@@ -152,27 +132,35 @@ SELECT
     (rights + wins - losses) / documents AS challenger_accuracy,
     _maxent_gain_bound(wins, losses, documents, -1) AS gain_low,
     _maxent_gain_bound(wins, losses, documents, 1) AS gain_high,
-    given - documents AS left_out
+    left_out,
+    given - left_out - documents AS unanswerable
 FROM _maxent_tallied
+CROSS JOIN _maxent_given
 CROSS JOIN _maxent_familiar
-CROSS JOIN _maxent_overlap
+CROSS JOIN _maxent_changes
 WHERE CASE
     WHEN given = 0 THEN _maxent_fail('there is no row with a label to compare them on.')
-    -- A row that a bounded model does not list cannot be left out.
-    WHEN 4 * seen > given AND (NOT leaves_out OR documents < 100 OR seen > listed)
+    WHEN lacks != []
         THEN _maxent_fail(concat(
-            CASE WHEN seen > listed THEN 'about ' END, seen, ' of these ', given,
+            'the challenger lacks the labels ', lacks[:10]::VARCHAR,
+            ' and adds ' || nullif(adds[:10], [])::VARCHAR, ', so the two do not answer the same ',
+            'question; rename or merge the model''s labels in the same way first.'
+        ))
+    WHEN 4 * seen > documents OR 4 * left_out > given AND documents < 100
+        THEN _maxent_fail(concat(
+            CASE WHEN NOT is_exact THEN 'about ' END, seen + left_out, ' of these ', given,
             ' rows are among a model''s training rows, which it knows by ',
             'heart; give rows that neither model was trained on.'
         ))
     WHEN is_suspect
         THEN _maxent_fail(concat(
-            'the new model is far more often right on these rows than on rows held out in ',
+            'a model is far more often right on these rows than on rows held out in ',
             'training, so they look like its training rows; give rows that neither model was ',
             'trained on.'
         ))
-    ELSE _maxent_require(is_shared IS NOT false, concat(
-        'neither model has any of these labels, such as ', _maxent_quoted(example),
+    -- Labels in another spelling would make any two models look alike.
+    ELSE _maxent_require(is_shared IS NOT false AND documents > 0, concat(
+        'neither model has any of these labels, or only one has, such as ', _maxent_quoted(example),
         '; spell them as in training.'
     ))
 END;
@@ -180,5 +168,5 @@ END;
 CREATE OR REPLACE MACRO maxent_challenge(
     model, challenger, docs, text_column := null, label_column := null
 ) AS TABLE
-SELECT * EXCLUDE (left_out)
+SELECT * EXCLUDE (left_out, unanswerable)
 FROM _maxent_challenge(model, challenger, docs, text_column, label_column, false);

@@ -158,26 +158,34 @@ def simulated(size):
     return [(label if chance.random() < p else "other", label, p) for label, p in drawn]
 
 
-def lowest_safe_threshold(rows, precision, confidence):
-    for threshold in sorted({p for _, _, p in rows}):
+def lowest_proved_threshold(rows, precision, confidence):
+    """The sequences, walked one cut at a time."""
+    cuts = {}
+    for threshold in sorted({p for _, _, p in rows}, reverse=True):
         routed = [truth == label for truth, label, p in rows if p >= threshold]
-        test = binomtest(sum(routed), len(routed), alternative="greater")
-        low = test.proportion_ci(confidence, method="wilson").low
-        if low >= precision:
-            return threshold, len(routed) / len(rows), np.mean(routed), low, len(routed)
-    return None, 0, None, None, 0
+        cuts[math.ceil(100 * len(routed) / len(rows) - 1e-9)] = threshold, routed
+    risk, held, spent, found = 1 - confidence, 0, 0, (None, 0, None, None, 0)
+    for step, (threshold, routed) in cuts.items():
+        share = [0.1, 0.3, 0.55, 0.8, 1][sum(step >= start for start in (10, 30, 60, 100))]
+        if precision ** len(routed) > risk * share:
+            continue
+        held, spent = held + share - spent, share
+        test = binomtest(sum(routed), len(routed), precision, alternative="greater")
+        if test.pvalue > risk * held:
+            held = 0
+            continue
+        low = test.proportion_ci(confidence).low
+        found = threshold, len(routed) / len(rows), np.mean(routed), low, len(routed)
+    return found
 
 
 @pytest.mark.parametrize(("precision", "confidence"), [(0.9, 0.95), (0.8, 0.999), (0.9999, 0.95)])
-def test_thresholds_match_a_search_with_scipys_wilson_bound(con, precision, confidence):
+def test_thresholds_match_a_walk_with_scipys_exact_test(con, precision, confidence):
     rows = simulated(1500)
     create(con, "scored", rows, "label, predicted_label, probability")
-    call = f"maxent_threshold('scored', min_precision := {precision}, confidence := {confidence}"
-    [overall] = fetch(con, f"FROM {call})")
-    assert overall == pytest.approx((None, *lowest_safe_threshold(rows, precision, confidence)))
-    for found, label in zip(fetch(con, f"FROM {call}, per_label := true)"), "ab", strict=True):
-        own = [row for row in rows if row[1] == label]
-        assert found == pytest.approx((label, *lowest_safe_threshold(own, precision, confidence)))
+    call = f"maxent_threshold('scored', min_precision := {precision}, confidence := {confidence})"
+    [found] = fetch(con, f"FROM {call}")
+    assert found == pytest.approx((None, *lowest_proved_threshold(rows, precision, confidence)))
 
 
 def test_a_threshold_routes_the_rows_that_it_promised(con):

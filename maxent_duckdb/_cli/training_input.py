@@ -1,7 +1,7 @@
 """What train and cross-validate read: one or more sources, and perhaps a file of keywords."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -44,23 +44,31 @@ def training_input(
 ) -> Iterator[tuple["Documents", dict[str, Any]]]:
     """All the rows, and the options with their columns. Warnings are printed afterwards."""
     from .._core.errors import known_as
+    from .._core.tables import Scratch
+    from .._load.several import with_like_labels
     from .._load.side_tables import read_side_table
+    from .._load.summary import summarise
 
     keywords = options.get("keywords")
     if keywords and not keywords.is_file():
         raise MaxentError(
             f"There is no file {keywords}; write one with the columns label, keyword."
         )
-    fields = {
-        name: options[name] for name in ("feature_columns", "vector_column") if name in options
+    reading = {
+        "feature_columns": tuple(options.get("feature_columns") or ()),
+        "vector_column": options.get("vector_column"),
+        "is_one_of_several": bool(more),
     }
-    is_optional = bool(keywords or more)
-    with ExitStack() as stack:
+    label: Literal["optional", "needed"] = "optional" if keywords or more else "needed"
+    with Scratch(con) as stack:
         parts = []
         for one in [source, *(replace(source, source=name) for name in more or ())]:
             refuse_to_write_over_input(output, one, keywords)
-            label: Literal["optional"] | None = "optional" if is_optional else None
-            parts.append(stack.enter_context(one.open(con, labelled=True, label=label, **fields)))
+            parts.append(stack.enter_context(one.open_quietly(con, label, **reading)))
+        if more:
+            parts = with_like_labels(stack, parts)
+        for part in parts:
+            say(str(summarise(con, part)))
         docs = next((part for part in parts if part.label_column), parts[0])
         if len(parts) > 1:
             united = " UNION ALL BY NAME ".join(f"FROM {part.table}" for part in parts)

@@ -16,8 +16,8 @@ from .errors import MaxentError
 # Nothing runs in a transaction that has failed, whose rollback tidies up. And an interruption may
 # put the tidying off until the connection is closed.
 _ALREADY_GONE = duckdb.TransactionException, duckdb.ConnectionException
-# What pandas calls the categories that DuckDB would read as numbers, or not at all.
-_NUMBERED = ("integer", "floating", "mixed-integer-float", "decimal", "interval")
+# What pandas calls the categories that DuckDB would read as numbers.
+_NUMBERED = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 def private_name() -> str:
@@ -54,19 +54,41 @@ def normalise_types(data: Any, labels: Collection[str] = ("label",)) -> Any:
     """A DataFrame or Arrow table in types that DuckDB reads as they are meant.
 
     Categories that are numbers become text, so that no model bins them, and float16 becomes
-    float32. The columns in `labels` keep their type, which predictions are given in.
+    float32. The columns in `labels` keep their type, which predictions are given in, if DuckDB has
+    it.
     """
     kept = {name.lower() for name in labels}
     if isinstance(data, pa.Table | pa.RecordBatch):
         for place, field in enumerate(data.schema):
-            if field.name.lower() not in kept and (kind := _normal(field.type)) != field.type:
+            if getattr(field.type, "extension_name", "") == "pandas.period":
+                periods = _in_known_type(data.select([place]).to_pandas().iloc[:, 0])
+                data = data.set_column(place, field.name, pa.array(periods, pa.string()))
+            elif field.name.lower() not in kept and (kind := _normal(field.type)) != field.type:
                 data = data.set_column(place, field.name, data[place].cast(kind))
     elif hasattr(data, "isetitem"):
         data = data.copy(deep=False)
         for place, (name, column) in enumerate(list(data.items())):
-            if str(name).lower() not in kept and (normal := _normal_series(column)) is not column:
+            normal = _in_known_type(column)
+            if str(name).lower() not in kept:
+                normal = _normal_series(normal)
+            if normal is not column:
                 data.isetitem(place, normal)
     return data
+
+
+def _in_known_type(column: Any) -> Any:
+    """DuckDB refuses a whole frame for one column of a type that it lacks, even an unused one."""
+    import pandas as pd
+
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    kind = column.cat.categories.dtype if is_categorical else column.dtype
+    if isinstance(kind, pd.PeriodDtype | pd.IntervalDtype) or kind.kind == "c":
+        if is_categorical:
+            return column.cat.rename_categories(str)
+        return column.astype(str).astype(object).where(column.notna(), None)
+    return column.astype("float64") if str(kind) == "float128" else column
 
 
 def _normal(kind: pa.DataType) -> pa.DataType:

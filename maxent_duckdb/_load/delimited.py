@@ -21,6 +21,9 @@ from .text_files import LONGEST_RECORD, lines_of
 _DELIMITERS = ",\t;|"
 # More empty fields than a spreadsheet can pad a row with.
 _PADDING = 20_000
+# How many rows show what a column's values are, and how many doubtful ones are held against them.
+_ROWS_KEPT = 1_000
+_LONGEST_VALUE = 100
 _QUOTE_FIX = "if quotation marks are ordinary text in this file, give --quote ''"
 
 
@@ -53,7 +56,7 @@ def read_delimited(path: Path, request: Request, usual: str) -> Rows:
     lines = _Lines(path, request, dialect.delimiter)
     rows = _rows(lines, dialect, path)
     if request.quote is None:
-        rows = _minding_swallowed_rows(rows, lines, dialect.delimiter, path, request)
+        rows = _minding_swallowed_rows(rows, lines, dialect.delimiter, path)
     advice = f" when split at {dialect.delimiter!r}; correct it, or check --delimiter and --quote"
     origin = Origin.SEMICOLONS if dialect.delimiter == ";" else Origin.CSV
     return table_of(rows, request, path, origin, advice)
@@ -125,32 +128,38 @@ def _rows(lines: Iterable[str], dialect: _Dialect, path: Path) -> Iterator[Row]:
 
 
 def _minding_swallowed_rows(
-    rows: Iterator[Row], lines: _Lines, delimiter: str, path: Path, request: Request
+    rows: Iterator[Row], lines: _Lines, delimiter: str, path: Path
 ) -> Iterator[Row]:
     """Two stray quotes can pair up into one valid field that holds all the rows between them.
 
-    The sign is that each of its lines ends as rows do, and has a whole row's delimiters. Prose
-    often shows it by chance if they are commas, or if a row has none, so there it earns only a
-    note. Excel ends rows with CR LF, and the lines of a cell with LF. Any other field that holds a
-    delimiter or a line end proves that the file does use quotes.
+    The sign is that each of its lines ends as rows do, and has a whole row's delimiters. Excel ends
+    rows with CR LF, and the lines of a cell with LF. Any other field that holds a delimiter or a
+    line end shows that the file does use quotes. The sign may then be chance, and counts only if
+    each line also has a value, such as a label, that other rows have in the same column.
     """
-    ending, doubt, is_ambiguous = "\n", "", False
-    for line, cells in rows:
+    ending, uses_quotes = "\n", False
+    doubts: list[tuple[int, list[list[str]]]] = []
+    values: set[tuple[int, str]] = set()
+    for number, (line, cells) in enumerate(rows):
         yield line, cells
         ending = lines.latest[len(lines.latest.rstrip("\r\n")) :] or ending
         record = delimiter.join(cells)
-        if ending not in record and record.count(delimiter) < max(len(cells), 1):
-            continue
-        parts = [part for part in record.split(ending) if part.strip("\r")]
-        if len(parts) < 2 or any(part.count(delimiter) != len(cells) - 1 for part in parts):
-            yield from rows
-            return
-        is_ambiguous = delimiter != "," and len(cells) > 1
-        doubt = doubt or (
-            f"A quotation from line {line} of {path} spans {len(parts)} lines that each "
-            f"look like a row; {_QUOTE_FIX}, or else --quote '\"'."
-        )
-    if is_ambiguous:
-        raise MaxentError(doubt)
-    if doubt:
-        request.notes.append(doubt)
+        if ending in record or record.count(delimiter) >= max(len(cells), 1):
+            parts = [part.split(delimiter) for part in record.split(ending) if part.strip("\r")]
+            if len(parts) < 2 or any(len(part) != len(cells) for part in parts):
+                uses_quotes = True
+            elif len(doubts) < _ROWS_KEPT:
+                doubts.append((line, [[cell[:_LONGEST_VALUE] for cell in part] for part in parts]))
+        if number < _ROWS_KEPT:
+            values.update((at, cell[:_LONGEST_VALUE]) for at, cell in enumerate(cells) if cell)
+    for line, parts in doubts:
+        columns = enumerate(zip(*parts, strict=True))
+        if not uses_quotes or (
+            len(parts[0]) > 1
+            and any(all((at, cell) in values for cell in column) for at, column in columns)
+        ):
+            raise MaxentError(
+                f"A quotation from line {line} of {path} spans {len(parts)} lines that each "
+                f"look like a row; {_QUOTE_FIX}, or else correct the line, or give --quote '\"' "
+                "if it is one field."
+            )

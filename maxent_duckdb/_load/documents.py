@@ -113,6 +113,7 @@ def open_documents(
             if not found or (label == "carried" and not request.has_label_rule):
                 label_column = None
             else:
+                _refuse_rejected_rows(view, [*inputs, *found], request, name)
                 label_column = _label(view, found, own_columns, scan, request)
             _type_fields(view, fields, texts, scan, request)
             _copy_under_names(view, fields)
@@ -183,6 +184,24 @@ def _labels(
     raise no_such_column(missing[0], "--label-column", columns, request, source)
 
 
+def _refuse_rejected_rows(view: _View, used: list[str], request: Request, source: str) -> None:
+    """Prodigy exports every label that it proposed, with the annotator's answer beside it."""
+    column = find("answer", [name for name in view.types if name not in used])
+    if column is None or "answer" in (request.where or "").lower():
+        return
+    cells = view.rows.select(f"nullif({identifier(column)}::VARCHAR, '')").distinct().limit(5)
+    answers = {answer for (answer,) in cells.fetchall()} - {None, "accept"}
+    if answers and answers <= {"reject", "ignore"}:
+        first = (
+            " If other sources lack that column, do it with load first." * request.is_one_of_several
+        )
+        raise MaxentError(
+            f"Some rows of {source} have the answer {max(answers)!r}, by which Prodigy marks a "
+            """label that is not true; give --where "answer = 'accept'", or, to read every row, """
+            f'--where "true OR answer IS NULL".{first}'
+        )
+
+
 def _text(view: _View, texts: list[str], own_columns: list[str]) -> str:
     for name in texts:
         kind = view.types[name]
@@ -213,4 +232,6 @@ def _label(
     view.put(name, value)
     if scan.is_text and value != identifier(name) and not request.label_names:
         view.put(name, labels.tidied(view.rows, identifier(name), request))
+    if scan.is_text and view.types[name].startswith("VARCHAR"):
+        view.put(name, labels.as_in_model(view.rows, identifier(name), request))
     return name

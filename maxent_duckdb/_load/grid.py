@@ -1,5 +1,6 @@
 """Rows of cells, from a CSV file or a worksheet, as a table: its header and its data."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
@@ -22,6 +23,8 @@ Row = tuple[int, list[str]]
 
 # The header is looked for in this many rows that are not blank.
 TOP_ROWS = 50
+
+_is_import_id = re.compile(r"""\{\s*["']ImportId["']\s*:.*\}""").fullmatch
 
 
 def is_filled(row: Row) -> bool:
@@ -54,7 +57,11 @@ def table_of(
         if place:
             request.notes.append(f"Took row {top[place][0]} of {source} as its header.")
         header, top = top[place][1], top[place + 1 :]
+        if further := _further_headers(header, [cells for _, cells in top[:2]]):
+            request.notes.append(f"Header rows of Qualtrics left out of {source}: {len(further)}.")
+            top = top[len(further) :]
     else:
+        further = []
         header = [""] * len(top[0][1])
     if len(header) > MOST_COLUMNS and request.header:
         # Padding to the right may reach a spreadsheet's last column.
@@ -65,8 +72,17 @@ def table_of(
         _check_header(names, header, [cells for _, cells in top], request, source)
     require_text(names, request, source)
     unnamed = [name for name, cell in zip(names, header, strict=True) if not cell.strip()]
-    data = _data(chain(top, rows), header, request, source, advice)
+    data = _data(chain(top, rows), [header, *further], request, source, advice)
     return Rows(names, data, {}, unnamed if request.header else (), dict.fromkeys(names, origin))
+
+
+def _further_headers(header: list[str], below: list[list[str]]) -> list[list[str]]:
+    """Under its header, Qualtrics puts a row of questions, and in CSV a row of their ids."""
+    for count, cells in enumerate(below, 1):
+        if any(map(_is_import_id, cells)):
+            return below[:count]
+    pairs = set(zip(header, below[0], strict=False)) if below else set()
+    return below[:1] if ("ResponseId", "Response ID") in pairs else []
 
 
 def _width(cells: Sequence[str]) -> int:
@@ -98,15 +114,15 @@ def _names(header: Sequence[str]) -> list[str]:
 
 
 def _data(
-    rows: Iterable[Row], header: list[str], request: Request, source: object, advice: str
+    rows: Iterable[Row], headers: list[list[str]], request: Request, source: object, advice: str
 ) -> Iterator[list[str | None]]:
     """Rows may differ in width only by empty cells past the last named column."""
-    width = len(header)
-    needed = _width(header) or width
+    width = len(headers[0])
+    needed = _width(headers[0]) or width
     repeats = 0
     for line, cells in rows:
         # Exports that were joined end to end repeat the header. In one column, it may be a text.
-        if cells == header and width > 1:
+        if cells in headers and width > 1:
             repeats += 1
             continue
         if len(cells) != width:

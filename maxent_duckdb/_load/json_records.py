@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -109,16 +109,30 @@ def _records_in_object(value: Record, path: Path, request: Request) -> list[Reco
                 'save it as a list of objects, such as [{"text": "…"}].'
             )
         return [value]
-    lists = [key for key, item in value.items() if item and _is_records(item)]
-    documents = [key for key in lists if find_inputs(list(value[key][0]), request)] or lists
+    levels = list(_lists_by_depth(value))
+    with_text = (
+        {key: rows for key, rows in lists.items() if find_inputs(list(rows[0]), request)}
+        for lists in levels
+    )
+    documents = next(filter(None, chain(with_text, levels)), {})
     if len(documents) > 1:
         raise MaxentError(
             f"{path} holds several lists of records ({', '.join(map(repr, documents))}); "
             "save each as a file of its own."
         )
-    if documents and len(value) > 1:
-        request.notes.append(f"Read the list {documents[0]!r} of {path}.")
-    return value[documents[0]] if documents else [value]
+    for key, records in documents.items():
+        if [key] != list(value):
+            request.notes.append(f"Read the list {key!r} of {path}.")
+        return records
+    return [value]
+
+
+def _lists_by_depth(value: Record) -> Iterator[dict[str, list[Record]]]:
+    """The lists of records in an object, by their paths; then those in its objects, and so on."""
+    while value:
+        yield {key: item for key, item in value.items() if item and _is_records(item)}
+        objects = ((key, item) for key, item in value.items() if isinstance(item, dict))
+        value = {f"{key}.{name}": inner for key, item in objects for name, inner in item.items()}
 
 
 def _is_records(value: Any) -> bool:

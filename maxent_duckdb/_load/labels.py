@@ -1,10 +1,12 @@
 """What the label columns hold, as one label or a list of labels in each row."""
 
 import re
+from collections.abc import Collection
 
 from duckdb import DuckDBPyRelation
 
 from .._core.errors import MaxentError
+from .._core.likeness import known_spellings
 from .._core.quoting import identifier, literal
 from . import nested
 from .columns import excerpt
@@ -21,6 +23,10 @@ _NUMBER = (
 )
 _IS_FILLED = "lower(trim(_maxent_item::VARCHAR)) NOT IN ('', 'nan')"
 _EXAMPLES = 3
+# A column of identifiers, taken for the label, must not fill memory.
+MOST_LABELS = 100_000
+
+is_numeral = re.compile(r"[-+]?\d+(\.\d+)?").fullmatch
 
 
 def tidied(rows: DuckDBPyRelation, value: str, request: Request) -> str:
@@ -41,6 +47,52 @@ def tidied(rows: DuckDBPyRelation, value: str, request: Request) -> str:
         )
     is_exact = f"list_contains({literal(exact)}::VARCHAR[], _maxent_item)"
     return _mapped(rows, value, f"if({is_exact}, _maxent_item, nullif({tidy}, ''))")
+
+
+def distinct(rows: DuckDBPyRelation, value: str) -> list[str]:
+    """The labels as text."""
+    items = _items(rows, value).filter("_maxent_item IS NOT NULL").select("_maxent_item::VARCHAR")
+    return [label for (label,) in items.distinct().order("1").limit(MOST_LABELS).fetchall()]
+
+
+def as_known(rows: DuckDBPyRelation, value: str, known: Collection[str], notes: list[str]) -> str:
+    """SQL for the labels, each in the spelling of the `known` one that is nearly alike."""
+    found = distinct(rows, value) if known else []
+    # Where 1.1 and 1.10 are both in use, they are two codes.
+    in_use = set(filter(is_numeral, found))
+    spellings = {
+        old: new for old, new in known_spellings(found, known).items() if new not in in_use
+    }
+    if not spellings:
+        return value
+    pairs = [f"{excerpt(old)} as {excerpt(new)}" for old, new in spellings.items()]
+    notes.append(
+        f"Read the label {', '.join(pairs[:_EXAMPLES])}{', …' * (len(pairs) > _EXAMPLES)}."
+    )
+    place = f"list_position({literal(list(spellings))}, _maxent_item::VARCHAR)"
+    label = f"coalesce({literal(list(spellings.values()))}[{place}], _maxent_item::VARCHAR)"
+    return _mapped(rows, value, label)
+
+
+def as_in_model(rows: DuckDBPyRelation, value: str, request: Request) -> str:
+    """A spreadsheet makes 10 of the label 010, and 1 of 1.0."""
+    return as_known(rows, value, list(filter(is_numeral, request.model_labels)), request.notes)
+
+
+def as_tags(rows: DuckDBPyRelation, value: str, tags: Collection[str]) -> str:
+    """SQL for each cell as a list, where another source has lists of these `tags`."""
+    cell = f"{value}::VARCHAR"
+    is_tag = f"list_contains({literal(list(tags))}::VARCHAR[], {cell})"
+    others = rows.filter(f"NOT {is_tag} AND {nested.written_list(cell)} IS NULL")
+    used = [mark for mark in ",;|" if first(others, "true", f"contains({cell}, '{mark}')")]
+    for mark in used:
+        if tag := next((tag for tag in tags if mark in tag), None):
+            raise MaxentError(
+                f"The tag {excerpt(tag)} holds {mark!r}, so a cell that lists tags can be read in "
+                "two ways; part the tags by another mark, and name it with --label-separator."
+            )
+    parts = f"coalesce({nested.written_list(cell)}, {_split(cell, used or [','])})"
+    return f"CASE WHEN {is_tag} THEN [{cell}] ELSE {_once_each(parts)} END"
 
 
 def from_columns(
@@ -72,7 +124,10 @@ def from_column(rows: DuckDBPyRelation, column: str, stored: list[str], request:
             return _flagged(rows, f"json_keys({value})", cells, request, advice)
         value = _unwrapped(rows, value, keys, column)
 
-    items = _listed(rows, value, column, request.label_separator)
+    separator = request.label_separator
+    if request.is_one_of_several and type_of(rows, value).endswith("]"):
+        separator = None  # It is for another source's cells.
+    items = _listed(rows, value, column, separator)
     vector = items and f"{items}::VARCHAR[]"
     if _has_text(rows, value, _WRITTEN_NUMBERS):
         vector = rf"regexp_extract_all({value}, '[^\[\](),\s]+')"
@@ -83,9 +138,8 @@ def from_column(rows: DuckDBPyRelation, column: str, stored: list[str], request:
             f"{column!r} holds labels, not a number for each label; leave out --label-threshold."
         )
     is_blank = f"trim({value}::VARCHAR, {SPACES}) = ''"
-    if request.label_separator is not None:
-        is_first = f"_maxent_label != '' AND list_position({items}, _maxent_label) = _maxent_place"
-        value = f"list_filter({items}, lambda _maxent_label, _maxent_place: {is_first})"
+    if items and separator is not None:
+        value = _once_each(items)
     elif type_of(rows, value).startswith(("FLOAT", "DOUBLE")):
         value = _mapped(rows, value, "CASE WHEN NOT isnan(_maxent_item) THEN _maxent_item END")
     elif re.match(r"VARCHAR$|ENUM.*\)$", type_of(rows, value)) and first(rows, "true", is_blank):
@@ -173,10 +227,31 @@ def _listed(rows: DuckDBPyRelation, value: str, column: str, separator: str | No
     cell = f"{value}::VARCHAR"
     if not separator:
         raise MaxentError("--label-separator cannot be empty; give one such as ',' or '|'.")
-    parts = f"string_split({cell}, {literal(separator)})"
+    parts = _split(cell, [separator])
     if separator.strip() == ",":
-        parts = f"coalesce({nested.written_list(cell)}, {parts})"
-    return _each(parts, f"trim(_maxent_item, {SPACES})")
+        written = _each(nested.written_list(cell), f"trim(_maxent_item, {SPACES})")
+        return f"coalesce({written}, {parts})"
+    return parts
+
+
+def _split(cell: str, separators: list[str]) -> str:
+    """A separator after a backslash, or between double quotes, belongs to the label."""
+    mark = "|".join("".join(rf"\x{{{ord(one):x}}}" for one in each) for each in separators)
+    quoted = '"(?:[^"]|"")*"'
+    part = literal(rf"(?s)(\s*{quoted}\s*|(?:\\(?:{mark})|.)*?)(?:{mark})")
+    parts = f"regexp_extract_all({cell} || {literal(separators[0])}, {part}, 1)"
+    escaped = literal(rf"\\({mark})")
+    label = rf"""CASE
+        WHEN regexp_full_match(_maxent_item, {literal(quoted)})
+            THEN replace(_maxent_item[2:-2], '""', '"')
+        ELSE regexp_replace(_maxent_item, {escaped}, '\1', 'g') END"""
+    return _each(_each(parts, f"trim(_maxent_item, {SPACES})"), label)
+
+
+def _once_each(items: str) -> str:
+    is_first = "_maxent_label != '' AND list_position(_maxent_all, _maxent_label) = _maxent_place"
+    once = f"list_filter(_maxent_all, lambda _maxent_label, _maxent_place: {is_first})"
+    return f"list_transform([{items}], lambda _maxent_all: {once})[1]"
 
 
 def _is_vector(rows: DuckDBPyRelation, cells: str, request: Request) -> bool:

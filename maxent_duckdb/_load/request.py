@@ -52,6 +52,8 @@ class Request:
     column_kinds: tuple[str, ...] = ()
     # Whether a column counts as found if the path that was asked for starts in it.
     by_path: bool = False
+    # Whether the same options serve other sources too.
+    is_one_of_several: bool = False
     # Readers say here what they left out or chose, for the summary.
     notes: list[str] = field(default_factory=list)
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from .._core.errors import MaxentError
-from .._core.quoting import identifier, literal
+from .._core.likeness import alike_groups
+from .._core.quoting import identifier
 from .documents import open_documents
-from .labels import tidied
+from .labels import as_in_model, distinct, tidied
 from .request import Request
+from .summary import notes_on_alike
 
 
 def read_side_table(
@@ -31,8 +33,11 @@ def read_side_table(
         with open_documents(con, path, request, "carried") as docs:
             values = {name: identifier(name) for name in columns}
             if "label" in values and "label" in docs.origins:
-                cell = tidied(con.table(docs.table), f"{values['label']}::VARCHAR", request)
-                values["label"] = _as_known(cell, labels)
+                rows = con.table(docs.table)
+                cell = tidied(rows, f"{values['label']}::VARCHAR", request)
+                values["label"] = as_in_model(rows, cell, request)
+                new = [label for label in distinct(rows, cell) if label not in labels]
+                request.notes.extend(notes_on_alike(alike_groups(new)))
             selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
             con.execute(
                 f"CREATE TEMP TABLE {identifier(table)} AS SELECT {selected} FROM {docs.table}"
@@ -42,9 +47,3 @@ def read_side_table(
         fix = f"; correct {path}, which must be UTF-8 and have the columns {', '.join(columns)}."
         raise MaxentError(re.sub(r"; [^;]* --\w.*", lambda _: fix, str(error))) from error
     return docs.notes
-
-
-def _as_known(cell: str, labels: Sequence[str]) -> str:
-    """A spreadsheet, and our reader of JSON, make 1 of the label 1.0."""
-    shortened = {label.removesuffix(".0") for label in labels}.difference(labels)
-    return f"{cell} || if(list_contains({literal(shortened)}::VARCHAR[], {cell}), '.0', '')"

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +20,7 @@ from .folders import read_folders
 from .lines import with_fewest_labels
 from .request import Request
 from .scratch import Rows
+from .text_files import EncodingError, refuse_to_garble
 from .union import Scan
 
 
@@ -62,15 +63,33 @@ def scan(con: duckdb.DuckDBPyConnection, source: Any, request: Request, cleanup:
         return Scan(database.scan(con, files[0], request, _scratch_folder(cleanup)))
     if kind == "parquet":
         return union.of_parquet(con, {file: file for file in files}, path, request)
-    if read := formats.FORMATS[kind].read:
-        # Spark writes a file of no bytes for a partition without rows.
-        filled = [file for file in files if file.stat().st_size] or files
-        request.note_files_left_out(sorted({*files} - {*filled}), "empty")
-        tables: Iterable[tuple[Path, Rows]] = ((file, read(file, request)) for file in filled)
-    else:
-        tables = [(path, read_folders(path, files, request))]
-    found = union.of_copies(con, tables, path, request, _scratch_folder(cleanup))
+    try:
+        found = union.of_copies(
+            con, _tables(kind, path, files, request), path, request, _scratch_folder(cleanup)
+        )
+    except EncodingError as error:
+        if not request.is_one_of_several and (len(files) == 1 or kind == "folders"):
+            raise
+        if request.is_one_of_several:
+            fix = "save every file as UTF-8 (in a spreadsheet, as CSV UTF-8), and name no encoding"
+        else:
+            fix = "save every file as UTF-8, or give --encoding if they all have the same one"
+        raise MaxentError(f"{error.fault}; {fix}.") from error
     return found._replace(rows=with_fewest_labels(con, found.rows)) if kind == "fasttext" else found
+
+
+def _tables(
+    kind: str, path: Path, files: list[Path], request: Request
+) -> Iterator[tuple[Path, Rows]]:
+    if (read := formats.FORMATS[kind].read) is None:
+        yield path, read_folders(path, files, request)
+        return
+    # Spark writes a file of no bytes for a partition without rows.
+    filled = [file for file in files if file.stat().st_size] or files
+    request.note_files_left_out(sorted({*files} - {*filled}), "empty")
+    for file in filled:
+        refuse_to_garble(file, request.encoding)
+        yield file, read(file, request)
 
 
 def _is_table(con: duckdb.DuckDBPyConnection, name: str) -> bool:

@@ -1,20 +1,19 @@
 """What was read, so that a wrong option or a dirty label shows before training."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
+from .._core.likeness import alike_groups
 from .._core.quoting import identifier
-from .columns import excerpt, folded
+from .columns import excerpt
 from .documents import Documents
+from .labels import MOST_LABELS, is_numeral
 from .nested import WRITTEN_LIST
 
-# A column of identifiers, taken for the label, must not fill memory.
-_LABELS_KEPT = 100_000
 _SHOWN = 8
 _MOSTLY = 0.8
 
@@ -29,7 +28,7 @@ class Summary:
     duplicates: int
     """Rows that repeat an earlier text."""
     similar_labels: list[list[str]]
-    """Groups of labels that differ only by case, width, spaces or a final full stop."""
+    """Groups of labels that are nearly alike, such as `Tech` and `tech.`, or `010` and `10`."""
     notes: list[str]
     _has_text: bool = True
     _has_label: bool = True
@@ -39,19 +38,14 @@ class Summary:
         texts = f"Empty texts: {self.empty_texts:,}. Duplicate texts: {self.duplicates:,}."
         unlabelled = f" Rows without a label: {self.unlabelled:,}." * self._has_label
         lines.append((texts * self._has_text + unlabelled).strip())
-        if self.similar_labels:
-            groups = [" / ".join(map(excerpt, group)) for group in self.similar_labels]
-            lines.append(
-                f"Labels that differ only by case, width, spaces or a full stop: {_some(groups)}."
-            )
-        return "\n".join(lines + shortened(self.notes))
+        return "\n".join(lines + notes_on_alike(self.similar_labels) + shortened(self.notes))
 
     def _labels(self) -> str:
         if not self.labels:
             return "no labels"
         first = islice(self.labels.items(), _SHOWN + 1)
         counts = [f"{excerpt(str(label))} {count:,}" for label, count in first]
-        at_least = "at least " * (len(self.labels) == _LABELS_KEPT)
+        at_least = "at least " * (len(self.labels) == MOST_LABELS)
         return f"{at_least}{_counted(len(self.labels), 'label')}: {_some(counts)}"
 
 
@@ -74,7 +68,7 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
     """).fetchall()
     counts = con.sql(
         f"SELECT label, count(*) FROM (SELECT {each_label} AS label FROM ({rows})) "
-        f"WHERE label IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_LABELS_KEPT}"
+        f"WHERE label IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {MOST_LABELS}"
     )
     labels = dict(counts.fetchall())
     notes = list(docs.notes)
@@ -94,7 +88,7 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
         unlabelled=total - with_label,
         empty_texts=total - with_text,
         duplicates=with_text - different,
-        similar_labels=_similar(spelt),
+        similar_labels=alike_groups(spelt),
         notes=notes,
         _has_text=bool(docs.text_columns),
         _has_label=docs.label_column is not None,
@@ -107,11 +101,13 @@ def shortened(notes: list[str]) -> list[str]:
     return notes if more <= 0 else [*notes[:_SHOWN], f"… and {_counted(more, 'more note')}."]
 
 
-def _similar(labels: list[str]) -> list[list[str]]:
-    groups = defaultdict(list)
-    for label in labels:
-        groups[folded(label).replace(" ", "").rstrip(".。")].append(label)
-    return [group for group in groups.values() if len(group) > 1]
+def notes_on_alike(groups: list[list[str]]) -> list[str]:
+    kinds: dict[str, list[str]] = {}
+    for group in groups:
+        is_number = all(map(is_numeral, group))
+        how = "are one number" if is_number else "differ only by case, width, spaces or a full stop"
+        kinds.setdefault(how, []).append(" / ".join(map(excerpt, group)))
+    return [f"Labels that {how}: {_some(shown)}." for how, shown in kinds.items()]
 
 
 def _shared_cell(labels: list[str]) -> tuple[str, str] | None:

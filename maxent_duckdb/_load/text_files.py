@@ -15,11 +15,20 @@ from .._core.errors import MaxentError
 # Characters in a line or a cell. A document may have 20 MB, and escapes make it longer.
 LONGEST_RECORD = 128_000_000
 _START_CHARACTERS = 65_536
+_BY_CHANCE = 10
 
 # A small gzip file can hold endless lines of nothing but spaces and punctuation. Each is charged
 # for its characters, and each line that has something earns more.
 _MOST_PADDING, _LEAST_CHARGE, _EARNED = 100_000_000, 50, 1_000
 _has_something = re.compile(r"[^\s\x00-/:-@\[-`{-\x7f]").search
+
+
+class EncodingError(MaxentError):
+    """A file is not in the encoding that was named."""
+
+    def __init__(self, fault: str, fix: str) -> None:
+        super().__init__(f"{fault}; {fix}.")
+        self.fault = fault
 
 
 @contextmanager
@@ -30,12 +39,34 @@ def open_text(path: Path, encoding: str | None, newline: str | None = "") -> Ite
         with opener(path, "rt", encoding=_codec(encoding), newline=newline) as stream:
             yield stream
     except UnicodeError as error:
-        raise MaxentError(
-            f"{path} is not {encoding or 'UTF-8'} text; name its encoding with --encoding, "
-            "such as cp1252, utf-16, cp932 or gbk."
+        raise EncodingError(
+            f"{path} is not {encoding or 'UTF-8'} text",
+            "name its encoding with --encoding, such as cp1252, utf-16, cp932 or gbk",
         ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise MaxentError(f"{path} is not a whole gzip file ({error}); copy it again.") from error
+
+
+def refuse_to_garble(path: Path, encoding: str | None) -> None:
+    """An encoding such as cp1252 reads almost any bytes, and makes Ã© of the é in UTF-8."""
+    if encoding is None or _codec(encoding) == "utf-8-sig":
+        return
+    beyond_ascii = 0
+    try:
+        with open_text(path, "utf-8") as stream:
+            for block in iter(partial(stream.read, _START_CHARACTERS), ""):
+                beyond_ascii += len(block) - len(block.encode("ascii", "ignore"))
+            # Decoding drops the mark, which counts too.
+            stream.buffer.seek(0)
+            is_marked = stream.buffer.read(3) == codecs.BOM_UTF8
+    except EncodingError:
+        return
+    # In an encoding of several bytes a letter, such as GBK, a few may be valid UTF-8 by chance.
+    is_one_byte = len("éé".encode().decode(encoding, "replace")) == 4
+    if is_marked or beyond_ascii > (0 if is_one_byte else _BY_CHANCE):
+        raise EncodingError(
+            f"{path} is UTF-8, which {encoding} would garble", "give --encoding utf-8"
+        )
 
 
 def start_of(path: Path, encoding: str | None) -> str:

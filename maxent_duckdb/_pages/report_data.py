@@ -1,10 +1,10 @@
 """What the report says about a model on labelled rows."""
 
 from collections import defaultdict
-from unicodedata import normalize
 
 from duckdb import DuckDBPyConnection
 
+from .._core.likeness import known_spellings
 from .._core.quoting import call, literal
 from .._score.model import SEEN_SHARE_TO_WARN, Model
 from .floors import find_floors, lower_floor
@@ -147,7 +147,7 @@ def _labels(con: DuckDBPyConnection, model: Model, confusions: list[Row]) -> lis
         ORDER BY label_id NULLS LAST, label
     """
     labels, samples = records(con, query), dict(con.execute(_SAMPLES).fetchall())
-    by_letters = {_letters(label): label for label in model.labels}
+    meant = known_spellings((row["label"] for row in labels), model.labels)
     for row in labels:
         name = row["label"]
         features = telling[name]
@@ -155,14 +155,8 @@ def _labels(con: DuckDBPyConnection, model: Model, confusions: list[Row]) -> lis
             features = as_words(features, samples.get(name, []))
         row["features"] = features[:_TELLING_FEATURES]
         row["lost_to"], row["taken_from"] = lost[name], gained[name]
-        row["misspells"] = by_letters.get(_letters(name)) if row["trained"] is None else None
+        row["misspells"] = meant.get(name) if row["trained"] is None else None
     return labels
-
-
-def _letters(label: str) -> str:
-    """What two spellings of one label share, whatever their case and spacing."""
-    folded = normalize("NFKC", label).casefold()
-    return "".join(one for one in folded if one.isprintable() and one != " ")
 
 
 def _most_missed(con: DuckDBPyConnection, labels: list[Row]) -> Row | None:

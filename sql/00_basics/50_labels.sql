@@ -15,6 +15,18 @@ list_sort(
     list_transform(label_keys, lambda _maxent_spelt: _maxent_plain_key(_maxent_spelt)), 'ASC'
 );
 
+-- The one rule for labels that are nearly alike: they have the same likeness. It takes a label's
+-- key after _maxent_fold, and drops what cannot be seen, spaces, a final stop or comma, and the
+-- zeros and plus that a spreadsheet takes off a number. Other signs count, as in c++, A- and -1.
+CREATE OR REPLACE MACRO _maxent_likeness(folded) AS
+regexp_replace(regexp_replace(regexp_replace(regexp_replace(
+    replace(folded, '−', '-'),
+    '(\d[\s\pZ])[\s\pZ]*(\d)|[\pZ\p{Cc}\p{Cf}]', '\1\2', 'g'),
+    '([^.。,;])[.。,;]+$', '\1'),
+    '^(?:\+|(-))?0*(\d+(?:\.\d+)?)$', '\1\2'),
+    '^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$', '\1\2'
+);
+
 -- pandas writes a missing number as NaN.
 CREATE OR REPLACE MACRO _maxent_is_label(label_key, label_type) AS
 label_key IS NOT null

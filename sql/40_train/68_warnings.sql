@@ -59,7 +59,7 @@ WITH _maxent_doubts AS (
     ) AS warning
     FROM query_table(label_table)
     WHERE label_id > 0
-    GROUP BY _maxent_folded_category(_maxent_key(label))
+    GROUP BY _maxent_likeness(_maxent_fold(_maxent_key(label)))
     HAVING count(*) > 1
     UNION ALL
     SELECT concat(

@@ -323,7 +323,8 @@ END AS helps
 FROM _maxent_tallied;
 
 -- Takes training's rows and _maxent_keyword_rows, and gives both, with a label for each row that
--- was adopted. A keyword that no row holds has the origin 'unused', and no label keys.
+-- was adopted. A keyword that no row holds has the origin 'unused', and no label keys. A label that
+-- was respelt is kept as `typed_label`.
 CREATE OR REPLACE MACRO _maxent_self_trained_rows(row_table, keyword_table, settings_table) AS TABLE
 WITH _maxent_holders AS MATERIALIZED (
     FROM _maxent_keyword_holders(row_table, keyword_table, settings_table)
@@ -342,20 +343,12 @@ _maxent_both AS MATERIALIZED (
     )
 ),
 
--- These labels are typed by hand. The keywords' spelling wins, or else the commonest.
-_maxent_spellings AS (
-    SELECT label, first_value(label) OVER alike AS usual_label
-    FROM _maxent_both
-    WHERE label IS NOT null
-    GROUP BY label
-    WINDOW alike AS (
-        PARTITION BY _maxent_folded_category(_maxent_key(label))
-        ORDER BY bool_and(origin = 'given') ASC, count(*) DESC, label ASC
-    )
-),
+_maxent_spellings AS (FROM _maxent_usual_spellings('_maxent_both')),
 
 _maxent_respelt AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (usual_label) REPLACE (usual_label AS label)
+    SELECT * EXCLUDE (usual_label) REPLACE (usual_label AS label), CASE
+        WHEN _maxent_key(label) != _maxent_key(usual_label) THEN _maxent_key(label)
+    END AS typed_label
     FROM _maxent_streamed('_maxent_both')
     LEFT JOIN _maxent_spellings USING (label)
 ),
@@ -495,7 +488,10 @@ WITH _maxent_origins AS (
         nullif(count(*) FILTER (origin = 'adopted'), 0) AS adopted,
         nullif(count(*) FILTER (origin = 'keyword'), 0) AS keywords,
         count(*) FILTER (origin = 'given' AND given_keys IS null) AS unlabelled,
-        list_sort(list(keyword) FILTER (origin = 'unused'), 'ASC') AS unused
+        list_sort(list(keyword) FILTER (origin = 'unused'), 'ASC') AS unused,
+        list_sort(list(DISTINCT concat(
+            'The label "', typed_label, '" was learnt as "', label, '", which is nearly alike.'
+        )) FILTER (typed_label IS NOT null), 'ASC')[:10] AS respelt
     FROM query_table(row_table)
 )
 
@@ -505,6 +501,7 @@ SELECT
         'evening_prior': _maxent_if(adopted > 0, '0', stored['evening_prior'])
     })) AS stored),
     list_concat(
+        respelt,
         list_transform(unused, lambda _maxent_word: concat(
             'No row holds the keyword "', _maxent_word, '", so it was left out.'
         )),

@@ -1,7 +1,6 @@
 import csv
 import gzip
 import io
-import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -103,13 +102,11 @@ def test_stray_quotes_never_swallow_rows(load, write, texts):
 
 
 @pytest.mark.parametrize(("header", "tail"), [("text,label", ",a"), ("text", "")])
-def test_quotes_that_may_be_prose_are_pointed_out_once(load, write, header, tail):
+def test_stray_quotes_are_an_error_with_commas_too(load, write, header, tail):
     texts = ['"Great', "fine", 'just 5"'] * 2 + ["last"]
     path = write("docs.csv", "\n".join([header, *(text + tail for text in texts)]))
-    docs = load(path)
-    [note] = docs.summary.notes
-    assert re.search("line 2 .* spans 3 lines.*--quote ''", note)
-    assert (len(docs.rows), docs["text"][-1]) == (3, "last")
+    with pytest.raises(MaxentError, match=r"line 2 .* spans 3 lines.*--quote ''"):
+        load(path)
     assert load(path, quote="")["text"] == texts
     assert load(path, quote='"').summary.notes == []
 
@@ -218,3 +215,19 @@ def test_endless_padding_is_refused(load, write, name, start, padding, message):
 def test_a_file_that_quotes_elsewhere_raises_no_doubt(load, write):
     docs = load(write("docs.csv", 'text;label\n"a &lt;b\nc";x\n"d; e";y\n'))
     assert (docs.rows, docs.summary.notes) == ([("a &lt;b\nc", "x"), ("d; e", "y")], [])
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_stray_quotes_are_seen_in_a_file_that_quotes_elsewhere(load, write, delimiter):
+    content = 'text,label\n"so, so",a\n"Great,a\nfine,b\njust 5",a\nbad,b\n'
+    with pytest.raises(MaxentError, match=r"line 3 .* spans 3 lines"):
+        load(write("docs.csv", content.replace(",", delimiter)))
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [(CLEAN, "latin-1"), ("\ufefftext\na\n", "cp1252"), ("text\n" + "日本語の文章" * 2, "gbk")],
+)
+def test_an_encoding_that_would_garble_utf8_is_refused(load, write, content, encoding):
+    with pytest.raises(MaxentError, match=f"is UTF-8, which {encoding} would garble"):
+        load(write("docs.csv", content), encoding=encoding)

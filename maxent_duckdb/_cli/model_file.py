@@ -64,6 +64,7 @@ def model_and_documents(
         text_columns=model.text_columns,
         label_column=model.stored.get("label_column"),
         labels=model.labels,
+        has_tags=model.multi_label,
         feature_columns=model.options["feature_columns"],
         vector_column=model.options["vector_column"],
         column_kinds=model.options["column_kinds"],

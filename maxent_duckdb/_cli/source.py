@@ -110,6 +110,7 @@ class Source:
         vector_column: str | None = None,
         column_kinds: Sequence[str] | None = None,
         label: "LabelUse | None" = None,
+        has_tags: bool = False,
     ) -> Iterator["Documents"]:
         """The source as a temporary view. The arguments after `labelled` are a model's, and a model
         to be trained has only `feature_columns` and `vector_column`.
@@ -125,6 +126,7 @@ class Source:
             model_text_columns=None if text_columns is None else tuple(text_columns),
             model_label_column=label_column,
             model_labels=tuple(labels),
+            model_has_tags=has_tags,
             feature_columns=tuple(feature_columns or ()),
             vector_column=vector_column,
             column_kinds=tuple(column_kinds or ()),

@@ -30,7 +30,7 @@ def known_spellings(labels: Iterable[str], known: Collection[str]) -> dict[str, 
     """For each unknown label, the known one that is nearly alike, if there is only one."""
     known = set(known)
     new = [label for label in labels if label not in known]
-    spellings = {}
+    spellings: dict[str, str] = {}
     for group in alike_groups([*new, *known]) if new and known else ():
         if len(meant := known.intersection(group)) == 1:
             spellings |= dict.fromkeys(sorted(set(group) - meant), meant.pop())

@@ -229,6 +229,8 @@ def _label(
     column, steps = (name not in own_columns and split_path(name, own_columns)) or (name, [])
     stored = stored_names(scan.metadata, [column, *(key for key in steps if isinstance(key, str))])
     value = labels.from_column(view.rows, name, stored, request)
+    if request.model_has_tags and nested.type_of(view.rows, value) == "VARCHAR":
+        value = labels.as_tags(view.rows, value, request.model_labels)
     view.put(name, value)
     if scan.is_text and value != identifier(name) and not request.label_names:
         view.put(name, labels.tidied(view.rows, identifier(name), request))

@@ -80,7 +80,7 @@ def as_in_model(rows: DuckDBPyRelation, value: str, request: Request) -> str:
 
 
 def as_tags(rows: DuckDBPyRelation, value: str, tags: Collection[str]) -> str:
-    """SQL for each cell as a list, where another source has lists of these `tags`."""
+    """SQL for each cell as a list, where a model or another source has lists of these `tags`."""
     cell = f"{value}::VARCHAR"
     is_tag = f"list_contains({literal(list(tags))}::VARCHAR[], {cell})"
     others = rows.filter(f"NOT {is_tag} AND {nested.written_list(cell)} IS NULL")

@@ -48,6 +48,7 @@ class Request:
     model_text_columns: tuple[str, ...] | None = None
     model_label_column: str | None = None
     model_labels: tuple[str, ...] = ()
+    model_has_tags: bool = False
     # What the model learnt each feature column as.
     column_kinds: tuple[str, ...] = ()
     # Whether a column counts as found if the path that was asked for starts in it.

@@ -490,7 +490,8 @@ WITH _maxent_origins AS (
         count(*) FILTER (origin = 'given' AND given_keys IS null) AS unlabelled,
         list_sort(list(keyword) FILTER (origin = 'unused'), 'ASC') AS unused,
         list_sort(list(DISTINCT concat(
-            'The label "', typed_label, '" was learnt as "', label, '", which is nearly alike.'
+            'The label "', typed_label, '" was learnt as "', label::VARCHAR,
+            '", which is nearly alike.'
         )) FILTER (typed_label IS NOT null), 'ASC')[:10] AS respelt
     FROM query_table(row_table)
 )

@@ -143,3 +143,10 @@ def test_two_codes_in_one_sheet_stay_apart(with_macros, write, tmp_path):
     sheet = write("sheet.csv", "text,label\nmoney,1.1\ncrash,1.10\n")
     command("train", source, sheet, "-o", tmp_path / "m.parquet")
     assert labels_of(with_macros, tmp_path / "m.parquet") == ["1.1", "1.10"]
+
+
+def test_a_model_of_tags_splits_the_cells_that_it_is_judged_on(write, tmp_path):
+    rows = write("a.csv", "text,label\nrefund,a\ncrash,b\nrefund crash,a|b\nhello,\n")
+    model, separator = tmp_path / "m.parquet", ["--label-separator", "|"]
+    command("train", rows, "-o", model, *separator)
+    assert command("evaluate", model, rows) == command("evaluate", model, rows, *separator)

@@ -45,6 +45,7 @@ def training_input(
     """All the rows, and the options with their columns. Warnings are printed afterwards."""
     from .._core.errors import known_as
     from .._core.tables import Scratch
+    from .._load.labels import distinct
     from .._load.several import with_like_labels
     from .._load.side_tables import read_side_table
     from .._load.summary import summarise
@@ -65,8 +66,13 @@ def training_input(
         for one in [source, *(replace(source, source=name) for name in more or ())]:
             refuse_to_write_over_input(output, one, keywords)
             parts.append(stack.enter_context(one.open_quietly(con, label, **reading)))
-        if more:
-            parts = with_like_labels(stack, parts)
+        notes, keyword_labels = [], []
+        if keywords:
+            notes = read_side_table(con, keywords, _KEYWORDS, ["label", "keyword"])
+            keyword_labels = distinct(con.table(_KEYWORDS), "label")
+        if more or keywords:
+            # Here and not only in training, since cross-validation judges by these rows' labels.
+            parts = with_like_labels(stack, parts, keyword_labels)
         for part in parts:
             say(str(summarise(con, part)))
         docs = next((part for part in parts if part.label_column), parts[0])
@@ -76,7 +82,7 @@ def training_input(
             docs = replace(docs, table=_ALL_ROWS)
         given = options | {"text_column": docs.text_columns, "label_column": docs.label_column}
         if keywords:
-            for note in read_side_table(con, keywords, _KEYWORDS, ["label", "keyword"]):
+            for note in notes:
                 say(note)
             given["keywords"] = _KEYWORDS
             stack.enter_context(known_as(_KEYWORDS, str(keywords)))

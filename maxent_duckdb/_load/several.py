@@ -9,8 +9,13 @@ from .documents import Documents
 from .nested import type_of
 
 
-def with_like_labels(scratch: Scratch, parts: list[Documents]) -> list[Documents]:
-    """If one part has lists of labels, all do. A label is spelt as in the parts before it."""
+def with_like_labels(
+    scratch: Scratch, parts: list[Documents], first_labels: list[str]
+) -> list[Documents]:
+    """If one part has lists of labels, all do.
+
+    A label is spelt as in `first_labels`, or else as in the parts before it.
+    """
     columns = {
         place: (scratch.con.table(part.table), identifier(part.label_column))
         for place, part in enumerate(parts)
@@ -18,7 +23,7 @@ def with_like_labels(scratch: Scratch, parts: list[Documents]) -> list[Documents
     }
     lists = [column for column in columns.values() if type_of(*column).endswith("]")]
     tags = {tag for column in lists for tag in labels.distinct(*column)}
-    parts, known = list(parts), set[str]()
+    parts, known = list(parts), set(first_labels)
     for place, (rows, name) in columns.items():
         part, value = parts[place], name
         if lists and not type_of(rows, name).endswith("]"):

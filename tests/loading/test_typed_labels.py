@@ -150,3 +150,13 @@ def test_a_model_of_tags_splits_the_cells_that_it_is_judged_on(write, tmp_path):
     model, separator = tmp_path / "m.parquet", ["--label-separator", "|"]
     command("train", rows, "-o", model, *separator)
     assert command("evaluate", model, rows) == command("evaluate", model, rows, *separator)
+
+
+def test_cross_validation_judges_a_sheet_by_the_keywords_codes(write):
+    source = write("a.csv", "\n".join(["text", *TEXTS]))
+    words = write("words.csv", "label,keyword\n010,refund\n020,crash\n")
+    rows = ["10,refund it", "10,a refund", "20,crash once", "20,the crash"]
+    sheet = write("sheet.csv", "\n".join(["label,text", *rows]))
+    options = ["--keywords", words, "--folds", 2, "--format", "json"]
+    judged = json.loads(command("cross-validate", source, sheet, *options))
+    assert {row["label"]: row["recall"] for row in judged} == {"010": 1, "020": 1}

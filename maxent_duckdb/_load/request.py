@@ -48,10 +48,13 @@ class Request:
     model_text_columns: tuple[str, ...] | None = None
     model_label_column: str | None = None
     model_labels: tuple[str, ...] = ()
+    model_has_tags: bool = False
     # What the model learnt each feature column as.
     column_kinds: tuple[str, ...] = ()
     # Whether a column counts as found if the path that was asked for starts in it.
     by_path: bool = False
+    # Whether the same options serve other sources too.
+    is_one_of_several: bool = False
     # Readers say here what they left out or chose, for the summary.
     notes: list[str] = field(default_factory=list)
 

@@ -186,7 +186,7 @@ class TestTime:
     @pytest.mark.matrix
     @pytest.mark.parametrize(
         ("month", "message"),
-        [("NULL", "has NULL"), ("'31/01/2026'", "no date such as"), ("'2026-01-01'", "one time")],
+        [("NULL", "has NULL"), ("'31/31/2026'", "no date such as"), ("'2026-01-01'", "one time")],
     )
     def test_a_row_without_a_place_in_time_is_refused(self, con, month, message):
         create(con, "plain", corpus(20))

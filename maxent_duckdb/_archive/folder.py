@@ -15,6 +15,7 @@ from .records import (
     MANIFEST_NAME,
     Entry,
     Stamp,
+    folded,
     is_hidden,
     manifest_text,
     output_name,
@@ -49,12 +50,12 @@ class ScoredFolder:
             if name in self._listed:
                 return None
             stamp = None
-        if stamp is None or output_name(stamp.source["file"]) != name:
+        if stamp is None or folded(output_name(stamp.source["file"])) != folded(name):
             raise MaxentError(
                 f"{file} was not written by this scorer, and could be lost; "
                 "move it, or choose another output folder."
             )
-        return stamp
+        return stamp if output_name(stamp.source["file"]) == name else None
 
     def clear_partial_files(self) -> None:
         for name in self._partial_files:

@@ -12,6 +12,7 @@ from .._core.tables import normalise_types
 from .._load import cells
 from .._load.columns import joined_text
 from .._load.request import Request
+from .._score.model import Model
 from .reading import InputFile
 
 TEXT = "_maxent_whole_text"
@@ -21,9 +22,10 @@ _VECTOR = pa.list_(pa.float32())
 class Inputs:
     """The joined text, then each field under the model's name for it, as the macros see them."""
 
-    def __init__(self, con: duckdb.DuckDBPyConnection, settings: dict[str, Any]) -> None:
+    def __init__(self, con: duckdb.DuckDBPyConnection, model: Model) -> None:
+        settings = model.options
         self._con, self._own_tokens = con, settings["own_tokens"]
-        self._kinds = dict(zip(settings["feature_columns"], settings["column_kinds"], strict=True))
+        self._kinds = dict(zip(settings["feature_columns"], model.column_kinds, strict=True))
         types = {TEXT: pa.list_(pa.string()) if self._own_tokens else pa.string()}
         if settings["vector_column"] is not None:
             types[settings["vector_column"]] = _VECTOR
@@ -63,7 +65,14 @@ class Inputs:
         kind, is_text = self._kinds.get(name), file.has_text_in(name)
         if kind is None:
             return f"_maxent_as_vector({cells.vector(column) if is_text else column})"
-        if is_text and kind in ("number", "tags"):
+        value = self._cell(file, name, column, kind)
+        # Every field goes on as text, in which 1.234 could be taken for thousands.
+        return (
+            rf"regexp_replace({value}, '\.\d{{3}}$', '\00')" if kind.startswith("number") else value
+        )
+
+    def _cell(self, file: InputFile, name: str, column: str, kind: str) -> str:
+        if file.has_text_in(name) and kind.startswith(("number", "tags")):
             spellings = pa.table({column: _checked(file.distinct(name), name)})
             try:
                 with user_errors():

@@ -30,7 +30,7 @@ class PieceScorer:
         columns = self._scorer.usual_columns
         self._scored = self._scorer.query("'_maxent_rows'", columns, TEXT, min_probability)
         self._answers = list(columns)
-        self.inputs = Inputs(con, self.model.options)
+        self.inputs = Inputs(con, self.model)
 
         labels = con.sql(f"SELECT label FROM {self._scorer.generator.table('labels')} LIMIT 0")
         after = retyping.types_after_arrow(con, labels.to_arrow_table().schema)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import PurePosixPath
 
 from .._core.errors import MaxentError
 from .._core.storage import StoragePath
 from .folder import ScoredFolder
-from .reading import Unreachable, one_line
-from .records import Entry, Stamp, output_name
+from .reading import Unreachable, WrongColumns, one_line
+from .records import Entry, Stamp, content_of, folded, output_name
 from .survey import Input, for_each
 
 
@@ -17,6 +18,8 @@ class Plan:
     entries: dict[str, Entry] = field(default_factory=dict)
     to_score: list[Input] = field(default_factory=list)
     to_remove: list[str] = field(default_factory=list)
+    standing: dict[str, Stamp] = field(default_factory=dict)
+    """The earlier scores of files that have not changed, which stay if scoring them fails."""
 
 
 def plan(
@@ -35,10 +38,9 @@ def plan(
     for file in [*inputs, *_missing(root, inputs, folder, stamps, prune)]:
         name, output = file.name, output_name(file.name)
         stamp = stamps.get(name)
-        if stamp and isinstance(file.error, Unreachable):
+        if stamp and isinstance(file.error, Unreachable | WrongColumns):
             owners.setdefault(output, name)
-            error = one_line(file.error)
-            entry = Entry(name, "failed", None, error, stamp.fingerprint, stamp.scored_at)
+            entry = Entry.failed(name, one_line(file.error), stamp)
         elif file.error:
             entry = Entry(name, "failed", error=one_line(file.error))
         elif not file.identity:
@@ -55,6 +57,8 @@ def plan(
         else:
             entry = Entry(name, "pending")
             result.to_score.append(file)
+            if stamp and content_of(stamp.source) == content_of(file.identity):
+                result.standing[name] = stamp
         result.entries[name] = entry
     result.to_remove = sorted(set(folder.outputs) - owners.keys())
     return result
@@ -71,19 +75,32 @@ def _missing(
     gone = sorted(stamps.keys() - {file.name for file in inputs})
     unreachable = {file.name: file.error for file in inputs if isinstance(file.error, Unreachable)}
     filled = {up for file in inputs if file.identity or file.error for up in _folders(file.name)}
+    new = [file for file in inputs if file.identity and file.name not in stamps]
+    new_names = {folded(file.name) for file in new}
+    new_contents = {content_of(file.identity) for file in new if file.identity}
+    every_name = cache(lambda: set(root.files()))
+    renamed = {
+        name
+        for name in gone
+        if folded(name) in new_names or content_of(stamps[name].source) in new_contents
+    }
+    lost = len(gone) - len(renamed)
     for name in gone:
         cause = None
         if errors := [unreachable[up] for up in _folders(name) if up in unreachable]:
             yield Input(name, error=errors[0])
-        elif (root / name).is_file:
+        # Where case is ignored, a file still answers to its old name, and only a listing tells.
+        elif (root / name).is_file and (folded(name) not in new_names or name in every_name()):
             raise MaxentError(
                 f"{folder.path} also holds the scores of {root / name}, which would be lost; "
                 "name the whole archive, or choose another output folder."
             )
+        elif name in renamed:
+            continue
         elif empty := [up for up in _folders(name) if up not in filled]:
             cause = f"The folder {root if empty[-1] == '.' else root / empty[-1]} is gone or empty"
-        elif 2 * len(gone) > len(stamps):
-            cause = f"Most of the archive is gone ({len(gone):,} of {len(stamps):,} files)"
+        elif 2 * lost > len(stamps):
+            cause = f"Most of the archive is gone ({lost:,} of {len(stamps):,} files)"
         # New files make the share that is gone smaller each night, but explain nothing.
         elif name in folder.kept:
             cause = "The file is still missing"

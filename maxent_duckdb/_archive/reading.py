@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from .._core.errors import MaxentError
 from .._core.listing import partition_values
+from .._core.pandas_index import unstored_index
 from .._core.storage import StoragePath
 from .._load.columns import find, no_such_column, require_fields, require_text
 from .._load.request import Request
@@ -80,14 +81,23 @@ class InputFile:
             # Arrow takes the fixed size from a note in the footer, so the note's key is changed.
             unnoted = self.footer().replace(b"ARROW:schema", b"other:schema")
             self._parquet = self._reader(pq.read_metadata(pa.BufferReader(unnoted)))
+        self._index = unstored_index(footer, schema.names)
+        indices = [pa.field(index, pa.int64()) for index in self._index]
+        self._schema = pa.schema([*map(_with_wide_codes, self._schema), *indices])
         try:
             self._choose_columns(archive)
         except MaxentError as error:
             raise WrongColumns(str(error)) from None
-        self.kept_places = list(map(schema.names.index, self.kept_columns))
-        self.kept_schema = pa.schema(map(self._schema.field, self.kept_places))
+        self.kept_schema = pa.schema(map(self._schema.field, self.kept_columns))
+        self.index = {key: values for key, values in self._index.items() if key in self._read}
+        """The index that pandas noted in the footer, if it is read."""
+        self.kept_places = {
+            key: schema.names.index(key) for key in self.kept_columns if key not in self.index
+        }
+        """Of the carried columns that the file stores."""
         # A folder above the archive's root is not in the file's name, yet decides its scores.
         self.identity = self._state | ({"folders": self._folders} if self._folders else {})
+        self.identity |= {"index": list(self.index)} if self.index else {}
 
     def footer(self) -> bytes:
         """As a file without rows."""
@@ -119,11 +129,14 @@ class InputFile:
     def chunks(self, chunk_bytes: int) -> Iterator[pa.Table]:
         """All the rows in order, however large the row groups are."""
         # If folders give all that the model reads, a column must still tell the rows.
-        columns = self._read or self._schema.names[:1]
-        schema = pa.schema(map(self._schema.field, columns))
+        columns = [name for name in self._read if name not in self.index] or self._schema.names[:1]
+        schema = pa.schema(map(self._schema.field, [*columns, *self.index]))
         batch_rows = min(max(chunk_bytes * self.rows // max(self.bytes, 1), 1), _BATCH_ROWS)
         gathered, size, rows = [], 0, 0
         for batch in self._parquet.iter_batches(batch_rows, columns=columns, use_threads=False):
+            for name, values in self.index.items():
+                own = pa.array(values[rows : rows + len(batch)], pa.int64())
+                batch = batch.append_column(name, own)
             gathered.append(batch)
             size += batch.nbytes + _ROW_BYTES * len(batch)
             rows += len(batch)
@@ -203,9 +216,21 @@ def _of_any_length(field: pa.Field) -> pa.Field:
     return field.with_type(pa.list_(field.type.value_field)) if is_fixed else field
 
 
+def _with_wide_codes(field: pa.Field) -> pa.Field:
+    """Each row group has a dictionary of its own, and together they may outgrow its codes."""
+    kind = field.type
+    if isinstance(kind, pa.DictionaryType):
+        kind = pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+    elif isinstance(kind, pa.StructType):
+        kind = pa.struct(map(_with_wide_codes, kind))
+    elif type(kind) is pa.ListType:
+        kind = pa.list_(_with_wide_codes(kind.value_field))
+    return field.with_type(kind)
+
+
 def _table(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:
-    table = pa.Table.from_batches(batches).select(schema.names).combine_chunks()
-    return table if table.schema == schema else table.cast(schema)
+    table = pa.Table.from_batches(batches).select(schema.names)
+    return (table if table.schema == schema else table.cast(schema)).combine_chunks()
 
 
 def one_line(error: Exception) -> str:

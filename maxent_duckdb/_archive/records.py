@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, Literal
+from unicodedata import normalize
 
 import pandas as pd
 import pyarrow as pa
@@ -26,7 +27,7 @@ class Stamp:
     fingerprint: str
     options: dict[str, Any]
     source: dict[str, Any]
-    """The input's `file`, `bytes`, `modified` and `tail_sha256`; any `folders` that it read."""
+    """The input's `file`, `bytes`, `modified` and `tail_sha256`; any `folders` or `index` read."""
     scored_at: str
     is_rewritten: bool = False
     """Whether DuckDB wrote the file, as it must for the types that Arrow would change."""
@@ -65,6 +66,21 @@ class Entry:
     error: str | None = None
     fingerprint: str | None = None
     scored_at: str | None = None
+
+    @classmethod
+    def failed(cls, file: str, error: str, kept: Stamp | None) -> "Entry":
+        earlier = (kept.fingerprint, kept.scored_at) if kept else ()
+        return cls(file, "failed", None, error, *earlier)
+
+
+def content_of(source: dict[str, Any]) -> tuple[int, str]:
+    """What stays of an input's identity when it is copied or renamed."""
+    return source["bytes"], source["tail_sha256"]
+
+
+def folded(name: str) -> str:
+    """The same for all spellings that a Mac or Windows takes for one name."""
+    return normalize("NFC", name).casefold()
 
 
 def output_name(name: str) -> str:

@@ -31,10 +31,11 @@ def types_after_arrow(con: duckdb.DuckDBPyConnection, schema: pa.Schema) -> list
 
 def survives_arrow(con: duckdb.DuckDBPyConnection, file: InputFile) -> bool:
     """Whether DuckDB would find the same types in the carried columns as in the input."""
-    before = _types(con, file.footer()) if file.kept_columns else None
+    before = _types(con, file.footer()) if file.kept_places else None
     if before is None:
         return True
-    return [before[place] for place in file.kept_places] == types_after_arrow(con, file.kept_schema)
+    stored = pa.schema(map(file.kept_schema.field, file.kept_places))
+    return [before[place] for place in file.kept_places.values()] == types_after_arrow(con, stored)
 
 
 def rewrite(
@@ -50,7 +51,13 @@ def rewrite(
         file.path.copy_to(locate(given))
         predictions.copy_to(locate(scores))
         names = con.sql(f"FROM {_scan(given)}").columns
-        columns = [f"_maxent_given.{identifier(names[place])}" for place in file.kept_places]
+        columns = [
+            f"_maxent_given.{identifier(names[file.kept_places[name]])}"
+            if name in file.kept_places
+            else f"_maxent_index.range AS {identifier(name)}"
+            for name in file.kept_columns
+        ]
+        index = next(iter(file.index.values()), range(0))
         columns.append(f"_maxent_scores.* REPLACE ({labels})")
         pairs = ", ".join(f"{key}: encode({literal(value)})" for key, value in metadata.items())
         group_rows = min(max(_GROUP_BYTES * file.rows // max(file.bytes, 1), 1), _GROUP_ROWS)
@@ -59,6 +66,7 @@ def rewrite(
                 SELECT {", ".join(columns)}
                 FROM {_scan(given)} AS _maxent_given
                 POSITIONAL JOIN {_scan(scores)} AS _maxent_scores
+                POSITIONAL JOIN range({index.start}, {index.stop}, {index.step}) AS _maxent_index
             ) TO {literal(joined)} (
                 FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1,
                 ROW_GROUP_SIZE {group_rows}, KV_METADATA {{{pairs}}}

@@ -31,6 +31,7 @@ class Writer:
     ) -> None:
         self._archive, self._folder, self._entries = archive, folder, plan.entries
         self._scorer, self._options, self._progress = scorer, options, progress
+        self._standing = plan.standing
         self._output: OutputFile | None = None
         self._rows_left = {file.name: file.rows for file in plan.to_score}
         self._rows, self._all_rows = 0, sum(self._rows_left.values())
@@ -44,10 +45,11 @@ class Writer:
             job.fail(OSError(f"Could not write the scores: {error}"))
         if job.error and is_last:
             self._discard()
-            if not isinstance(job.error, Unreachable):
-                # Whatever is there came from another model or an earlier input.
+            kept = self._standing.get(job.name)
+            if not kept and not isinstance(job.error, Unreachable):
+                # Whatever is there came from rows that the archive no longer has.
                 self._folder.remove(output_name(job.name))
-            self._entries[job.name] = Entry(job.name, "failed", error=one_line(job.error))
+            self._entries[job.name] = Entry.failed(job.name, one_line(job.error), kept)
         rows = self._rows_left[job.name] if is_last else sum(len(chunk.inputs) for chunk in chunks)
         self._rows_left[job.name] -= rows
         self._rows += rows

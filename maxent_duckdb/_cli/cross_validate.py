@@ -8,7 +8,7 @@ import typer
 from .._core.connection import connect
 from .._core.errors import MaxentError
 from .._train.options import Options, as_given
-from .options import option, spreading
+from .options import DateFormat, option, spreading
 from .output import FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, refuse_to_write_over_input, takes_source
@@ -29,6 +29,7 @@ def cross_validate(
     folds: Annotated[int, option("N", "Parts to hold out in turn.", min=2, max=1000)] = 5,
     group_column: GroupColumn = None,
     time_column: TimeColumn = None,
+    date_format: DateFormat = None,
     keywords: Keywords = None,
     min_precision: Annotated[
         float | None,
@@ -66,7 +67,13 @@ def cross_validate(
     ):
         with working("Training") as progress:
             held_out = cross_validation.cross_validate(
-                con, docs.table, folds, time_column=time_column, progress=progress, **given
+                con,
+                docs.table,
+                folds,
+                time_column=time_column,
+                date_format=date_format,
+                progress=progress,
+                **given,
             )
         con.register(_HELD_OUT, held_out)
         label = {"label_column": docs.label_column}

@@ -8,7 +8,7 @@ import typer
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
 from .model_file import ModelArgument, model_and_documents, seen_rows
-from .options import option
+from .options import DateFormat, option
 from .output import FormatOption, OutputOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
@@ -38,6 +38,7 @@ def drift(
     reference: Annotated[
         str | None, option("PERIOD", "The period to compare with [default: the first].")
     ] = None,
+    date_format: DateFormat = None,
     output: OutputOption = None,
     format: FormatOption = None,
     memory_limit: MemoryLimit = None,
@@ -56,9 +57,11 @@ def drift(
         model_and_documents(con, model, source) as (opened, docs),
     ):
         table, column = docs.table, period_column
-        if every:
-            table, column = _with_spans(con, table, column, every), "_maxent_span"
         options = {"reference": reference, "text_column": docs.text_columns}
+        if every:
+            table, column = _with_spans(con, table, column, every, date_format), "_maxent_span"
+        else:
+            options["date_format"] = date_format
         with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
             periods = call("maxent_drift", opened.rows, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
@@ -83,7 +86,9 @@ def _verdict(con: "DuckDBPyConnection", reference: str | None, seen: int) -> str
     return verdict
 
 
-def _with_spans(con: "DuckDBPyConnection", table: str, column: str, every: Span) -> str:
+def _with_spans(
+    con: "DuckDBPyConnection", table: str, column: str, every: Span, date_format: str | None
+) -> str:
     """A view with the first day of each row's period, in UTC."""
     from .._core.quoting import call, identifier, literal
 
@@ -91,15 +96,17 @@ def _with_spans(con: "DuckDBPyConnection", table: str, column: str, every: Span)
     con.execute(f"SELECT {found} FROM {call('_maxent_columns', table, True)}").fetchall()
     spelt = f"_maxent_as_text({identifier(column)})"
     con.execute(f"""
+        CREATE TEMP TABLE _maxent_spans AS
+        WITH _maxent_cells AS (SELECT {spelt} AS spelt FROM {table})
+        SELECT spelt AS _maxent_spelt, CASE
+            WHEN misfit IS NOT null THEN _maxent_fail('--every needs dates, but ' || misfit)
+            WHEN doubt IS NOT null THEN _maxent_fail(doubt)
+            ELSE date_trunc('{every}', moment)::DATE
+        END AS _maxent_span
+        FROM {call("_maxent_dates", "_maxent_cells", column, date_format)};
+
         CREATE TEMP VIEW _maxent_spanned AS
-        SELECT *, date_trunc('{every}', coalesce(
-            -- DuckDB would take the 01 of 01/06/26 for the year.
-            CASE WHEN {spelt} ~ ' *[0-9]{{4}}[^0-9].*' THEN try_cast({spelt} AS TIMESTAMP) END,
-            CASE WHEN {spelt} != '' THEN _maxent_fail(concat(
-                '--every needs dates such as 2026-01-31, not ', _maxent_quoted(left({spelt}, 40)),
-                '; correct the column, or leave out --every.'
-            )) END
-        ))::DATE AS _maxent_span
-        FROM {table}
+        SELECT * EXCLUDE (_maxent_spelt)
+        FROM {table} LEFT JOIN _maxent_spans ON {spelt} = _maxent_spelt
     """)
     return "_maxent_spanned"

@@ -66,7 +66,7 @@ def model_and_documents(
         labels=model.labels,
         feature_columns=model.options["feature_columns"],
         vector_column=model.options["vector_column"],
-        column_kinds=model.options["column_kinds"],
+        column_kinds=model.column_kinds,
     ) as docs:
         if labelled and docs.label_column is not None:
             _warn_of_unknown_labels(model, docs.table, docs.label_column)

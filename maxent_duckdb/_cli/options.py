@@ -16,6 +16,12 @@ def option(metavar: str, help: str, *flags: str, **limits: Any) -> Any:
     return typer.Option(*flags, metavar=metavar, help=help, **limits)
 
 
+DateFormat = Annotated[
+    str | None,
+    option("FORMAT", "How the dates are written, such as %d/%m/%y, if that is in doubt."),
+]
+
+
 def spreading(name: str, group: type) -> Callable[[Command], Command]:
     """Show Typer the fields of the dataclass `group` in place of the command's parameter `name`."""
 

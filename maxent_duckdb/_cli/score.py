@@ -105,6 +105,8 @@ def score(
         # One file for each cause, so that a folder that is gone hides no other failure.
         for entry in failed.drop_duplicates("error").head(_FAILURES_SHOWN).itertuples():
             say(f"Failed: {entry.file!r}: {entry.error}")
+        if kept := failed["fingerprint"].notna().sum():
+            say(f"Failed files that keep their earlier scores: {kept:,}.")
         say(f"Every failure is in {locate(output) / MANIFEST_NAME}; the next run tries them again.")
         raise typer.Exit(_SOME_FILES_FAILED)
 

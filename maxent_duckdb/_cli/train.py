@@ -5,7 +5,7 @@ from typing import Annotated
 from .._core.connection import connect
 from .._train.options import Options, as_given
 from .model_file import ModelOutput, new_model_file, write_model
-from .options import option, spreading
+from .options import DateFormat, option, spreading
 from .output import Format, FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
@@ -28,6 +28,7 @@ def train(
         ),
     ] = None,
     time_column: TimeColumn = None,
+    date_format: DateFormat = None,
     dask: Annotated[
         str | None, option("ADDRESS|local", "Count on a Dask cluster (closed form only).")
     ] = None,
@@ -45,7 +46,11 @@ def train(
     from .._train.training import trained, warn_as_model_does
 
     chosen = as_given(options) | {"group_column": group_column, "keywords": keywords, "dask": dask}
-    chosen |= {"min_precision": min_precision, "time_column": time_column}
+    chosen |= {
+        "min_precision": min_precision,
+        "time_column": time_column,
+        "date_format": date_format,
+    }
     with connect(memory_limit, threads) as con:
         with (
             new_model_file(con, output) as scratch,
@@ -53,11 +58,24 @@ def train(
             working("Training") as progress,
             trained(con, docs.table, given, progress) as query,
         ):
-            write_model(con, query, scratch)
+            write_model(con, _with_marks(query, docs.decimal_marks), scratch)
             warn_as_model_does(con, rows_of(scratch))
         say(f"Wrote {output}.")
         open_model(con, output).info(with_digest=False).create("_maxent_info")
         emit(con.sql(_AS_LINES if format in (None, Format.table) else "FROM _maxent_info"), format)
+
+
+def _with_marks(model: str, marks: tuple[str | None, ...]) -> str:
+    """The loader gives training plain numbers, so only it knows how they were typed."""
+    from .._core.quoting import literal
+
+    if not any(marks):
+        return model
+    return f"""
+        FROM ({model}) WHERE setting IS DISTINCT FROM 'decimal_marks'
+        UNION ALL BY NAME
+        SELECT 'setting' AS kind, 'decimal_marks' AS setting, {literal(marks)}::VARCHAR AS value
+    """
 
 
 # A line for each setting that has a value, then for each kind of evidence.

@@ -51,6 +51,10 @@ def cluster(address: Any, con: duckdb.DuckDBPyConnection) -> Iterator["DaskEngin
         else:
             client = _connected(address)
             stack.callback(_leave, client)
+        # An adaptive cluster starts a worker only for a task, and keeps one for its result.
+        with _cluster_errors(client):
+            first_task = client.submit(int, pure=False)
+        stack.callback(first_task.release)
         _require_workers(client)
         yield DaskEngine(client, memory)
 

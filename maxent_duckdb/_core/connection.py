@@ -1,8 +1,11 @@
 """A DuckDB of our own, for a command, a batch job or a cluster's worker."""
 
+import ctypes
+import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from tempfile import TemporaryDirectory
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from .macros import install
@@ -21,7 +24,11 @@ def connect(
     """An in-memory database with the macros, which spills to a folder of its own."""
     import duckdb
 
-    with TemporaryDirectory(prefix="maxent-") as spill, duckdb.connect() as con:
+    process, cleanup = os.getpid(), ExitStack()
+    try:
+        spill = mkdtemp(prefix="maxent-")
+        cleanup.callback(shutil.rmtree, spill, ignore_errors=True)
+        con = cleanup.enter_context(duckdb.connect())
         # DuckDB's own bar would print to standard output, among the data.
         con.execute("SET enable_progress_bar = false")
         con.execute("SET temp_directory = ?", [spill])
@@ -31,12 +38,24 @@ def connect(
             con.execute("SET threads = ?", [threads])
         install(con)
         _open.append(con)
-        try:
-            yield con
-        finally:
-            _open.remove(con)
-            # After Ctrl-C, DuckDB's other threads work on, and closing would wait for them.
-            con.interrupt()
+        # After Ctrl-C, DuckDB's other threads work on, and closing would wait for them.
+        cleanup.callback(con.interrupt)
+        cleanup.callback(_open.remove, con)
+        yield con
+    finally:
+        # The database and the folder stay the parent's after a fork.
+        if os.getpid() == process:
+            cleanup.close()
+
+
+def _disown() -> None:
+    """A forked child must never free its parent's databases, whose threads it does not have."""
+    while _open:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(_open.pop()))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown)
 
 
 def interrupt_queries() -> None:

@@ -1,5 +1,6 @@
 """Paths on any file system that pyarrow or fsspec opens."""
 
+import glob
 import os
 import posixpath
 import re
@@ -53,7 +54,7 @@ class StoragePath:
     @property
     def apparent_type(self) -> fs.FileType:
         """Of a path that a user gave. On an object store, an empty object marks a folder."""
-        path = os.path.abspath(self.path) if self.is_local else self.path
+        path = str(absolute(self.path)) if self.is_local else self.path
         # Keys that are limited to `folder/` may not ask about `folder` itself.
         with suppress(OSError):
             info = self.filesystem.get_file_info(path)
@@ -109,6 +110,8 @@ class StoragePath:
 
     def move_to(self, target: "StoragePath") -> None:
         try:
+            if self._fsspec and glob.has_magic(self.path + target.path):
+                raise NotImplementedError("fsspec would take the names for patterns")
             self.filesystem.move(self.path, target.path)
         except (OSError, NotImplementedError):
             if self.is_local:
@@ -128,11 +131,19 @@ class StoragePath:
 
     def delete(self) -> None:
         if self.is_file:
-            self.filesystem.delete_file(self.path)
+            # Arrow would call fsspec's rm, which takes the name for a pattern.
+            (self._fsspec.rm_file if self._fsspec else self.filesystem.delete_file)(self.path)
 
     @property
     def _fsspec(self) -> Any:
         return getattr(getattr(self.filesystem, "handler", None), "fs", None)
+
+
+def absolute(path: str | PathLike[str]) -> Path:
+    """Without `..`, which leads where the system says. Links after the last keep their names."""
+    parts = Path(path).absolute().parts
+    end = max((place + 1 for place, part in enumerate(parts) if part == ".."), default=0)
+    return Path(os.path.realpath(Path(*parts[:end])), *parts[end:]) if end else Path(*parts)
 
 
 def locate(location: str | PathLike[str], filesystem: Any = None) -> StoragePath:
@@ -148,7 +159,7 @@ def locate(location: str | PathLike[str], filesystem: Any = None) -> StoragePath
     else:
         filesystem, path = fs.LocalFileSystem(), os.path.expanduser(text)
     if isinstance(filesystem, fs.LocalFileSystem):
-        return StoragePath(Path(os.path.abspath(path)).as_posix())
+        return StoragePath(absolute(path).as_posix())
     return StoragePath(path.rstrip("/"), filesystem)
 
 

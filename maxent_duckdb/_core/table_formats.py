@@ -2,18 +2,26 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from .errors import MaxentError
-from .storage import StoragePath
+from .storage import StoragePath, absolute
 
 # The log's folder, and a name in it that tells it from a folder that is only called so.
 _LOGS = {
     "a Delta": ("_delta_log", ".*"),
     "a Hudi": (".hoodie", ".*"),
     "an Iceberg": ("metadata", r"v?\d.*\.metadata\.json(\.gz)?"),
+    "a Paimon": ("snapshot", r"snapshot-\d+"),
+    "a Spark streaming": ("_spark_metadata", ".*"),
+}
+# These keep no log in a folder of its own, and are known by a name beside the data.
+_NEIGHBOURS = {
+    "a DuckLake": r"ducklake-[0-9a-f-]{36}(-delete)?\.parquet",
+    "a Databricks": r"_(committed|started)_.+",
 }
 
 
@@ -24,9 +32,10 @@ def refuse_table_formats(
 
     On an object store, all that is `listed` within `root` saves asking about each folder.
     """
-    paths = {root.path, *((root / name).parent.path for name in files)}
+    holders = {(root / name).parent.path for name in files}
+    paths = {root.path, *holders}
     if root.is_local:
-        spellings = (os.path.abspath, os.path.realpath)
+        spellings = (absolute, os.path.realpath)
         paths = {Path(spell(path)).as_posix() for path in paths for spell in spellings}
     top = PurePosixPath(root.path)
     filled = {(top / name).parent for name in listed}
@@ -39,7 +48,17 @@ def refuse_table_formats(
             # The user's rights may reach no higher than the files.
             with suppress(OSError):
                 names = StoragePath(str(folder / log), root.filesystem).files(recursive=False)
-                if any(re.fullmatch(telling, name) for name in names):
-                    raise MaxentError(
-                        f"{folder} is {kind} table, with old rows too; export it as Parquet."
-                    )
+                _refuse_if_among(names, telling, folder, kind)
+    beside = defaultdict(list)
+    for file in map(root.__truediv__, listed):
+        beside[file.parent.path].append(file.name)
+    for holder in sorted(holders):
+        with suppress(OSError):
+            names = os.listdir(holder or ".") if root.is_local else beside[holder]
+            for kind, telling in _NEIGHBOURS.items():
+                _refuse_if_among(names, telling, holder or ".", kind)
+
+
+def _refuse_if_among(names: Iterable[str], telling: str, folder: object, kind: str) -> None:
+    if any(re.fullmatch(telling, name) for name in names):
+        raise MaxentError(f"{folder} is {kind} table, with old rows too; export it as Parquet.")

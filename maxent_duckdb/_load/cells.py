@@ -11,44 +11,32 @@ from .nested import SPACES, first, written_list
 from .request import Request
 from .scratch import Origin
 
-_UNKNOWN = r"(?i)[#<]?n[/.]?an?[.>]?|null|none|nil|unknown|missing|\\N|[-–—?.]+"
-# Each cell is of the first sort that fits it. `point` and `comma` are its two readings.
-_SORTS = {
-    "unknown": f"regexp_full_match(cell, {literal(_UNKNOWN)})",
-    "code": r"regexp_full_match(cell, '0\d+')",
-    "whole": r"regexp_full_match(cell, '[+-]?\d{1,18}')",
-    "other": "point IS NULL AND comma IS NULL",
-    "same either way": "point = comma",
-    "point": "comma IS NULL",
-    "comma": "point IS NULL",
-    "ambiguous": "try_cast(cell AS DOUBLE) IS NULL",
-    "like 1.200": "suffix(cell, '0')",
-    "like 1.234": "true",
-}
+_MARKS = {".": "point", ",": "comma"}
 # So few values, such as 1, 2, 3 and "4 or more", lose nothing as categories.
 _FEW_VALUES = 10
 
 
 class _Tally:
-    """How many of a column's cells are of each sort, with an example."""
+    """How many of a column's cells are of each sort, with an example, as SQL finds them."""
 
-    def __init__(self, rows: DuckDBPyRelation, column: str) -> None:
+    def __init__(
+        self, rows: DuckDBPyRelation, column: str, origin: Origin | None, usual: str | None = None
+    ) -> None:
         self.column = excerpt(column)
         self.cell = f"nullif(trim({identifier(column)}, {SPACES}), '')"
-        cells = rows.aggregate(f"{self.cell} AS cell, count(*) AS n").filter("cell IS NOT NULL")
-        readings = (
-            "_maxent_number_with(cell, '.') AS point, _maxent_number_with(cell, ',') AS comma"
-        )
-        sort = " ".join(f"WHEN {test} THEN '{name}'" for name, test in _SORTS.items())
-        groups = cells.select(f"*, {readings}").aggregate(
-            f"CASE {sort} END, sum(n), count(*), min(cell)"
-        )
-        self.counts: dict[str, int] = defaultdict(int)
-        self.examples: dict[str, str] = {}
-        self.values = 0
-        for name, count, values, example in groups.fetchall():
-            self.counts[name], self.examples[name] = count, excerpt(example)
-            self.values += values
+        known = f"{literal(usual)}, {literal(origin and origin.name.lower())}"
+        query = f"""
+            SELECT counts, examples, different, are_amounts, fault,
+                _maxent_decimal_mark(examples, {known}), _maxent_doubtful_number(examples),
+                CASE WHEN has_typed THEN _maxent_shown_mark(examples) END
+            FROM _maxent_number_columns('_maxent_tallied')
+        """
+        cells = rows.select(f"'' AS name, {self.cell} AS cell")
+        found = cells.query("_maxent_tallied", query).fetchall()
+        counts, examples, *rest = found[0] if found else ({}, {}, 0, False, None, "point", "", None)
+        self.values, self.are_amounts, self.fault, self.mark, self.doubtful, self.shown = rest
+        self.counts: dict[str, int] = defaultdict(int, counts)
+        self.examples = {sort: excerpt(example) for sort, example in examples.items()}
         self.numbers = self.examples.keys() - {"unknown", "other"}
 
 
@@ -56,7 +44,7 @@ def for_training(
     rows: DuckDBPyRelation, column: str, origin: Origin | None, request: Request
 ) -> str:
     """SQL for the column's values. Without an `origin`, its format says that it is text."""
-    tally = _Tally(rows, column)
+    tally = _Tally(rows, column, origin)
     counts = tally.counts
     if sum(counts[sort] for sort in tally.numbers) <= counts["other"]:
         may_be_typed = origin and origin != Origin.QUOTED and counts["other"]
@@ -64,12 +52,16 @@ def for_training(
     are_digits = tally.numbers <= {"whole", "code"}
     if are_digits and counts["code"]:
         cause = f"it holds {tally.examples['code']}"
-    elif (origin == Origin.QUOTED and are_digits) or not (origin or _holds_amounts(rows, column)):
+    elif (origin == Origin.QUOTED and are_digits) or not (origin or tally.are_amounts):
         cause = "the source stores it as text"
     elif are_digits and counts["other"] and tally.values <= _FEW_VALUES:
         cause = f"it holds {tally.examples['other']}"
+    elif tally.fault:
+        raise MaxentError(f"The column {tally.column} {tally.fault}")
     else:
-        value = _numbers(tally, origin, request, ", or name the column in --category-columns")
+        value = _numbers(tally, request, ", or name the column in --category-columns")
+        if mark := _MARKS.get(request.decimal_mark or "", tally.shown):
+            request.found_marks[column] = mark
         request.notes.append(f"Read the column {tally.column} as numbers.")
         return f"try_cast({tally.cell} AS BIGINT)" if are_digits else value
     request.notes.append(
@@ -79,25 +71,26 @@ def for_training(
     return identifier(column)
 
 
-def _holds_amounts(rows: DuckDBPyRelation, column: str) -> bool:
-    """Whether training in SQL would read this column of text as numbers."""
-    query = f"FROM _maxent_amount_columns('_maxent_text_cells', {literal([column])}::VARCHAR)"
-    found = rows.select(identifier(column)).query("_maxent_text_cells", query)
-    return found is not None and found.fetchall() != [([],)]
-
-
 def for_scoring(
     rows: DuckDBPyRelation, column: str, kind: str, origin: Origin | None, request: Request
 ) -> str:
-    """SQL for a column that a model learnt as this kind. What SQL can read stays as it is spelt."""
+    """SQL for a column that a model learnt as this kind. What SQL can read stays as it is spelt.
+
+    A number's kind may end in the decimal mark that the model remembers.
+    """
     cell = identifier(column)
+    kind, _, usual = kind.partition(" ")
     if kind == "tags":
         tags = written_list(cell)
         is_misread = f"{tags} != try_cast({cell} AS VARCHAR[])"
         return f"CASE WHEN {is_misread} THEN {tags}::VARCHAR ELSE {cell} END"
     if kind != "number":
         return cell
-    value = _numbers(_Tally(rows, column), origin, request)
+    tally = _Tally(rows, column, origin, usual or None)
+    value = _numbers(tally, request)
+    if tally.doubtful and (usual == "comma" or tally.mark != "point"):
+        # As text, a plain 1.200 would be doubted again, or taken for thousands.
+        return value
     is_plain = f"try_cast({cell} AS DOUBLE) = {value}"
     return value if first(rows, "true", f"{cell} != '' AND ({is_plain}) IS NOT true") else cell
 
@@ -133,7 +126,7 @@ def _not_numbers(rows: DuckDBPyRelation, tally: _Tally, request: Request) -> str
     return None
 
 
-def _numbers(tally: _Tally, origin: Origin | None, request: Request, other_fix: str = "") -> str:
+def _numbers(tally: _Tally, request: Request, other_fix: str = "") -> str:
     if stray := tally.examples.get("other"):
         raise MaxentError(
             f"The column {tally.column} holds numbers, and also {stray}; "
@@ -144,28 +137,10 @@ def _numbers(tally: _Tally, origin: Origin | None, request: Request, other_fix: 
         request.notes.append(
             f"Cells of {tally.column} read as empty, such as {unknown}: {count:,}."
         )
-    mark = request.decimal_mark or _decimal_mark(tally, origin)
-    marks = ".," if mark == "." else ",."
-    return f"coalesce({', '.join(f'_maxent_number_with({tally.cell}, {m!r})' for m in marks)})"
-
-
-def _decimal_mark(tally: _Tally, origin: Origin | None) -> str:
-    """That of the cells that can be read both ways, if the others settle it."""
-    sorts = tally.numbers
-    doubtful = [sort for sort in ("ambiguous", "like 1.234", "like 1.200") if sort in sorts]
-    if not doubtful or ("point" in sorts and "comma" not in sorts):
-        return "."
-    if "comma" in sorts:
-        # Beside typed cells, 1.234 may be a number that the file stores as one.
-        if "point" not in sorts and not (origin == Origin.MIXED and "like 1.234" in sorts):
-            return ","
-    # A program that pads 1.2 to 1.200 would have padded 950 too.
-    elif not (
-        "ambiguous" in sorts or origin == Origin.SEMICOLONS or {"like 1.200", "whole"} <= sorts
-    ):
-        return "."
-    raise MaxentError(
-        f"The column {tally.column} holds {tally.examples[doubtful[0]]}, whose mark may part "
-        "thousands or decimals; give --decimal-mark . or --decimal-mark , to say which mark "
-        "starts the decimals."
-    )
+    if not (mark := _MARKS.get(request.decimal_mark or "", tally.mark)):
+        raise MaxentError(
+            f"The column {tally.column} holds {excerpt(tally.doubtful)}, whose mark may part "
+            "thousands or decimals; give --decimal-mark . or --decimal-mark , to say which mark "
+            "starts the decimals."
+        )
+    return f"_maxent_number_with({tally.cell}, {literal(mark)})"

@@ -44,6 +44,8 @@ class Documents:
     helpers: list[str]
     """Fields that were added for the macros to find, and are not for output."""
     origins: Mapping[str, Origin]
+    decimal_marks: tuple[str | None, ...] = ()
+    """For each feature column, the mark that its typed numbers had."""
 
     @property
     def without_helpers(self) -> str:
@@ -120,7 +122,10 @@ def open_documents(
                 name for name in view.types if name in fields and name not in own_columns + texts
             ]
             table = cleanup.view(view.query)
-        yield Documents(table, texts, text, label_column, request.notes, helpers, scan.origins)
+        marks = tuple(request.found_marks.get(fields[name]) for name in request.feature_columns)
+        yield Documents(
+            table, texts, text, label_column, request.notes, helpers, scan.origins, marks
+        )
 
 
 def _type_fields(

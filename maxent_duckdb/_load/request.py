@@ -54,6 +54,8 @@ class Request:
     by_path: bool = False
     # Readers say here what they left out or chose, for the summary.
     notes: list[str] = field(default_factory=list)
+    # And here the decimal mark of each column that they read as numbers, for a model to remember.
+    found_marks: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for option in fields(self):

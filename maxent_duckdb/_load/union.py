@@ -3,15 +3,19 @@
 import glob
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, InvalidInputException
 
 from .._core.errors import MaxentError
 from .._core.listing import partition_values
+from .._core.pandas_index import unstored_index
 from .._core.quoting import call, identifier, literal
+from .._core.storage import absolute
 from .columns import find, find_labels, require_fields, require_text, unused_name
 from .nested import first
 from .request import Request
@@ -33,10 +37,11 @@ class _Part(NamedTuple):
     parquet: Path
     folders: dict[str, str | None]
     renamed: dict[str, str]
+    pandas_index: dict[str, range]
 
 
 def parquet_rows(files: Iterable[Path], reader: str = "read_parquet", **options: object) -> str:
-    return call(reader, [glob.escape(str(path.absolute())) for path in files], **options)
+    return call(reader, [glob.escape(str(absolute(path))) for path in files], **options)
 
 
 def of_copies(
@@ -66,13 +71,14 @@ def of_parquet(
     lists: dict[str, Path] = {}
     for parquet, file in files.items():
         rows = _opened(con, parquet)
-        folders = _folders(file, rows.columns, root, request)
-        renamed = _renamed([*rows.columns, *folders], spellings, request, file)
-        parts.append(_Part(parquet, folders, renamed))
+        index = _pandas_index(parquet, rows.columns)
+        folders = _folders(file, [*rows.columns, *index], root, request)
+        renamed = _renamed([*rows.columns, *index, *folders], spellings, request, file)
+        parts.append(_Part(parquet, folders, renamed, index))
         lists |= dict.fromkeys(_list_columns(rows), file)
     for parquet, file in files.items() if lists and len(files) > 1 else ():
         _refuse_values_beside_lists(_opened(con, parquet), file, lists)
-    alike = groupby(parts, lambda part: (part.renamed, list(part.folders)))
+    alike = groupby(parts, lambda part: (part.renamed, list(part.folders), list(part.pandas_index)))
     union = " UNION ALL BY NAME ".join(_select(list(group)) for _, group in alike)
 
     notes = con.sql(f"FROM {parquet_rows(files, 'parquet_kv_metadata')}").select("key, value")
@@ -95,10 +101,17 @@ def _opened(con: DuckDBPyConnection, parquet: Path) -> DuckDBPyRelation:
         ) from error
 
 
+def _pandas_index(parquet: Path, columns: list[str]) -> dict[str, range]:
+    # DuckDB reads some files that Arrow cannot, and pandas wrote none of those.
+    with suppress(OSError, ValueError, NotImplementedError), parquet.open("rb") as stream:
+        return unstored_index(pq.read_metadata(stream), columns)
+    return {}
+
+
 def _folders(file: Path, own: list[str], root: Path, request: Request) -> dict[str, str | None]:
     """A file's own column comes first. DuckDB would let any folder up to / replace it."""
-    file, above = file.absolute(), root.absolute().parent
-    if not file.is_relative_to(root.absolute()):
+    file, above = absolute(file), absolute(root).parent
+    if not file.is_relative_to(absolute(root)):
         return {}  # The copy of a pipe.
     # Where the source happens to lie gives no text or label, unless that column is named.
     named = request.text_columns + request.label_columns
@@ -131,10 +144,15 @@ def _renamed(
 
 def _select(parts: list[_Part]) -> str:
     """Of files that have the same folder names, and the same columns to rename."""
-    files = [part.parquet.absolute() for part in parts]
+    files = [absolute(part.parquet) for part in parts]
     rows = parquet_rows(files, union_by_name=True, hive_partitioning=False, filename="_maxent_file")
     place = f"list_position({literal(files)}, _maxent_file)"
-    columns = "".join(
+    columns = ""
+    for name in parts[0].pandas_index:
+        ranges = [part.pandas_index[name] for part in parts]
+        starts, steps = [one.start for one in ranges], [one.step for one in ranges]
+        columns += f", {starts}[{place}] + {steps}[{place}] * file_row_number AS {identifier(name)}"
+    columns += "".join(
         f", {literal([part.folders[key] for part in parts])}[{place}]::VARCHAR AS {identifier(key)}"
         for key in parts[0].folders
     )

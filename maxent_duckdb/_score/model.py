@@ -1,8 +1,10 @@
 """The one place where Python opens a model and checks it."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -46,6 +48,16 @@ class Model:
         """The columns that it reads beside the text."""
         vector = self.options["vector_column"]
         return self.options["feature_columns"] + [vector] * (vector is not None)
+
+    @cached_property
+    def column_kinds(self) -> list[str]:
+        """For cells that come as text, so a number's may end in its decimal mark."""
+        kinds = self.options["column_kinds"]
+        marks = re.findall(r"\w+", self.stored.get("decimal_marks", ""))
+        return [
+            f"{kind} {mark}".removesuffix(" NULL")
+            for kind, mark in zip_longest(kinds, marks, fillvalue="NULL")
+        ]
 
     @property
     def has_thresholds(self) -> bool:

@@ -30,7 +30,7 @@ def resident(model: pa.Table) -> Iterator[tuple[DuckDBPyConnection, Scorer]]:
     with _locks.setdefault(process, threading.RLock()):
         if process not in _databases:
             stack = ExitStack()
-            atexit.register(lambda: stack.close() if os.getpid() == process else None)
+            atexit.register(stack.close)
             _databases[process] = stack.enter_context(connect())
         if key not in _scorers:
             with _databases[process].cursor() as con:

@@ -85,8 +85,16 @@ class Scorer:
         return with_steps(steps, f"SELECT id, label_id, probability FROM _maxent_leading{chosen}")
 
     def _input(self, docs: str, text_column: str | Sequence[str] | None) -> Steps:
+        reading, options = self.reading(docs, text_column), self.model.options
+        fields = zip(options["feature_columns"], options["column_kinds"], strict=True)
+        if numbers := [name for name, kind in fields if kind == "number"]:
+            names = f"{literal(numbers)}::VARCHAR"
+            reading = f"""
+                WITH _maxent_remembered AS ({reading})
+                FROM _maxent_with_shown_marks('_maxent_remembered', {docs}, {names})
+            """
         return {
-            "settings AS MATERIALIZED": self.reading(docs, text_column),
+            "settings AS MATERIALIZED": reading,
             "input AS MATERIALIZED": f"FROM _maxent_keyed({docs}, '_maxent_settings')",
         }
 

@@ -21,6 +21,7 @@ def cross_validate(
     *,
     method: str = "auto",
     time_column: str | None = None,
+    date_format: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> duckdb.DuckDBPyRelation:
@@ -35,7 +36,7 @@ def cross_validate(
         raise MaxentError("Cross-validation runs on one machine; leave out dask.")
     with user_errors(), Scratch(con) as scratch:
         name, given = with_tables(scratch, docs, checked_names(options | {"method": method}))
-        query = held_out_query(scratch, name, folds, given, time_column, progress)
+        query = held_out_query(scratch, name, folds, given, time_column, progress, date_format)
         result = private_name()
         con.execute(f"CREATE TEMPORARY TABLE {result} AS {query}")
         return con.sql(f"SELECT * EXCLUDE (_maxent_place) FROM {result} ORDER BY _maxent_place ASC")
@@ -48,10 +49,12 @@ def held_out_query(
     given: dict[str, Any],
     time_column: str | None,
     progress: Progress | None,
+    date_format: str | None = None,
 ) -> str:
     """A query for the held-out rows, each with its `_maxent_place` in `docs`."""
     report = progress or (lambda stage, done: None)
-    timed, is_iterative = given | {"time_column": time_column}, given["method"] in ITERATIVE
+    timed = given | {"time_column": time_column, "date_format": date_format}
+    is_iterative = given["method"] in ITERATIVE
     settings = scratch.table(
         f"FROM {call('_maxent_validating_settings', docs, folds, timed, is_iterative)}"
     )

@@ -60,6 +60,11 @@ def trained(
         options.pop("min_precision", None),
         options.pop("time_column", None),
     )
+    date_format = options.pop("date_format", None)
+    if date_format is not None and time_column is None:
+        raise MaxentError(
+            "date_format says how a time_column is written; name one, or leave it out."
+        )
     if time_column is not None and min_precision is None:
         raise MaxentError(
             "time_column is for proving thresholds; add min_precision, or leave it out."
@@ -72,7 +77,7 @@ def trained(
         con.execute(f"SELECT {call('_maxent_is_probability', min_precision, 'min_precision')}")
         local = {option: value for option, value in given.items() if option != "dask"}
         held_out = scratch.table(
-            held_out_query(scratch, name, _FOLDS, local, time_column, progress)
+            held_out_query(scratch, name, _FOLDS, local, time_column, progress, date_format)
         )
         goal = {"min_precision": min_precision, "label_column": given["label_column"]}
         thresholds = scratch.table(f"FROM {call('maxent_threshold', held_out, **goal)}")

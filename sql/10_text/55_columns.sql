@@ -24,30 +24,30 @@ _maxent_fail(concat(
 
 CREATE OR REPLACE MACRO _maxent_spelt_number(number) AS printf('%.15g', number);
 
-CREATE OR REPLACE MACRO _maxent_cell_number(cell, name) AS
-coalesce(try_cast(cell AS DOUBLE), list_transform(
+-- A number's `kind` may end in its column's decimal mark, as in 'number comma'.
+CREATE OR REPLACE MACRO _maxent_cell_number(cell, name, kind) AS
+coalesce(CASE WHEN kind != 'number comma' THEN try_cast(cell AS DOUBLE) END, list_transform(
     [_maxent_number_readings(cell)],
-    lambda _maxent_readings: CASE len(_maxent_readings)
-        WHEN 1 THEN _maxent_readings[1]
-        WHEN 2
+    lambda _maxent_readings: CASE
+        WHEN kind = 'number' AND _maxent_readings[1] != _maxent_readings[2]
             THEN _maxent_fail(concat(
                 'the column "', name, '" has ''', cell, ''', which may mean ',
-                list_min(_maxent_readings), ' or ', list_max(_maxent_readings),
+                _maxent_readings[1], ' or ', _maxent_readings[2],
                 '; remove the separators of thousands, and write decimals with a point.'
             ))
-        ELSE _maxent_unreadable(cell, name, 'numbers')
+        ELSE _maxent_chosen_reading(_maxent_readings, substr(kind, 8))
     END
-)[1]);
+)[1], _maxent_unreadable(cell, name, 'numbers'));
 
 -- A cell, as text, as a list of features. A number is counted as it is, and binned later: then the
 -- counts of any two models add up, whatever their bins.
 CREATE OR REPLACE MACRO _maxent_cell_features(cell, name, kind, place) AS
 CASE
     WHEN cell IS null OR kind != 'category' AND lower(trim(cell)) IN ('', 'nan', '-nan') THEN []
-    WHEN kind = 'number'
-        THEN [_maxent_feature_key(
-            'number ' || place, _maxent_spelt_number(_maxent_cell_number(cell, name) + 0)
-        )]
+    WHEN prefix(kind, 'number')
+        THEN _maxent_if(_maxent_is_no_number(cell), [], [_maxent_feature_key(
+            'number ' || place, _maxent_spelt_number(_maxent_cell_number(cell, name, kind) + 0)
+        )])
     ELSE list_distinct(list_transform(
         CASE kind
             WHEN 'category' THEN [cell]
@@ -67,8 +67,9 @@ END;
 
 -- The kinds to read the model's columns as, when they come in these `types`. Numbers, booleans or
 -- lists can match no category of a column that had only names, so that is a 'mismatch'. `coded`
--- lists the columns that had a number or a boolean among their categories.
-CREATE OR REPLACE MACRO _maxent_kinds_to_read(kinds, types, coded) AS
+-- lists the columns that had a number or a boolean among their categories. Numbers that come as
+-- text are read by the decimal mark that the model has `stored`.
+CREATE OR REPLACE MACRO _maxent_kinds_to_read(kinds, types, coded, stored) AS
 list_transform(range(1, len(kinds) + 1), lambda _maxent_at: _maxent_if(
     kinds[_maxent_at] = 'category' AND (
         suffix(types[_maxent_at], ']') OR NOT list_contains(coded, 'column ' || _maxent_at)
@@ -76,7 +77,11 @@ list_transform(range(1, len(kinds) + 1), lambda _maxent_at: _maxent_if(
             types[_maxent_at], '^(BOOLEAN|U?[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*)$'
         )
     ),
-    'mismatch', kinds[_maxent_at]
+    'mismatch',
+    concat_ws(' ', kinds[_maxent_at], CASE
+        WHEN regexp_matches(types[_maxent_at], '^(VARCHAR|ENUM|BLOB)')
+            THEN (stored['decimal_marks']::VARCHAR[])[_maxent_at]
+    END)
 ));
 
 CREATE OR REPLACE MACRO _maxent_is_number(feature_key) AS prefix(feature_key, chr(31) || 'number');

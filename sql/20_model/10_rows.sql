@@ -46,7 +46,7 @@ SELECT left(md5(sum(md5_number_lower(concat(
 FROM query_table(model_table)
 WHERE NOT regexp_full_match(
     coalesce(setting, ''),
-    'text_columns|label_column|group_column|skipped_documents|held_out_accuracy'
+    'text_columns|label_column|group_column|skipped_documents|held_out_accuracy|decimal_marks'
     || '|warnings|seal|document_checksum|note.*'
 );
 

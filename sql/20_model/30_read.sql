@@ -101,7 +101,7 @@ _maxent_typed AS (
 
 SELECT * REPLACE (struct_update(
     features,
-    column_kinds := _maxent_kinds_to_read(features.column_kinds, field_types, coded_columns)
+    column_kinds := _maxent_kinds_to_read(features.column_kinds, field_types, coded_columns, stored)
 ) AS features)
 FROM _maxent_typed
 WHERE

@@ -67,7 +67,9 @@ _maxent_with_text AS (
     SELECT
         * REPLACE (struct_update(
             features,
-            column_kinds := _maxent_kinds_to_read(features.column_kinds, field_types, coded_columns)
+            column_kinds := _maxent_kinds_to_read(
+                features.column_kinds, field_types, coded_columns, stored
+            )
         ) AS features),
         _maxent_own_columns(try_cast(stored['text_columns'] AS VARCHAR[]), _maxent_names, 'text')
             AS text_columns

@@ -75,40 +75,58 @@ SELECT COLUMNS(lambda _maxent_name: _maxent_name = '_maxent_spare' OR contains(
 ))
 FROM (SELECT *, 0 AS _maxent_spare FROM _maxent_table(docs));
 
--- Gives one row: the `amounts` among these columns, which hold numbers though their type is text.
--- Plain digits may be a code, so those count only if they have decimals and mostly differ.
-CREATE OR REPLACE MACRO _maxent_amount_columns(docs, names) AS TABLE
-WITH _maxent_cells AS (
+-- Gives _maxent_number_columns of those among these columns whose type is text.
+CREATE OR REPLACE MACRO _maxent_text_numbers(docs, names) AS TABLE
+WITH _maxent_text_cells AS (
     SELECT
         unnest([unpack(_maxent_column_name(COLUMNS(*)))]) AS name,
         unnest([unpack(CASE
-            WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN _maxent_binary(COLUMNS(*)::VARCHAR)
+            WHEN typeof(COLUMNS(*)) = 'VARCHAR' THEN trim(_maxent_binary(COLUMNS(*)::VARCHAR))
         END)]) AS cell
     FROM _maxent_named_columns(docs, names)
-),
-
-_maxent_values AS (
-    SELECT
-        name, count(*) AS holders, _maxent_number_readings(cell) != [] AS is_number,
-        try_cast(cell AS DOUBLE) AS plain
-    FROM _maxent_cells
-    WHERE trim(cell) != ''
-    GROUP BY name, cell
-),
-
-_maxent_mostly_numbers AS (
-    SELECT name
-    FROM _maxent_values
-    GROUP BY name
-    HAVING
-        sum(holders) FILTER (is_number) >= 0.9 * sum(holders)
-        AND (
-            bool_or(is_number AND plain IS null)
-            OR bool_or(plain % 1 > 0) AND 2 * count(*) >= greatest(sum(holders), 20)
-        )
 )
 
-SELECT coalesce(list(name), []) AS amounts FROM _maxent_mostly_numbers;
+FROM _maxent_number_columns('_maxent_text_cells')
+-- _maxent_named_columns also lets through a name that is part of another.
+WHERE list_contains(_maxent_lowered(
+    coalesce(try_cast(names AS VARCHAR[]), [names])
+), name);
+
+CREATE OR REPLACE MACRO _maxent_settled_mark(name, examples, usual) AS
+coalesce(_maxent_decimal_mark(examples, usual, null), _maxent_fail(concat(
+    'the column "', name, '" has ''', _maxent_doubtful_number(examples), ''', which may mean ',
+    'thousands or decimals; remove the separators of thousands, or make the column numbers.'
+)));
+
+-- Gives one row: `amounts`, the kind of each of these columns that holds numbers though its type
+-- is text. It has the decimal mark, if people typed the cells and they show one.
+CREATE OR REPLACE MACRO _maxent_amount_columns(docs, names) AS TABLE
+SELECT map_from_entries(list((name, CASE
+    WHEN fault IS NOT null THEN _maxent_fail(concat('the column "', name, '" ', fault))
+    WHEN _maxent_settled_mark(name, examples, null) != ''
+        THEN concat_ws(' ', 'number', CASE WHEN has_typed THEN _maxent_shown_mark(examples) END)
+END))) AS amounts
+FROM _maxent_text_numbers(docs, names)
+WHERE are_amounts;
+
+-- Takes _maxent_reading. Gives it with the marks that these number columns of `docs` show, which
+-- go before those that the model remembers. This costs a pass over those columns.
+CREATE OR REPLACE MACRO _maxent_with_shown_marks(settings_table, docs, names) AS TABLE
+SELECT * EXCLUDE (_maxent_examples) REPLACE (struct_update(features, column_kinds := list_transform(
+    list_zip(features.column_kinds, _maxent_lowered(features.feature_columns)),
+    lambda _maxent_field: _maxent_if(
+        _maxent_examples[_maxent_field[2]] IS null, _maxent_field[1],
+        'number ' || _maxent_settled_mark(
+            _maxent_field[2], _maxent_examples[_maxent_field[2]],
+            nullif(substr(_maxent_field[1], 8), '')
+        )
+    )
+)) AS features)
+FROM query_table(settings_table)
+CROSS JOIN (
+    SELECT map_from_entries(list((name, examples))) AS _maxent_examples
+    FROM _maxent_text_numbers(docs, names)
+);
 
 -- Gives _maxent_text_settings with the `method`, `multi_label`, whether it `is_blend`, whether tags
 -- `compete`, and what every model has `stored` about its training. `is_iterative` lets the solver's
@@ -211,16 +229,14 @@ _maxent_completed AS (
         phrase_repeats := is_blend AND NOT is_iterative AND features.min_count = 1,
         column_kinds := list_transform(
             list_zip(features.column_kinds, features.feature_columns),
-            lambda _maxent_field: _maxent_if(
-                list_contains(amounts, lower(_maxent_field[2])), 'number', _maxent_field[1]
-            )
+            lambda _maxent_field: coalesce(amounts[lower(_maxent_field[2])], _maxent_field[1])
         )
     ) AS features)
     FROM _maxent_checked
     CROSS JOIN query(_maxent_if(
         coalesce(_maxent_as_map(options)['feature_columns'], '[]') != '[]',
         _maxent_call('_maxent_amount_columns', [docs, _maxent_as_map(options)['feature_columns']]),
-        'SELECT []::VARCHAR[] AS amounts'
+        'SELECT null::MAP(VARCHAR, VARCHAR) AS amounts'
     ))
     WHERE _maxent_require(multi_label IS NOT null AND fault IS null, fault)
 )
@@ -232,6 +248,15 @@ SELECT
     multi_label AND is_blend AND calibrate AND NOT is_iterative AS compete,
     map_concat(_maxent_as_map(features), _maxent_as_map({
         'needs': map_keys(_maxent_as_map(features)),
+        'column_kinds': list_transform(
+            features.column_kinds, lambda _maxent_kind: split_part(_maxent_kind, ' ', 1)
+        ),
+        'decimal_marks': CASE WHEN contains(features.column_kinds::VARCHAR, 'number ') THEN
+            list_transform(
+                features.column_kinds,
+                lambda _maxent_kind: nullif(split_part(_maxent_kind, ' ', 2), '')
+            )
+        END,
         'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
         'label_column': given['label_column'], 'group_column': given['group_column'],
         'hides_codes': nullif(is_blend, false), 'ceilings': nullif(is_blend AND calibrate, false),

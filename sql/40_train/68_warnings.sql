@@ -11,7 +11,7 @@ WITH _maxent_cell_values AS (
     FROM query_table(count_table)
     WHERE fold = 0 AND (_maxent_is_number(feature) OR CASE WHEN _maxent_is_category(feature) THEN (
         SELECT features.column_kinds FROM query_table(settings_table)
-    )[_maxent_column_place(feature)] != 'number' END)
+    )[_maxent_column_place(feature)] NOT LIKE 'number%' END)
     GROUP BY feature
 ),
 
@@ -37,7 +37,7 @@ FROM (
             WHEN is_key AND filled >= 20 AND different >= 0.9 * filled
                 THEN 'looks like an id: nearly every row has its own value. Leave it out'
                 || _maxent_if(
-                    features.column_kinds[place] = 'number', '.', ', or make it a number.'
+                    features.column_kinds[place] LIKE 'number%', '.', ', or make it a number.'
                 )
             WHEN purity >= 0.99 AND different BETWEEN 2 AND filled / 3 AND filled >= 0.9 * in_all
                 THEN 'gives the label away. Leave it out, unless it is known before the label is.'

@@ -71,7 +71,7 @@ WHERE
     -- Bins are derived again, as subwords are.
     AND NOT coalesce(prefix(setting, 'column') AND (
         SELECT features.column_kinds FROM query_table(settings_table)
-    )[try_cast(setting[8:] AS INTEGER)] = 'number', false);
+    )[try_cast(setting[8:] AS INTEGER)] LIKE 'number%', false);
 
 CREATE OR REPLACE MACRO _maxent_feature_name(feature_key) AS
 CASE

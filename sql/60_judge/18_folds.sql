@@ -19,17 +19,25 @@ WHERE
     AND (
         given['time_column'] IS null
         OR _maxent_column_type(_maxent_schema, given['time_column'], 'time_column') != ''
+    )
+    AND _maxent_require(
+        given['date_format'] IS null OR given['time_column'] IS NOT null,
+        'date_format says how a time_column is written; name one, or leave it out.'
     );
 
--- A time as a number, even if it comes as text.
-CREATE OR REPLACE MACRO _maxent_moment(spelt, name) AS
-coalesce(
-    try_cast(spelt AS DOUBLE), epoch(try_cast(spelt AS TIMESTAMPTZ)),
-    _maxent_fail(concat(
-        'the column "', name, '" has ', _maxent_literal(spelt), ', which is no ',
-        'date such as 2026-01-31, time or number; correct it, or leave the row out.'
-    ))
-);
+-- Takes a keyed table, and gives each `id` its time as a number, `moment`.
+CREATE OR REPLACE MACRO _maxent_row_moments(input_table, time_column, date_format) AS TABLE
+WITH _maxent_times AS (
+    SELECT _maxent_id AS id, _maxent_as_text(_maxent_value) AS spelt
+    FROM _maxent_with_value(input_table, [lower(time_column)])
+)
+
+SELECT id, coalesce(moment, _maxent_fail(coalesce(misfit, concat(
+    'the column "', time_column, '" has ', _maxent_literal(spelt), ', which is no ',
+    'date such as 2026-01-31, time or number; correct it, or leave the row out.'
+)))) AS moment
+FROM _maxent_times
+LEFT JOIN _maxent_time_order('_maxent_times', time_column, date_format) USING (spelt);
 
 -- Takes _maxent_with_units, and each `id` with its `moment`. Gives each `id` its `fold`: the rows
 -- are cut into `folds` + 1 stretches of time with as many labelled rows each, of which the first is
@@ -52,15 +60,20 @@ SELECT id, (dense_rank() OVER (ORDER BY stretch ASC) - 1)::INTEGER AS fold FROM 
 
 -- Takes a keyed table and its training rows. Gives each `id` its `fold`, which is 0 if it gets no
 -- prediction, and the folds whose models must leave it out, as `left_out_of`.
-CREATE OR REPLACE MACRO _maxent_folds(input_table, row_table, folds, time_column) AS TABLE
+CREATE OR REPLACE MACRO _maxent_folds(
+    input_table, row_table, folds, time_column, date_format
+) AS TABLE
 WITH _maxent_units AS MATERIALIZED (
     SELECT id, label_keys, copy_key, unit FROM _maxent_with_units(row_table, 'fields')
 ),
 
 _maxent_moments AS (
-    SELECT _maxent_id AS id, _maxent_moment(_maxent_as_text(_maxent_value), time_column) AS moment
-    FROM _maxent_with_value(input_table, [lower(time_column::VARCHAR)])
-    WHERE time_column IS NOT null
+    FROM query(_maxent_if(
+        time_column IS null, 'SELECT 0::BIGINT AS id, 0e0 AS moment WHERE false',
+        _maxent_call(
+            '_maxent_row_moments', [input_table, time_column::VARCHAR, date_format::VARCHAR]
+        )
+    ))
 ),
 
 _maxent_dealt AS MATERIALIZED (
@@ -113,6 +126,7 @@ FROM _maxent_carried('_maxent_input', [])
 INNER JOIN (
     SELECT id AS _maxent_id, fold AS _maxent_fold, left_out_of AS _maxent_left_out_of
     FROM _maxent_folds(
-        '_maxent_input', '_maxent_rows', folds, _maxent_as_map(options)['time_column']
+        '_maxent_input', '_maxent_rows', folds, _maxent_as_map(options)['time_column'],
+        _maxent_as_map(options)['date_format']
     )
 ) USING (_maxent_id);

@@ -184,7 +184,10 @@ _maxent_all_rows AS MATERIALIZED (
 ),
 
 _maxent_all_folds AS MATERIALIZED (
-    FROM _maxent_folds('_maxent_all_input', '_maxent_all_rows', folds, options['time_column'])
+    FROM _maxent_folds(
+        '_maxent_all_input', '_maxent_all_rows', folds, options['time_column'],
+        options['date_format']
+    )
 ),
 
 _maxent_held_out AS MATERIALIZED (
@@ -217,7 +220,8 @@ CREATE OR REPLACE MACRO maxent_cross_validate(
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
     calibrate := true, subwords := null, feature_columns := [], vector_column := null,
-    max_features := null, self_training := false, keywords := null, time_column := null
+    max_features := null, self_training := false, keywords := null, time_column := null,
+    date_format := null
 ) AS TABLE
 FROM _maxent_cross_validate(docs, folds, false, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -226,7 +230,7 @@ FROM _maxent_cross_validate(docs, folds, false, {
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
     'feature_columns': feature_columns, 'vector_column': vector_column,
     'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
-    'time_column': time_column
+    'time_column': time_column, 'date_format': date_format
 });
 
 CREATE OR REPLACE MACRO maxent_cross_validate_labels(
@@ -234,7 +238,8 @@ CREATE OR REPLACE MACRO maxent_cross_validate_labels(
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
     calibrate := true, subwords := null, feature_columns := [], vector_column := null,
-    max_features := null, self_training := false, keywords := null, time_column := null
+    max_features := null, self_training := false, keywords := null, time_column := null,
+    date_format := null
 ) AS TABLE
 FROM _maxent_cross_validate(docs, folds, true, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -243,5 +248,5 @@ FROM _maxent_cross_validate(docs, folds, true, {
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
     'feature_columns': feature_columns, 'vector_column': vector_column,
     'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
-    'time_column': time_column
+    'time_column': time_column, 'date_format': date_format
 });

@@ -13,23 +13,39 @@ CASE
     ) / (1 - (size - hits) / (hits + 1) * other_hits / (other_size - other_hits + 1)))
 END;
 
--- Takes rows with `period` and `period_key`. Gives each with its `documents`, `period_id` in order
--- and `is_reference`. The rows with no period are one more, the last.
-CREATE OR REPLACE MACRO _maxent_periods(row_table, reference) AS TABLE
-WITH _maxent_found AS (
+-- Takes rows with `period` and `period_key`, of the column `name`. Gives each with its `documents`,
+-- `period_id` in order and `is_reference`. The rows with no period are one more, the last.
+CREATE OR REPLACE MACRO _maxent_periods(row_table, reference, name, date_format) AS TABLE
+WITH _maxent_spelt_periods AS MATERIALIZED (
+    SELECT period_key AS spelt, min(period) AS period, count(*) AS documents
+    FROM query_table(row_table)
+    GROUP BY period_key
+),
+
+_maxent_timed_periods AS (
+    FROM _maxent_time_order('_maxent_spelt_periods', name, date_format)
+    -- Periods need not be dates. But if most are, their spelling would put them out of order,
+    -- unless it starts with the year.
+    QUALIFY CASE
+        WHEN date_format IS null AND avg(
+            (is_date AND NOT regexp_matches(spelt, '^\d{4}.\d\d(.\d\d|$)'))::INTEGER
+        ) OVER (PARTITION BY true) <= 0.5 THEN true
+        ELSE _maxent_require(misfit IS null, misfit)
+    END
+),
+
+_maxent_found AS (
     SELECT
-        period_key,
-        min(period) AS period,
-        count(*) AS documents,
+        spelt AS period_key, period, documents,
         -- A CSV file's week numbers come as text, in which 10 is before 9.
         row_number() OVER (
             ORDER BY
-                try_cast(period_key AS DOUBLE) ASC NULLS LAST,
-                min(period) ASC NULLS LAST,
-                period_key ASC
+                coalesce(moment, try_cast(spelt AS DOUBLE)) ASC NULLS LAST,
+                period ASC NULLS LAST,
+                spelt ASC
         ) AS period_id
-    FROM query_table(row_table)
-    GROUP BY period_key
+    FROM _maxent_spelt_periods
+    LEFT JOIN _maxent_timed_periods USING (spelt)
 )
 
 SELECT
@@ -266,7 +282,7 @@ _maxent_tested AS (
 FROM _maxent_tested LEFT JOIN _maxent_named USING (period_id);
 
 CREATE OR REPLACE MACRO maxent_drift(
-    model, docs, period_column, reference := null, text_column := null
+    model, docs, period_column, reference := null, text_column := null, date_format := null
 ) AS TABLE
 WITH _maxent_reading AS MATERIALIZED (
     FROM _maxent_settings_for(model, docs, text_column)
@@ -284,7 +300,9 @@ _maxent_dated AS (
     SELECT _maxent_period AS period, _maxent_period_key AS period_key FROM _maxent_docs
 ),
 
-_maxent_all_periods AS MATERIALIZED (FROM _maxent_periods('_maxent_dated', reference)),
+_maxent_all_periods AS MATERIALIZED (
+    FROM _maxent_periods('_maxent_dated', reference, period_column::VARCHAR, date_format)
+),
 
 _maxent_scored_rows AS MATERIALIZED (
     SELECT period_id, label_key, probability, known_share

@@ -32,7 +32,8 @@ class _Tally:
             FROM _maxent_number_columns('_maxent_tallied')
         """
         cells = rows.select(f"'' AS name, {self.cell} AS cell")
-        found = cells.query("_maxent_tallied", query).fetchall()
+        tallied = cells.query("_maxent_tallied", query)
+        found = [] if tallied is None else tallied.fetchall()
         counts, examples, *rest = found[0] if found else ({}, {}, 0, False, None, "point", "", None)
         self.values, self.are_amounts, self.fault, self.mark, self.doubtful, self.shown = rest
         self.counts: dict[str, int] = defaultdict(int, counts)
@@ -69,6 +70,15 @@ def for_training(
         "if it is meant as numbers, store it as plain numbers."
     )
     return identifier(column)
+
+
+def as_categories(rows: DuckDBPyRelation, column: str) -> str:
+    """SQL for a column of text, in a type that training cannot take for amounts."""
+    cell = identifier(column)
+    if not _Tally(rows, column, None).are_amounts:
+        return cell
+    values = rows.select(cell).filter(f"{cell} IS NOT NULL").distinct().order("1").fetchall()
+    return f"{cell}::ENUM({', '.join(literal(value) for (value,) in values)})"
 
 
 def for_scoring(

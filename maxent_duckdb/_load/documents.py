@@ -136,6 +136,8 @@ def _type_fields(
         origin = scan.origins.get(find(column, list(scan.origins), by_path=True) or "")
         if name in request.category_columns and not view.types[column].endswith("]"):
             view.put(column, f"{identifier(column)}::VARCHAR")
+            if not request.is_for_model:
+                view.put(column, cells.as_categories(view.rows, column))
         elif view.types[column] != "VARCHAR":
             continue
         elif name == request.vector_column:

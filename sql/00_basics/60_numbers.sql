@@ -10,7 +10,8 @@ CREATE OR REPLACE MACRO _maxent_currency_words() AS
 CREATE OR REPLACE MACRO _maxent_without_unit(spelt) AS
 regexp_replace(
     ltrim(trim(translate(
-        spelt, '０１２３４５６７８９．，％（）－−–’' || chr(160) || chr(8239) || chr(8201), '0123456789.,%()---''   '
+        spelt, concat('０１２３４５６７８９．，％（）－−–’', chr(160), chr(8239), chr(8201), chr(8199), chr(12288)),
+        '0123456789.,%()---''     '
     )), ''''),
     replace(
         '^([-+( ]*)(?:[A-Z]{0,2}\p{Sc} *|(?:@|R) +|@([-(]?\d+[.,]))| *(?:[A-Z]{0,2}\p{Sc}|@|[%円元원])([-) ]*(?i:[DC]R\.?)?)$', -- noqa: LT05
@@ -65,7 +66,9 @@ list_transform(
 
 -- What people type where they have no number.
 CREATE OR REPLACE MACRO _maxent_is_no_number(spelt) AS
-regexp_full_match(spelt, '(?i)\s*([#<-]?n[/.]?an?[.>]?|null|none|nil|unknown|missing|\\N|[-–—?.]*)\s*');
+regexp_full_match(
+    spelt, '(?i)\s*([#<-]?n[/.]?an?[.>]?|null|none|nil|unknown|missing|\\N|[-–—?.]*)\s*'
+);
 
 -- Takes each `cell` with its column's `name`. Gives each column the `counts` and `examples` of each
 -- sort of cell, how many are `different`, and what they show: whether it `has_typed` numbers, as no
@@ -75,7 +78,7 @@ CREATE OR REPLACE MACRO _maxent_number_columns(cell_table) AS TABLE
 WITH _maxent_spellings AS (
     SELECT
         name, cell, count(*) AS holders, _maxent_number_readings(cell) AS readings,
-        try_cast(cell AS DOUBLE) AS plain
+        try_cast(cell AS DOUBLE) AS plain, regexp_matches(cell, '(?i)CR\.?\s*$') AS is_credit
     FROM query_table(cell_table)
     WHERE trim(cell) != ''
     GROUP BY name, cell
@@ -102,8 +105,8 @@ _maxent_sorts AS (
         min(cell) AS example,
         bool_or(plain IS null) AS is_typed,
         bool_or(plain % 1 > 0) AS has_decimals,
-        min(cell) FILTER (regexp_matches(cell, '(?i)CR\.?\s*$')) AS credit,
-        bool_or(list_max(readings) > 0 AND NOT regexp_matches(cell, '(?i)CR\.?\s*$')) AS has_unsigned,
+        min(cell) FILTER (is_credit) AS credit,
+        bool_or(list_max(readings) > 0 AND NOT is_credit) AS has_unsigned,
         bool_or(list_max(readings) < 0) AS has_negative
     FROM _maxent_spellings
     GROUP BY name, sort

@@ -75,6 +75,10 @@ SELECT COLUMNS(lambda _maxent_name: _maxent_name = '_maxent_spare' OR contains(
 ))
 FROM (SELECT *, 0 AS _maxent_spare FROM _maxent_table(docs));
 
+-- One name, or a list of them as text.
+CREATE OR REPLACE MACRO _maxent_listed_names(names) AS
+_maxent_lowered(coalesce(try_cast(names AS VARCHAR[]), [names]));
+
 -- Gives _maxent_number_columns of those among these columns whose type is text.
 CREATE OR REPLACE MACRO _maxent_text_numbers(docs, names) AS TABLE
 WITH _maxent_text_cells AS (
@@ -88,9 +92,7 @@ WITH _maxent_text_cells AS (
 
 FROM _maxent_number_columns('_maxent_text_cells')
 -- _maxent_named_columns also lets through a name that is part of another.
-WHERE list_contains(_maxent_lowered(
-    coalesce(try_cast(names AS VARCHAR[]), [names])
-), name);
+WHERE list_contains(_maxent_listed_names(names), name);
 
 CREATE OR REPLACE MACRO _maxent_settled_mark(name, examples, usual) AS
 coalesce(_maxent_decimal_mark(examples, usual, null), _maxent_fail(concat(
@@ -99,15 +101,30 @@ coalesce(_maxent_decimal_mark(examples, usual, null), _maxent_fail(concat(
 )));
 
 -- Gives one row: `amounts`, the kind of each of these columns that holds numbers though its type
--- is text. It has the decimal mark, if people typed the cells and they show one.
+-- is text. It has the decimal mark, if people typed the cells and they show one. Then
+-- `decimal_marks` lists those in the order of `names`.
 CREATE OR REPLACE MACRO _maxent_amount_columns(docs, names) AS TABLE
-SELECT map_from_entries(list((name, CASE
-    WHEN fault IS NOT null THEN _maxent_fail(concat('the column "', name, '" ', fault))
-    WHEN _maxent_settled_mark(name, examples, null) != ''
-        THEN concat_ws(' ', 'number', CASE WHEN has_typed THEN _maxent_shown_mark(examples) END)
-END))) AS amounts
-FROM _maxent_text_numbers(docs, names)
-WHERE are_amounts;
+WITH _maxent_marked AS (
+    SELECT name, CASE
+        WHEN fault IS NOT null THEN _maxent_fail(concat('the column "', name, '" ', fault))
+        WHEN _maxent_settled_mark(name, examples, null) IS null THEN null
+        WHEN has_typed THEN _maxent_shown_mark(examples)
+    END AS mark
+    FROM _maxent_text_numbers(docs, names)
+    WHERE are_amounts
+),
+
+_maxent_gathered AS (
+    SELECT
+        map_from_entries(list((name, concat_ws(' ', 'number', mark)))) AS amounts,
+        count(mark) AS marks
+    FROM _maxent_marked
+)
+
+SELECT amounts, CASE WHEN marks > 0 THEN list_transform(
+    _maxent_listed_names(names), lambda _maxent_name: nullif(substr(amounts[_maxent_name], 8), '')
+) END AS decimal_marks
+FROM _maxent_gathered;
 
 -- Takes _maxent_reading. Gives it with the marks that these number columns of `docs` show, which
 -- go before those that the model remembers. This costs a pass over those columns.
@@ -236,27 +253,20 @@ _maxent_completed AS (
     CROSS JOIN query(_maxent_if(
         coalesce(_maxent_as_map(options)['feature_columns'], '[]') != '[]',
         _maxent_call('_maxent_amount_columns', [docs, _maxent_as_map(options)['feature_columns']]),
-        'SELECT null::MAP(VARCHAR, VARCHAR) AS amounts'
+        'SELECT null::MAP(VARCHAR, VARCHAR) AS amounts, null::VARCHAR[] AS decimal_marks'
     ))
     WHERE _maxent_require(multi_label IS NOT null AND fault IS null, fault)
 )
 
 SELECT
-    *,
+    * EXCLUDE (decimal_marks),
     4 AS format_version,
     null::VARCHAR[] AS notices,
     multi_label AND is_blend AND calibrate AND NOT is_iterative AS compete,
     map_concat(_maxent_as_map(features), _maxent_as_map({
         'needs': map_keys(_maxent_as_map(features)),
-        'column_kinds': list_transform(
-            features.column_kinds, lambda _maxent_kind: split_part(_maxent_kind, ' ', 1)
-        ),
-        'decimal_marks': CASE WHEN contains(features.column_kinds::VARCHAR, 'number ') THEN
-            list_transform(
-                features.column_kinds,
-                lambda _maxent_kind: nullif(split_part(_maxent_kind, ' ', 2), '')
-            )
-        END,
+        'column_kinds': regexp_replace(features.column_kinds::VARCHAR, ' comma| point', '', 'g'),
+        'decimal_marks': decimal_marks,
         'multi_label': multi_label, 'calibrate': calibrate, 'text_columns': text_columns,
         'label_column': given['label_column'], 'group_column': given['group_column'],
         'hides_codes': nullif(is_blend, false), 'ceilings': nullif(is_blend AND calibrate, false),

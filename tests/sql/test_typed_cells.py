@@ -89,6 +89,16 @@ def test_a_model_from_the_command_remembers_the_mark(paid, tmp_path):
         assert list(pd.read_parquet(tmp_path / name)["predicted_label"]) == [label]
 
 
+def test_amounts_stay_categories_when_the_user_says_so(con, tmp_path):
+    (tmp_path / "a.csv").write_text("text;amount;label\nx;1,5;a\ny;2,5;b\n")
+    mx.load_corpus(
+        con, tmp_path / "a.csv", "coded", feature_columns="amount", category_columns="amount"
+    )
+    store(con, "model", f"maxent_train('coded', {AMOUNT})")
+    con.execute("DROP TABLE coded")
+    assert scalar(con, "SELECT value FROM model WHERE setting = 'column_kinds'") == "[category]"
+
+
 TIMES = [datetime(2023, 12, 1) + timedelta(hours=37 * step) for step in range(60)]
 
 

@@ -22,6 +22,12 @@ def script(temporary: bool = False) -> str:
     return text
 
 
+@cache
+def definitions() -> dict[str, str]:
+    """Each macro's parameters and body by its name, in reading order."""
+    return dict(re.findall(r"(?ms)^CREATE OR REPLACE MACRO (\w+)(\(.*?);$", script()))
+
+
 def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:
     """Create or upgrade the macros, all or none. Tables, views and models are left alone.
 

@@ -23,7 +23,7 @@ def refuse_to_break_readers(new: Model, live: Model, folder: object) -> None:
 
 
 def changes(new: Model, live: Model) -> Iterator[str]:
-    """A warning for each."""
+    """A warning for each that the readers of a published model will notice."""
     if new.format_version > live.format_version:
         yield (
             f"this model has format {new.format_version}, "
@@ -31,6 +31,28 @@ def changes(new: Model, live: Model) -> Iterator[str]:
             "Macros of an older release will refuse it; run maxent-duckdb install on each database "
             "that reads this folder, or roll back."
         )
+    yield from _changed_rows(new, live)
+
+
+def deployed_changes(new: Model, live: Model, name: str) -> Iterator[str]:
+    """The same for a deployment. Its readers are closed meanwhile, so nothing need be refused."""
+    renew = "Create the views over it again."
+    if _kind(new) != _kind(live):
+        yield f"this model gives {_kind(new)}, but queries on {name} expect {_kind(live)}. {renew}"
+    if live.has_thresholds and not new.has_thresholds:
+        yield (
+            f"this model carries no thresholds, unlike the one that it replaces, so {name}_predict "
+            "no longer gives routed_label and reason; train it with min_precision to keep them."
+        )
+    if new.has_thresholds and not live.has_thresholds:
+        yield (
+            f"this model carries thresholds, unlike the one that it replaces, so {name}_predict "
+            f"now gives the columns of maxent_route, with routed_label and reason. {renew}"
+        )
+    yield from _changed_rows(new, live)
+
+
+def _changed_rows(new: Model, live: Model) -> Iterator[str]:
     ours, theirs = set(new.labels), set(live.labels)
     if ours != theirs:
         sides = {"adds": ours - theirs, "drops": theirs - ours}

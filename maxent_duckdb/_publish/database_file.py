@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from .._core.errors import MaxentError
-from .._core.macros import script
+from .._core.macros import definitions
 from .._core.quoting import identifier, literal
 from .versions import VIEW_MARK
 
@@ -58,13 +58,14 @@ def oldest_reader(con: duckdb.DuckDBPyConnection) -> tuple[int, ...]:
 
 def drop_retired_macros(con: duckdb.DuckDBPyConnection) -> None:
     """Drop the private macros that an earlier release had and this one has not."""
-    current = re.findall(r"(?m)^CREATE OR REPLACE MACRO (\w+)", script())
+    # Release 0.3 kept a deployment's parts here, with the digest of its name in theirs.
     query = """
         SELECT DISTINCT function_name, function_type FROM duckdb_functions()
         WHERE database_name = current_database() AND schema_name = current_schema()
             AND starts_with(function_name, '_maxent_') AND NOT list_contains(?, function_name)
+            AND NOT regexp_matches(function_name, '_[0-9a-f]{8}_')
     """
-    for name, kind in con.execute(query, [current]).fetchall():
+    for name, kind in con.execute(query, [list(definitions())]).fetchall():
         con.execute(f"DROP MACRO {'TABLE' if kind == 'table_macro' else ''} {identifier(name)}")
 
 

@@ -94,15 +94,16 @@ class Generator:
             **self._ranked_lists(how_many, likely),
         }
 
-    def scalar(self) -> dict[str, str]:
-        """Table macros by their signatures, of which `label(_maxent_text)` calls the others.
+    def scalar(self, likely: float, regardless: int) -> dict[str, str]:
+        """Table macros by their signatures. The last gives the label, by this _maxent_label_rule.
 
         As in sql/30_score/70_scalars.sql, each chunk is summed where the text is not in sight.
         """
-        label = self.table("label(_maxent_text)")
+        label = "_maxent_deployed_label(_maxent_text)"
         if self._layout.form == "rows":
             scored = f"_maxent_score_text({literal(self.table('weights'))}, _maxent_text, 1)"
-            return {label: f"SELECT _maxent_result.labels[1] FROM {scored}"}
+            best = "_maxent_result.labels[1]"
+            return {label: f"SELECT {best} FROM {scored} WHERE _maxent_result.has_answer"}
         found = """SELECT 1 AS id, unnest(_maxent_chunk::VARCHAR[]) AS feature,
     unnest(_maxent_frequencies::DOUBLE[]) AS frequency"""
         multiplies = self._model.counts_repeats or self._model.options["vector_column"] is not None
@@ -112,17 +113,20 @@ class Generator:
         listed = f"SELECT {self._listed()} AS sums FROM _maxent_summed"
         if self._has_blocks:
             listed = self._listed_blocks()
-        gathered = f"""SELECT
+        gathered = """SELECT
     1 AS id, max(total) AS total, max(occurrences) AS occurrences,
     list(sums) FILTER (is_text) AS sums, any_value(sums) FILTER (NOT is_text) AS extras
-FROM {self.table("chunks")}(_maxent_text)
-CROSS JOIN {self.table("sums")}(chunk, frequencies)"""
+FROM _maxent_deployed_chunks(_maxent_text)
+CROSS JOIN _maxent_deployed_sums(chunk, frequencies)"""
+        is_answer = (
+            f"_maxent_is_answer(probability, known_features, {literal(likely)}, {regardless})"
+        )
         return {
-            self.table("chunks(_maxent_text)"): self._chunks(),
-            self.table("sums(_maxent_chunk, _maxent_frequencies)"): with_steps(sums, listed),
+            "_maxent_deployed_chunks(_maxent_text)": self._chunks(),
+            "_maxent_deployed_sums(_maxent_chunk, _maxent_frequencies)": with_steps(sums, listed),
             label: with_steps(
                 {"gathered AS": gathered} | self._ranked_lists(1, None),
-                "SELECT label FROM _maxent_leading",
+                f"SELECT CASE WHEN {is_answer} THEN label END FROM _maxent_leading",
             ),
         }
 
@@ -333,7 +337,8 @@ LEFT JOIN _maxent_summed USING (first_id)"""
         }
         if how_many != 1 or self._model.multi_label:
             return steps | self._leading(how_many, likely)
-        best = "SELECT id, list_position(scores, list_max(scores)) AS label_id FROM _maxent_block"
+        place = "list_position(scores, list_max(scores)) AS label_id"
+        best = f"SELECT id, known_features, {place} FROM _maxent_block"
         return steps | {
             "leading AS": f"SELECT *, 1 AS probability FROM ({best})\n{self._join_labels()}"
         }
@@ -353,16 +358,18 @@ LEFT JOIN _maxent_summed USING (first_id)"""
     def _chunks(self) -> str:
         """A text or a row as chunks of its features and the blank one."""
         model, columns = self._model, self._model.text_columns
-        given = "SELECT typeof(_maxent_text) AS given_type, _maxent_cells_of(_maxent_text) AS cells"
+        # The caller's expression stands alone, where no name of ours can be taken for theirs.
+        item = "FROM (SELECT _maxent_text AS _maxent_item)"
+        given = "SELECT typeof(_maxent_item) AS given_type, _maxent_cells_of(_maxent_item) AS cells"
         keyed = call("_maxent_keyed_cells", "_maxent_given", self.table("settings"))
         steps = {
-            "given AS": given,
+            "given AS": f"{given} {item}",
             "input AS MATERIALIZED": f"FROM {keyed}",
             "texts AS": f"{_TEXTS} FROM _maxent_input",
         }
         if columns and len(columns) == 1 and not model.fields and not model.options["own_tokens"]:
-            content = f"_maxent_only_text(_maxent_text, {literal(columns[0])})"
-            steps = {"texts AS": f"SELECT 1 AS id, {content} AS content"}
+            content = f"_maxent_only_text(_maxent_item, {literal(columns[0])})"
+            steps = {"texts AS": f"SELECT 1 AS id, {content} AS content {item}"}
         # Each match carries its chunk, and each chunk has a sum for every label.
         shortest = min(max(len(self._ids) // 2, 12), 24)
         size = f"least(_maxent_chunk_size(content, {shortest}), {self._layout.run or 'null'})"

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import md5
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,13 @@ class Model:
     def fingerprint(self) -> str:
         """Reads every row, and so fails if one was changed."""
         return str(self.info().select("fingerprint").fetchall()[0][0])
+
+    @property
+    def identity(self) -> str:
+        """A digest that differs between any two models that could answer differently."""
+        # The fingerprint reads every row, so that no damaged one is stored.
+        whole = self.fingerprint, self.stored, self.labels, self.label_type
+        return md5(repr(whole).encode()).hexdigest()
 
     def info(self, with_digest: bool = True) -> duckdb.DuckDBPyRelation:
         checked = call("_maxent_model_settings", self.rows, self.shown_as)

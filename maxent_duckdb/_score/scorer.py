@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import md5
 from typing import Any
 
 import pyarrow as pa
@@ -31,12 +30,10 @@ class Routing:
 
 class Scorer:
     def __init__(self, model: Model, prefix: str = "", temporary: bool = True) -> None:
-        # The fingerprint reads every row, so that no damaged one is stored.
-        identity = repr((model.fingerprint, model.stored, model.labels, model.label_type))
-        prefix = prefix or f"_maxent_{md5(identity.encode()).hexdigest()}_"
+        prefix = prefix or f"_maxent_{model.identity}_"
         self.model, self.layout = model, store_tables(model, prefix, temporary)
         self.generator = Generator(model, self.layout)
-        self._usual_rule = self._rule(None)
+        self.usual_rule = self._rule(None)
         in_order = f"SELECT label FROM {self.generator.table('labels')} ORDER BY label_id ASC"
         self.label_values = model.con.sql(in_order).to_arrow_table()[0].combine_chunks()
 
@@ -67,7 +64,7 @@ class Scorer:
 
         It is planned at each call, so a few plain texts get no more SQL than they need.
         """
-        likely, regardless = self._usual_rule
+        likely, regardless = self.usual_rule
         chooses = self.model.multi_label and not every_label
         wanted = None if every_label else 1, likely if chooses else None
         is_plain = docs.schema.types == [pa.string()] and not self.model.options["own_tokens"]

@@ -152,9 +152,10 @@ SELECT
     )), 1) AS _maxent_value
 FROM (SELECT *, null::VARCHAR AS _maxent_absent FROM _maxent_open(row_table, true));
 
+-- try() refuses a subquery, an aggregate or a random value, so it sees only the lambda's name.
 CREATE OR REPLACE MACRO _maxent_decoded(escaped) AS
 coalesce(
-    try(decode(escaped::BLOB)),
+    list_transform([escaped], lambda _maxent_bytes: try(decode(_maxent_bytes::BLOB)))[1],
     CASE WHEN escaped IS NOT null THEN _maxent_fail(
         'a BLOB is not UTF-8 text; convert the column, or load it with its encoding.'
     ) END

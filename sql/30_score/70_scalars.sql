@@ -3,9 +3,9 @@
 -- A scalar is a correlated subquery, in which DuckDB adds the caller's whole text to the key of
 -- every grouped row. So the features are summed in chunks, by a subquery that sees only its chunk.
 --
--- The caller's expressions are only mentioned where no other column is in sight: a column of
--- theirs called `weight` or `label` would otherwise be taken for the model's. And DuckDB 1.4
--- repeats whatever reads a CTE for each of the caller's rows, so the whole model is never one.
+-- The caller's expressions are only mentioned where no other column or alias is in sight: a column
+-- of theirs called `weight` or `id` would otherwise be taken for ours. And DuckDB 1.4 repeats
+-- whatever reads a CTE for each of the caller's rows, so the whole model is never one.
 
 -- A row comes as a struct. A text stands for a row with the one column `text`.
 CREATE OR REPLACE MACRO _maxent_cells_of(item) AS
@@ -34,7 +34,11 @@ END;
 CREATE OR REPLACE MACRO _maxent_field_type(struct_type, name) AS
 regexp_extract(
     struct_type,
-    concat('(?i)(?:^STRUCT\(|, )"?', regexp_escape(name), '"? (\w+(?:\([^)]*\))?(?:\[\d*\])?)'), 1
+    concat(
+        '(?i)(?:^STRUCT\(|, )"?', regexp_escape(replace(name, '"', '""')),
+        '"? (\w+(?:\([^)]*\))?(?:\[\d*\])?)'
+    ),
+    1
 );
 
 -- A chunk's size balances the copies of the text, one for each chunk, against those of the chunk.
@@ -149,7 +153,8 @@ WITH _maxent_settings AS MATERIALIZED (
 _maxent_categories AS MATERIALIZED (FROM _maxent_model_categories(_maxent_model_name)),
 
 _maxent_given AS (
-    SELECT typeof(_maxent_text) AS given_type, _maxent_cells_of(_maxent_text) AS cells
+    SELECT typeof(_maxent_item) AS given_type, _maxent_cells_of(_maxent_item) AS cells
+    FROM (SELECT _maxent_text AS _maxent_item)
 ),
 
 _maxent_input AS MATERIALIZED (FROM _maxent_keyed_cells('_maxent_given', '_maxent_settings')),
@@ -182,9 +187,14 @@ _maxent_chunks AS (
 FROM _maxent_chunks
 CROSS JOIN (SELECT subwords AS has_subwords, label_count FROM _maxent_settings);
 
--- Gives one row, `_maxent_result`: the leading `labels`, their `probabilities` and
--- `known_features`. `_maxent_gathered` must be the first step, or DuckDB would show the text to
--- every chunk.
+-- Whether a scalar gives the best label, by a _maxent_label_rule. A text with nothing known in it
+-- gets none, and nor does a row that gets no tag.
+CREATE OR REPLACE MACRO _maxent_is_answer(probability, known_features, likely, how_many) AS
+known_features > 0 AND (how_many > 0 OR probability >= likely);
+
+-- Gives one row, `_maxent_result`: the leading `labels`, their `probabilities`, `known_features`,
+-- and whether it `has_answer`. `_maxent_gathered` must be the first step, or DuckDB would show the
+-- text to every chunk.
 CREATE OR REPLACE MACRO _maxent_score_text(
     _maxent_model_name, _maxent_text, _maxent_how_many
 ) AS TABLE
@@ -232,13 +242,16 @@ _maxent_scores AS (
 
 SELECT {
     'labels': list(label ORDER BY rank ASC), 'probabilities': list(probability ORDER BY rank ASC),
-    'known_features': max(known_features)
+    'known_features': max(known_features),
+    'has_answer': bool_or(_maxent_is_answer(probability, known_features, likely, how_many))
 } AS _maxent_result
 FROM _maxent_ranked('_maxent_scores', '_maxent_label_terms', _maxent_how_many, null)
-INNER JOIN _maxent_labels USING (label_id);
+INNER JOIN _maxent_labels USING (label_id)
+CROSS JOIN _maxent_label_rule('_maxent_settings', null, null);
 
 CREATE OR REPLACE MACRO maxent_classify(model, text, min_probability := null) AS (
     SELECT CASE
+        WHEN min_probability IS null AND NOT _maxent_result.has_answer THEN null
         WHEN _maxent_is_sure_enough(
             _maxent_result.probabilities[1], _maxent_result.known_features, min_probability
         ) THEN _maxent_result.labels[1]

@@ -135,7 +135,7 @@ def own():
 
 def test_deploying_again_replaces_all_or_nothing(own):
     def objects():
-        return fetch(own, "SELECT table_name FROM duckdb_tables() WHERE NOT temporary ORDER BY 1")
+        return column(own, "SELECT table_name FROM duckdb_tables() WHERE NOT temporary ORDER BY 1")
 
     mx.deploy(own, "model", "team")
     own.execute("CREATE VIEW routed AS SELECT team('refund') AS label")
@@ -145,8 +145,10 @@ def test_deploying_again_replaces_all_or_nothing(own):
         mx.deploy(own, "cut_short", "team")
     assert (scalar(own, "FROM routed"), objects()) == ("billing", before)
     store(own, "shouted", "(SELECT text, upper(label) AS label FROM docs)")
-    mx.deploy(own, mx.train(own, "shouted", "temp.other", **PAPER_OPTIONS), "TEAM")
-    assert (scalar(own, "FROM routed"), objects()) == ("BILLING", before)
+    with pytest.warns(UserWarning, match="labels change"):
+        mx.deploy(own, mx.train(own, "shouted", "temp.other", **PAPER_OPTIONS), "TEAM")
+    assert (scalar(own, "FROM routed"), len(objects())) == ("BILLING", len(before))
+    assert not set(objects()) & set(before)
 
 
 @pytest.mark.parametrize("name", ["lower", "maxent_classify", "mine"])

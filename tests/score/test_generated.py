@@ -14,6 +14,8 @@ from maxent_duckdb._score import weights
 from maxent_duckdb._score.model import open_model
 from maxent_duckdb._score.scorer import Scorer
 
+# Each model takes the place of one of another kind.
+pytestmark = pytest.mark.filterwarnings("ignore:This model|The labels change")
 SAVED = Path(__file__).parents[1] / "models"
 WORDS = [
     "w1",
@@ -90,6 +92,14 @@ def assert_alike(found, expected):
             assert ours[name] == (pytest.approx(value, abs=1e-8) if "probab" in name else value)
 
 
+def scalar_labels(con):
+    """A row with nothing known in it has no label, and nor has one that gets no tag."""
+    query = """SELECT CASE WHEN known_features > 0 THEN predicted_labels[1] END
+        FROM maxent_predict('model', 'inbox')
+        INNER JOIN maxent_predict_labels('model', 'inbox') USING (id) ORDER BY id"""
+    return column(con, query)
+
+
 def assert_same_answers(con):
     """For the rows of the table `inbox`."""
     is_tagger = column(con, "SELECT value = 'true' FROM model WHERE setting = 'multi_label'")[0]
@@ -97,7 +107,7 @@ def assert_same_answers(con):
     lists = is_tagger and records(con, "FROM maxent_predict_labels('model', 'inbox') ORDER BY id")
     assert_alike(records(con, "FROM generated_predict('inbox') ORDER BY id"), lists or best)
     labels = column(con, "SELECT generated(inbox) FROM inbox ORDER BY id")
-    assert labels == [row["predicted_label"] for row in best]
+    assert labels == scalar_labels(con)
     return best
 
 
@@ -115,7 +125,7 @@ def test_the_general_scalar_and_python_agree_too(deployed):
     best = records(deployed, "FROM maxent_predict('model', 'inbox') ORDER BY id")
     assert_alike(mx.predict(deployed, "model", "inbox").to_arrow_table().to_pylist(), best)
     query = "SELECT maxent_classify('model', text), generated(text) FROM inbox ORDER BY id"
-    assert deployed.execute(query).fetchall() == [(row["predicted_label"],) * 2 for row in best]
+    assert deployed.execute(query).fetchall() == [(one, one) for one in scalar_labels(deployed)]
 
 
 @pytest.mark.parametrize(("room", "form"), [(10**7, "blocks"), (0, "rows")])

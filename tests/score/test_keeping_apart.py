@@ -108,9 +108,9 @@ def test_a_backup_restores_and_so_does_its_backup(tmp_path, monkeypatch, model, 
     monkeypatch.setattr(weights, "_form", lambda _: form)
     with duckdb.connect(tmp_path / "0.duckdb") as con:
         if model:
-            texts = json.loads((SAVED / f"{model}.json").read_text("utf-8"))["texts"]
-            rows, source = pa.table({"id": range(len(texts)), "text": texts}), f"{model}.parquet"
-            mx.deploy(con, SAVED / source, "team")
+            saved = json.loads((SAVED / f"{model}.json").read_text("utf-8"))["rows"]
+            rows = pa.Table.from_pylist([row | {"id": at} for at, row in enumerate(saved)])
+            mx.deploy(con, SAVED / f"{model}.parquet", "team")
         else:
             rows = mixed_rows(60)
             mx.deploy(con, mx.train(con, rows, "temp.model", **COLUMNS), "team")

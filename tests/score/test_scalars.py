@@ -5,7 +5,7 @@ import re
 import duckdb
 import pyarrow as pa
 import pytest
-from support import PAPER_OPTIONS, TWO_TEAMS, column, create, fetch, refused, scalar, store
+from support import TWO_TEAMS, column, create, fetch, refused, scalar, store
 
 import maxent_duckdb as mx
 from maxent_duckdb._core.quoting import identifier
@@ -23,7 +23,7 @@ TAGGED = [("refund", ["billing"]), ("crash", ["tech"]), ("thanks a lot", [])] * 
 def teams():
     with duckdb.connect() as con:
         create(con, "docs", TWO_TEAMS)
-        mx.train(con, "docs", "temp.model", **PAPER_OPTIONS)
+        mx.train(con, "docs", "temp.model")
         mx.deploy(con, "model", "team")
         yield con
 
@@ -45,9 +45,8 @@ def con(con):
 @pytest.mark.parametrize("call", CALLS)
 def test_no_name_in_our_macros_captures_a_callers_column(teams, call):
     """Every column holds a word for tech. If one is taken for ours, the texts differ."""
-    bodies = "SELECT macro_definition FROM duckdb_functions() WHERE function_name LIKE '\\_%' "
-    words = re.findall(r"\b[a-z]\w*", " ".join(column(teams, bodies + "ESCAPE '\\'")).lower())
-    aliases = {name for before, name in zip(words, words[1:], strict=False) if before == "as"}
+    bodies = "SELECT string_agg(macro_definition) FROM duckdb_functions() WHERE NOT internal"
+    aliases = set(re.findall(r' AS "?([a-z][a-z_0-9]*)', scalar(teams, bodies)))
     names = sorted(aliases | {"id", "content", "cells", "given_type", "text", "model", "item"})
     create(teams, "mail", [("crash",) * len(names)], ", ".join(names))
     every = ", ".join(map(identifier, names))
@@ -128,7 +127,7 @@ def test_a_columns_name_is_left_as_it_is(con, name):
     rows = pa.table(
         {name: ["refund", "crash"], "text": ["crash", "refund"], "label": ["billing", "tech"]}
     )
-    both = deploy_rows(con, rows, text_column=name, **PAPER_OPTIONS)
+    both = deploy_rows(con, rows, text_column=name)
     con.register("inbox", rows)
     con.register("python", mx.predict(con, "model", "inbox").to_arrow_table())
     for source in ("python", "scalar_test_predict('inbox')"):

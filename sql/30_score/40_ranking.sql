@@ -78,9 +78,13 @@ _maxent_wanted AS (
     WHERE score >= first_score OR probability >= likely OR coalesce(how_many > 1, true)
 )
 
-SELECT *, row_number() OVER (PARTITION BY id ORDER BY score DESC, label_id ASC) AS rank
+-- In QUALIFY, DuckDB 2.0 would take the alias `rank` for a column of a scalar's caller.
+SELECT *, row_number() OVER _maxent_order AS rank
 FROM _maxent_wanted
-QUALIFY rank = 1 OR probability >= likely OR how_many IS null OR rank <= how_many;
+WINDOW _maxent_order AS (PARTITION BY id ORDER BY score DESC, label_id ASC)
+QUALIFY
+    row_number() OVER _maxent_order = 1 OR probability >= likely OR how_many IS null
+    OR row_number() OVER _maxent_order <= how_many;
 
 -- Takes a model's rows and settings, and a keyed table. Gives _maxent_ranked with each `label`.
 CREATE OR REPLACE MACRO _maxent_leading_labels(

@@ -75,6 +75,13 @@ def test_a_column_is_read_in_any_clause(teams, call, name):
         assert column(teams, query) == [2], query
 
 
+def test_a_callers_column_is_not_taken_for_ours(con):
+    create(con, "docs", TAGGED)
+    both = deploy_rows(con, "docs")
+    create(con, "mail", [("crash", 7, 0.0, 0)], "text, rank, probability, known_features")
+    assert fetch(con, f"SELECT {both.format('text')} FROM mail") == [("tech", "tech")]
+
+
 def test_the_other_arguments_may_be_any_column(teams):
     create(teams, "mail", [("crash", "tech", 0.5)], "label, labels, likely")
     query = """FROM mail WHERE maxent_label_probability('model', label, labels) > likely

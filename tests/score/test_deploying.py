@@ -158,6 +158,7 @@ def test_no_other_function_is_replaced(own, name):
         mx.deploy(own, "model", name)
 
 
+@pytest.mark.filterwarnings("ignore:This model reads columns")
 def test_names_and_labels_stay_text(own):
     name, label = 'it\'s "odd"; DROP TABLE docs --', "x'); DROP TABLE docs; -- _maxent_fail("
     rows = pa.table({label: ["refund", "crash"], "a'b": ["p", "q"], "label": [label, "{0}"]})

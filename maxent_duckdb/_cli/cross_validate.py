@@ -83,7 +83,8 @@ def cross_validate(
             metrics = call("maxent_label_metrics", _HELD_OUT, label_column=docs.label_column)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
         else:
-            proof = Proof(_HELD_OUT, min_precision, docs.label_column, docs.text_columns)
+            columns = docs.label_column, docs.text_columns, given.get("feature_columns")
+            proof = Proof(_HELD_OUT, min_precision, *columns)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS {proof.query(per_label)}")
             _warn_if_out_of_reach(con, proof, per_label)
         result = con.sql("FROM _maxent_result")

@@ -57,7 +57,9 @@ def threshold(
             raise MaxentError(
                 f"{model} {doubt}, so they prove nothing; give labelled rows that it has not seen."
             )
-        proof = Proof(_SCORED, min_precision, label, docs.text_columns)
+        proof = Proof(
+            _SCORED, min_precision, label, docs.text_columns, opened.options["feature_columns"]
+        )
         con.execute(f"CREATE TEMP TABLE _maxent_result AS {proof.query()}")
         if not con.sql("FROM _maxent_result WHERE threshold IS NOT null").fetchall():
             raise MaxentError(

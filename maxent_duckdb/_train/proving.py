@@ -15,16 +15,26 @@ class Proof:
     predictions: str
     min_precision: float
     label_column: str | None
-    text_columns: str | Sequence[str] | None
+    text_columns: str | Sequence[str]
+    feature_columns: str | Sequence[str] | None
+
+    @property
+    def _compared(self) -> list[str]:
+        """The columns by which copies are known. Rows without a text are alike only by chance."""
+        texts, fields = (
+            [names] if isinstance(names, str) else list(names or ())
+            for names in (self.text_columns, self.feature_columns)
+        )
+        return texts and texts + fields
 
     def query(self, per_label: bool = False) -> str:
-        columns = {"label_column": self.label_column, "text_column": self.text_columns}
+        columns = {"label_column": self.label_column, "text_column": self._compared}
         goal = {"min_precision": self.min_precision, "per_label": per_label}
         return f"FROM {call('maxent_threshold', self.predictions, **goal, **columns)}"
 
     def advice(self, con: duckdb.DuckDBPyConnection) -> str:
         """The sentences that follow the news that no threshold was proved."""
-        arguments = self.predictions, self.min_precision, self.label_column, self.text_columns
+        arguments = self.predictions, self.min_precision, self.label_column, self._compared
         advice = f"FROM _maxent_threshold_advice({', '.join(map(literal, arguments))})"
         [(rows, provable, needed)] = con.sql(advice).fetchall()
         could = f"could prove {provable:g}" if provable else "are too few to prove anything"

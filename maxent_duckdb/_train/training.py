@@ -80,7 +80,8 @@ def trained(
         held_out = scratch.table(
             held_out_query(scratch, name, _FOLDS, local, time_column, progress, date_format)
         )
-        proof = Proof(held_out, min_precision, given["label_column"], given["text_column"])
+        columns = given["label_column"], given["text_column"], given.get("feature_columns")
+        proof = Proof(held_out, min_precision, *columns)
         thresholds = scratch.table(proof.query())
         if not con.sql(f"SELECT 1 FROM {thresholds} WHERE threshold IS NOT null").fetchall():
             warnings.warn(

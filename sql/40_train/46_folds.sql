@@ -14,20 +14,43 @@ FROM (
     WHERE copy_key IS null
 );
 
--- Takes training's rows. Gives the `copy_key` and `family` of those that have a near copy.
+-- Takes training's rows. Gives the `copy_key` and `family` of those that have a near copy. A large
+-- family `is_standing` if its rows are told apart by other columns, or if it is most of a label.
+-- New rows will be like it, and holding it out would leave nothing to learn it from.
 CREATE OR REPLACE MACRO _maxent_near_copies(row_table) AS TABLE
-FROM _maxent_families(row_table) WHERE family != copy_key;
+WITH _maxent_related AS MATERIALIZED (
+    FROM _maxent_families(row_table) QUALIFY count(*) OVER (PARTITION BY family) > 1
+),
+
+_maxent_by_label AS (
+    SELECT
+        family, bool_or(fields IS NOT null OR vector IS NOT null) OR label_keys IS NOT null
+        AND 2 * count(*) > sum(count(*)) OVER (PARTITION BY label_keys) AS is_needed
+    FROM query_table(row_table)
+    LEFT JOIN _maxent_related USING (copy_key)
+    GROUP BY family, label_keys
+)
+
+SELECT
+    copy_key, family,
+    count(*) OVER (PARTITION BY family) >= 20
+    AND family IN (SELECT family FROM _maxent_by_label WHERE is_needed AND family > 0) AS is_standing
+FROM _maxent_related;
 
 CREATE OR REPLACE MACRO _maxent_no_near_copies(row_table) AS TABLE
-SELECT 0::UBIGINT AS copy_key, 0::UBIGINT AS family FROM query_table(row_table) WHERE false;
+SELECT copy_key, copy_key AS family, false AS is_standing FROM query_table(row_table) WHERE false;
 
--- Takes training's rows and _maxent_near_copies. Gives the rows with their `bytes`, their family as
--- `copy_key`, and the `unit` that rows which leave together share: their group, or else that.
+-- Takes training's rows and _maxent_near_copies. Gives the rows with their `bytes` and `family`, a
+-- `copy_key` that near copies share, and the `unit` of rows that leave together: their group, or
+-- else that key.
 CREATE OR REPLACE MACRO _maxent_with_units(row_table, family_table, plan) AS TABLE
 SELECT
-    * EXCLUDE (family) REPLACE (coalesce(family, copy_key) AS copy_key),
+    * EXCLUDE (is_standing) REPLACE (
+        _maxent_if(NOT is_standing, family, copy_key) AS copy_key,
+        coalesce(family, copy_key) AS family
+    ),
     coalesce(strlen(content), 0) AS bytes,
-    coalesce(md5_number_lower(group_key), family, copy_key) AS unit
+    coalesce(md5_number_lower(group_key), _maxent_if(NOT is_standing, family, copy_key)) AS unit
 FROM query(_maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]))
 LEFT JOIN _maxent_hashed(family_table) USING (copy_key);
 

@@ -373,7 +373,10 @@ _maxent_rows AS MATERIALIZED (
 _maxent_labels AS MATERIALIZED (FROM _maxent_label_dictionary('_maxent_rows')),
 
 _maxent_units AS MATERIALIZED (
-    SELECT * EXCLUDE (content, fields, vector) FROM _maxent_units_of('_maxent_rows')
+    SELECT
+        * EXCLUDE (content, fields, vector),
+        _maxent_row_hash('', fields, _maxent_vector_sketch(vector)) AS others_key
+    FROM _maxent_units_of('_maxent_rows')
 ),
 
 _maxent_labelled AS MATERIALIZED (FROM _maxent_distinct_rows('_maxent_units')),
@@ -393,7 +396,9 @@ _maxent_unlabelled AS (
         SELECT id FROM _maxent_rows
         WHERE origin = 'given' AND given_keys IS null
     ) AND copy_key NOT IN (SELECT copy_key FROM _maxent_labelled)
-    QUALIFY row_number() OVER (PARTITION BY copy_key ORDER BY priority ASC, row_key ASC, id ASC) = 1
+    QUALIFY row_number() OVER (
+        PARTITION BY family, others_key ORDER BY priority ASC, row_key ASC, id ASC
+    ) = 1
 ),
 
 _maxent_pool_budget AS (

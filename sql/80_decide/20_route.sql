@@ -51,11 +51,14 @@ CREATE OR REPLACE MACRO _maxent_least_features(model, usual_share) AS (
         12, sum(documents) / _maxent_setting_of(model, 'documents')::DOUBLE / usual_share / 5,
         _maxent_setting_of(model, 'few_features')::DOUBLE
     )
+    -- These are the mentions that the usual share counts as known.
     FROM _maxent_model_rows(model)
-    WHERE kind = 'feature'
+    WHERE kind = 'feature' AND documents > (
+        SELECT min(documents) FROM _maxent_model_rows(model) WHERE kind = 'feature'
+    )
     HAVING
         coalesce(_maxent_setting_of(model, 'feature_columns'), '[]') = '[]'
-        AND _maxent_setting_of(model, 'vector_column') IS null AND usual_share > 0
+        AND _maxent_setting_of(model, 'vector_column') IS null AND count(*) * usual_share > 0
 );
 
 -- Gives one row: the `usual_share` and `least_features` that routing goes by, or else the

@@ -58,14 +58,20 @@ CROSS JOIN (
     SELECT _maxent_plain_keys(list(label_key)) AS theirs FROM _maxent_expected_shares(challenger)
 );
 
--- Takes a model's _maxent_rights, and gives its _maxent_familiarity with the rows that are kept.
+-- Takes a model's _maxent_rights, and gives its _maxent_familiarity with the rows that are kept. A
+-- row that it lists may stand for others that it does not, so those are taken off afterwards.
 CREATE OR REPLACE MACRO _maxent_familiarity_with(model, right_table, kept_table) AS TABLE
-WITH _maxent_kept_rights AS MATERIALIZED (
-    FROM query_table(right_table) SEMI JOIN query_table(kept_table) USING (_maxent_id)
+WITH _maxent_own_rights AS MATERIALIZED (
+    FROM (
+        SELECT *, _maxent_id IN (SELECT _maxent_id FROM query_table(kept_table)) AS is_kept
+        FROM query_table(right_table)
+    )
+    WHERE is_kept OR is_listed
 )
 
+SELECT * REPLACE (seen - (SELECT count(*) FROM _maxent_own_rights WHERE NOT is_kept) AS seen)
 FROM _maxent_familiarity(
-    model, '_maxent_kept_rights', (SELECT avg(is_right::INTEGER) FROM _maxent_kept_rights)
+    model, '_maxent_own_rights', (SELECT avg(is_right::INTEGER) FROM _maxent_own_rights)
 );
 
 -- Gives the row of maxent_challenge, and how many rows were `left_out` because a model was trained

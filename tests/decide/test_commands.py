@@ -129,6 +129,6 @@ def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
 def test_figures_of_training_rows_bring_a_warning(trained, name):
     trained.execute("COPY docs TO 'seen.parquet'")
     trained.execute("COPY (FROM maxent_compact('./model.parquet')) TO 'compact.parquet'")
-    for model, warning in [("model", "trained on 300 of these"), ("compact", "far above")]:
+    for model, warning in [("model", "trained on 300 of these"), ("compact", "about 300 of these")]:
         assert warning in messages(name, f"{model}.parquet", "seen.parquet")
         assert warning not in messages(name, f"{model}.parquet", "fresh.csv")

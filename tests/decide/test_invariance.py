@@ -9,7 +9,7 @@ QUERIES = [
     "SELECT id, routed_label, reason FROM maxent_route('model', 'mixed', 'rules') ORDER BY id ASC",
     "FROM maxent_shares('model', 'mixed')",
     "FROM maxent_drift('model', 'mixed', 'week')",
-    "FROM maxent_challenge('model', 'tagger', 'mixed')",
+    "FROM maxent_challenge('model', 'smaller', 'mixed')",
     "WITH listed AS (FROM maxent_probabilities('model', 'mixed')) FROM maxent_ranking('listed')",
 ]
 
@@ -18,6 +18,7 @@ QUERIES = [
 def test_results_are_the_same_to_the_last_digit(trained):
     store(trained, "rules", "(SELECT NULL AS label, 0.7 AS threshold)")
     store(trained, "mixed", "(SELECT *, nullif(id % 4, 3) AS week FROM fresh)")
+    store(trained, "smaller", "maxent_train('docs', max_features := 30)")
     expected = [fetch(trained, query) for query in QUERIES]
     clashes = ", ".join(f"'x' AS {name}" for name in CLASHES.split())
     store(trained, "mixed", f"(SELECT {clashes}, * FROM mixed ORDER BY md5(text) ASC)")

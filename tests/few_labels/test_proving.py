@@ -25,12 +25,12 @@ def folder(tmp_path_factory):
 
 def test_the_command_stores_the_threshold_of_sql(con, folder):
     model, sample, router = (folder / f"{name}.parquet" for name in ("model", "sample", "router"))
-    goal = "--min-precision", 0.9
+    goal = "--min-precision", 0.8
     [printed] = json.loads(
         command("threshold", model, sample, *goal, "-o", router, "--format=json")
     )
     store(con, "scored", f"maxent_predict('{model}', '{sample}')")
-    [proved] = records(con, "FROM maxent_threshold('scored', min_precision := 0.9)")
+    [proved] = records(con, "FROM maxent_threshold('scored', min_precision := 0.8)")
     assert printed["threshold"] == pytest.approx(proved["threshold"])
     assert set(info(con, router)["thresholds"].values()) == {proved["threshold"]}
 

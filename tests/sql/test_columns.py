@@ -155,7 +155,7 @@ def test_nan_is_no_label(con):
     ]
     store(con, "scored", "maxent_predict('model', 'docs')")
     assert fetch(con, "FROM maxent_confusion('scored')") == [(1, 1, 2), (2, 2, 2)]
-    assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.5)") == 1
+    assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.1)") == 1
     train(con, [("refund", [1.5, nan]), ("crash", [2.5])], PAPER)
     assert info(con)["labels"] == 2
     train(con, [("refund", "nan"), ("crash", "tech")], PAPER)

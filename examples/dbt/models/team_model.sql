@@ -12,7 +12,7 @@ held_out AS MATERIALIZED (SELECT * FROM maxent_cross_validate('training', {{ opt
 thresholds AS MATERIALIZED (
     SELECT *
     FROM maxent_threshold(
-        'held_out', min_precision := {{ var("min_precision") }}, label_column := 'team'
+        'held_out', min_precision := {{ var("min_precision") }}, {{ options }}
     )
 )
 

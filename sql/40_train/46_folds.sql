@@ -34,7 +34,8 @@ _maxent_by_label AS (
 SELECT
     copy_key, family,
     count(*) OVER (PARTITION BY family) >= 20
-    AND family IN (SELECT family FROM _maxent_by_label WHERE is_needed AND family > 0) AS is_standing
+    AND family IN (SELECT family FROM _maxent_by_label WHERE is_needed AND family > 0)
+        AS is_standing
 FROM _maxent_related;
 
 CREATE OR REPLACE MACRO _maxent_no_near_copies(row_table) AS TABLE

@@ -102,8 +102,10 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
         """n labels, or an (n, labels) matrix of 0 and 1 if `fit` was given one."""
         if getattr(self, "_multi_label", False):
             return (self._answers(X, every_label=False) >= 0).astype(int)
-        best = self._answers(X, every_label=False).argmax(axis=1)
-        return self.classes_[best]
+        answers = self._answers(X, every_label=False)
+        if (barred := np.flatnonzero(answers.max(axis=1, initial=-1) < 0)).size:
+            raise MaxentError(f"The rules forbid every label for row {barred[0]}; leave it one.")
+        return self.classes_[answers.argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """An (n, labels) matrix, with columns in the order of `classes_`."""

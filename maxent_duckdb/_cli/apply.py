@@ -1,5 +1,6 @@
 """maxent-duckdb predict, explain and evaluate: a saved model applied to a source."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from .._core.connection import connect
 from .model_file import ModelArgument, model_and_documents, warn_of_training_rows
-from .output import Format, FormatOption, OutputOption, emit
+from .output import Format, FormatOption, OutputOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
 
@@ -46,6 +47,7 @@ def predict(
         query = scorer.query(
             literal(docs.table), scorer.usual_columns, docs.text_columns, min_probability
         )
+        note_replaced(opened, docs, scorer.usual_columns)
         emit_scored(opened, docs, query, format, output)
 
 
@@ -121,3 +123,8 @@ def emit_scored(
         kept = f"SELECT * {docs.without_helpers} FROM ({query})"
         model.con.execute(f"CREATE TEMP TABLE _maxent_result AS {kept}")
     emit(model.con.sql("FROM _maxent_result"), format, output)
+
+
+def note_replaced(model: "Model", docs: "Documents", added: Collection[str]) -> None:
+    if replaced := [name for name in model.con.table(docs.table).columns if name.lower() in added]:
+        say(f"Note: the answers replace the source's columns {', '.join(replaced)} in the output.")

@@ -29,9 +29,11 @@ def deploy(
     """
     from .._publish.database_file import changing, oldest_reader
     from .._score import deploying
+    from .._score.model import open_model
 
     with saying_warnings(), changing(database) as con, working("Deploying"):
         deploying.deploy(con, model, name)
         needed = oldest_reader(con)
-    say(f"Deployed {model} in {database} as {name}(text) and {name}_predict(docs).")
+        argument = "row" if open_model(con, model).fields else "text"
+    say(f"Deployed {model} in {database} as {name}({argument}) and {name}_predict(docs).")
     warn_of_storage_format(needed)

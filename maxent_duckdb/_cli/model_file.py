@@ -1,7 +1,7 @@
 """The model files that commands read and write, and documents read with a model's columns."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,8 +58,17 @@ def model_and_documents(
     from .._score.model import open_model
 
     model = open_model(con, path)
-    with source.open(
-        con,
+    with documents_for(model, source, labelled) as docs:
+        if labelled and docs.label_column is not None:
+            _warn_of_unknown_labels(model, docs.table, docs.label_column)
+        yield model, docs
+
+
+def documents_for(
+    model: "Model", source: Source, labelled: bool
+) -> AbstractContextManager["Documents"]:
+    return source.open(
+        model.con,
         labelled=labelled,
         text_columns=model.text_columns,
         label_column=model.stored.get("label_column"),
@@ -68,10 +77,7 @@ def model_and_documents(
         feature_columns=model.options["feature_columns"],
         vector_column=model.options["vector_column"],
         column_kinds=model.column_kinds,
-    ) as docs:
-        if labelled and docs.label_column is not None:
-            _warn_of_unknown_labels(model, docs.table, docs.label_column)
-        yield model, docs
+    )
 
 
 def _warn_of_unknown_labels(model: "Model", table: str, column: str) -> None:

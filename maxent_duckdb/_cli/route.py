@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .apply import emit_scored
+from .apply import emit_scored, note_replaced
 from .model_file import ModelArgument, model_and_documents
 from .options import option
 from .output import FormatOption, OutputOption, say
@@ -62,6 +62,7 @@ def route(
         with known_as(_THRESHOLDS, str(thresholds)):
             routing = scorer.routing(table, min_known_share)
         query = scorer.query(literal(docs.table), ROUTING, docs.text_columns, routing=routing)
+        note_replaced(opened, docs, ROUTING)
         emit_scored(opened, docs, query, format, output)
         say(_summary(con))
 

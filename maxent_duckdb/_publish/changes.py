@@ -20,6 +20,11 @@ def refuse_to_break_readers(new: Model, live: Model, folder: object) -> None:
             f"The live model in {folder} carries thresholds and this one does not, so nothing "
             "could be routed; train it with --min-precision, or publish it to a new folder."
         )
+    if live.routes and not new.routes:
+        raise MaxentError(
+            f"This model proved no threshold, so unlike the live one in {folder} it would route "
+            "nothing; train it with more rows or a lower --min-precision."
+        )
 
 
 def changes(new: Model, live: Model) -> Iterator[str]:
@@ -44,6 +49,8 @@ def deployed_changes(new: Model, live: Model, name: str) -> Iterator[str]:
             f"this model carries no thresholds, unlike the one that it replaces, so {name}_predict "
             "no longer gives routed_label and reason; train it with min_precision to keep them."
         )
+    elif live.routes and not new.routes:
+        yield f"this model proved no threshold, so {name}_predict now routes nothing."
     if new.has_thresholds and not live.has_thresholds:
         yield (
             f"this model carries thresholds, unlike the one that it replaces, so {name}_predict "

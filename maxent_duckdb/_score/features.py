@@ -10,7 +10,7 @@ def token_bytes(model: Model) -> str:
 
 
 def feature_steps(model: Model, settings_table: str, is_ascii: bool = False) -> Steps:
-    """From `_maxent_texts` to each id's distinct `features`, and their `repeats` if those count."""
+    """From `_maxent_texts` to each id's distinct `features`, with any `repeats` and `rules`."""
     options = model.options
     names = ("ngrams", "cooccurrence", "own_tokens", "phrase_repeats")
     shape = ", ".join(f"'{name}': {literal(options[name])}" for name in names)
@@ -33,13 +33,18 @@ END"""
     if model.counts_repeats:
         tally = f"list_aggregate(list_concat(tokens, {_phrases(model)}), 'histogram') AS tally"
         features = "map_keys(tally) AS features, map_values(tally) AS repeats"
-        steps["phrased AS"] = select(["id, content", tally], "FROM _maxent_marked")
+        steps["phrased AS"] = select(["id, content, tokens", tally], "FROM _maxent_marked")
     else:
         kinds = ["_maxent_distinct(tokens) AS words", f"{_phrases(model)} AS phrases"]
         features = f"_maxent_counted_features(tokens, words, phrases, {{{shape}}}) AS features"
         features += ", null::BIGINT[] AS repeats"
         steps["phrased AS"] = select(["id, content, tokens", *kinds], "FROM _maxent_marked")
-    return steps | {"featured AS": select(["id, content", features], "FROM _maxent_phrased")}
+    source = "FROM _maxent_phrased"
+    if model.has_rules:
+        features += ", _maxent_matched_rules(tokens, every_rule) AS rules"
+        rules = f"SELECT _maxent_stored_rules(stored) AS every_rule FROM {settings_table}"
+        source += f"\nCROSS JOIN ({rules})"
+    return steps | {"featured AS": select(["id, content", features], source)}
 
 
 def _tokens(model: Model, is_ascii: bool) -> str:

@@ -41,6 +41,8 @@ class Generator:
         self._values = literal(model.stored["values"])
         self._has_blocks = layout.form == "blocks"
         self._ids = range(1, len(model.labels) + 1)
+        # The best label then follows from the scores alone.
+        self._is_softmax = not model.multi_label and not model.has_rules
 
     def table(self, name: str) -> str:
         return self._layout.prefix + name
@@ -58,7 +60,7 @@ class Generator:
             "texts AS": "FROM _maxent_in_small_batches('_maxent_sized')",
             **self._text_sums(streams=not is_few),
         }
-        wants_best = how_many == 1 and likely is None and not self._model.multi_label
+        wants_best = how_many == 1 and likely is None and self._is_softmax
         if self._has_blocks:
             steps |= self._scores_in_blocks()
             if wants_best:
@@ -113,11 +115,15 @@ class Generator:
         listed = f"SELECT {self._listed()} AS sums FROM _maxent_summed"
         if self._has_blocks:
             listed = self._listed_blocks()
-        gathered = """SELECT
+        has_rules = self._model.has_rules
+        gathered = f"""SELECT{" any_value(rules) AS rules," * has_rules}
     1 AS id, max(total) AS total, max(occurrences) AS occurrences,
     list(sums) FILTER (is_text) AS sums, any_value(sums) FILTER (NOT is_text) AS extras
 FROM _maxent_deployed_chunks(_maxent_text)
 CROSS JOIN _maxent_deployed_sums(chunk, frequencies)"""
+        steps = {f"gathered AS{' MATERIALIZED' * has_rules}": gathered}
+        if has_rules:
+            steps["featured AS"] = "SELECT id, rules FROM _maxent_gathered"
         is_answer = (
             f"_maxent_is_answer(probability, known_features, {literal(likely)}, {regardless})"
         )
@@ -125,7 +131,7 @@ CROSS JOIN _maxent_deployed_sums(chunk, frequencies)"""
             "_maxent_deployed_chunks(_maxent_text)": self._chunks(),
             "_maxent_deployed_sums(_maxent_chunk, _maxent_frequencies)": with_steps(sums, listed),
             label: with_steps(
-                {"gathered AS": gathered} | self._ranked_lists(1, None),
+                steps | self._ranked_lists(1, None),
                 f"SELECT CASE WHEN {is_answer} THEN label END FROM _maxent_leading",
             ),
         }
@@ -163,7 +169,7 @@ WHERE feature NOT IN (FROM {self.table("words")})"""
     def _text_sums(self, streams: bool, is_ascii: bool = False) -> Steps:
         """From `_maxent_texts` to `_maxent_text_sums`. The blank feature keeps every row."""
         steps, run = feature_steps(self._model, self.table("settings"), is_ascii), self._layout.run
-        if "subwords" in self._model.stored:
+        if "subwords" in self._model.stored or self._model.has_rules:
             steps["featured AS MATERIALIZED"] = steps.pop("featured AS")
         columns = [
             "id, coalesce(len(features), 0) AS total, list_sum(repeats) AS occurrences",
@@ -335,7 +341,7 @@ LEFT JOIN _maxent_summed USING (first_id)"""
                 f"FROM _maxent_measured\nCROSS JOIN {self.table('terms')}",
             ),
         }
-        if how_many != 1 or self._model.multi_label:
+        if how_many != 1 or not self._is_softmax:
             return steps | self._leading(how_many, likely)
         place = "list_position(scores, list_max(scores)) AS label_id"
         best = f"SELECT id, known_features, {place} FROM _maxent_block"
@@ -344,8 +350,22 @@ LEFT JOIN _maxent_summed USING (first_id)"""
         }
 
     def _leading(self, how_many: int | None, likely: float | None) -> Steps:
-        ranked = call("_maxent_ranked", "_maxent_block", self.table("terms"), how_many, likely)
-        return {"leading AS": f"FROM {ranked}\n{self._join_labels()}"}
+        """From `_maxent_block`, and the `rules` of `_maxent_featured` if the model has any."""
+        ranked = call("_maxent_ranked", "_maxent_flagged", self.table("terms"), how_many, likely)
+        by_model = f"FROM {ranked}\n{self._join_labels()}"
+        if not self._model.has_rules:
+            return {
+                "flagged AS": "SELECT *, false AS is_ruled FROM _maxent_block",
+                "leading AS": by_model,
+            }
+        is_ruled = "id IN (SELECT id FROM _maxent_matched) AS is_ruled"
+        obeyed = call("_maxent_obeyed", "_maxent_by_model", "_maxent_matched", how_many, likely)
+        return {
+            "matched AS MATERIALIZED": "SELECT id, rules FROM _maxent_featured WHERE rules != []",
+            "flagged AS": f"SELECT *, {is_ruled} FROM _maxent_block",
+            "by_model AS": by_model,
+            "leading AS": f"FROM {obeyed}",
+        }
 
     def _join_labels(self) -> str:
         labels = f"SELECT label_id, label, examples FROM {self.table('labels')}"
@@ -375,7 +395,9 @@ LEFT JOIN _maxent_summed USING (first_id)"""
         size = f"least(_maxent_chunk_size(content, {shortest}), {self._layout.run or 'null'})"
         steps |= feature_steps(model, self.table("settings"))
         # What is selected beside an unnest is worked out again for each of its rows.
+        rules = "rules" if model.has_rules else "null AS rules"
         steps["whole AS"] = f"""SELECT
+    {rules},
     list_append(features, _maxent_blank()) AS every_feature, {size} AS size,
     coalesce(len(features), 0) AS total, list_sum(repeats) AS occurrences,
     list_transform(repeats, lambda _maxent_times: _maxent_frequency({self._values}, _maxent_times))
@@ -386,12 +408,12 @@ FROM _maxent_featured"""
         )
         query = """SELECT
     true AS is_text, _maxent_chunk(every_feature, start, size) AS chunk,
-    _maxent_chunk(frequencies, start, size) AS frequencies, total, occurrences
+    _maxent_chunk(frequencies, start, size) AS frequencies, total, occurrences, rules
 FROM _maxent_starts"""
         if model.fields:
             steps["others AS"] = _OTHERS
             query += f"""
 UNION ALL
-SELECT false, list(feature)::VARCHAR, list(frequency)::VARCHAR, null, null
+SELECT false, list(feature)::VARCHAR, list(frequency)::VARCHAR, null, null, null
 FROM {self._extra_values()}"""
         return with_steps(steps, query)

@@ -61,6 +61,15 @@ class Model:
     def has_thresholds(self) -> bool:
         return "thresholds" in self.stored
 
+    @property
+    def routes(self) -> bool:
+        """Whether any of its thresholds was proved."""
+        return any(map(str.isdigit, self.stored.get("thresholds", "")))
+
+    @property
+    def has_rules(self) -> bool:
+        return "rules" in self.stored
+
     @cached_property
     def fingerprint(self) -> str:
         """Reads every row, and so fails if one was changed."""

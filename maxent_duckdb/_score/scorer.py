@@ -29,6 +29,10 @@ class Routing:
     least_features: float | None
 
 
+def _is_chosen(likely: float, regardless: int) -> str:
+    return f"label IS NOT null AND (probability >= {literal(likely)} OR rank <= {regardless})"
+
+
 class Scorer:
     def __init__(self, model: Model, prefix: str = "", temporary: bool = True) -> None:
         prefix = prefix or f"_maxent_{model.identity}_"
@@ -79,7 +83,7 @@ class Scorer:
             }
         else:
             steps = self._input(literal(name), texts) | self.generator.ranked(*wanted, is_few)
-        chosen = f" WHERE probability >= {literal(likely)} OR rank <= {regardless}" * chooses
+        chosen = f" WHERE {_is_chosen(likely, regardless) if chooses else 'label IS NOT null'}"
         return with_steps(steps, f"SELECT id, label_id, probability FROM _maxent_leading{chosen}")
 
     def _input(self, docs: str, text_column: str | Sequence[str] | None) -> Steps:
@@ -133,11 +137,13 @@ class Scorer:
                 f"known_features, total_features, {literal(routing.usual_share)}::DOUBLE, "
                 f"{literal(routing.least_share)}, {literal(routing.least_features)}::DOUBLE)"
             )
+            if self.model.has_rules:
+                reason = f"_maxent_ruled_reason(rule_routes, {reason})"
             values["routed_label"] = "CASE WHEN reason IS null THEN label END"
             steps["reasoned AS"] = f"SELECT *, {reason} AS reason\nFROM _maxent_leading"
         source = f"FROM _maxent_{'reasoned' if _ROUTE[0] in columns else 'leading'}"
         if is_listed:
-            chosen = f"FILTER (probability >= {literal(likely)} OR rank <= {regardless})"
+            chosen = f"FILTER ({_is_chosen(likely, regardless)})"
             values |= {
                 name: f"any_value({values[name]}) FILTER (rank = 1)"
                 for name in _ROUTE

@@ -254,7 +254,8 @@ CASE
 END;
 
 -- Takes rows with `content`, and gives them with the `features` that count in its place. If a
--- row `counts_repeats`, each is there once and `repeats` says how often it occurs.
+-- row `counts_repeats`, each is there once and `repeats` says how often it occurs. A text that is
+-- not normalised is one to score, and keeps its `tokens` for the rules.
 CREATE OR REPLACE MACRO _maxent_with_counted_features(
     row_table, settings_table, is_normalised := true
 ) AS TABLE
@@ -278,9 +279,8 @@ _maxent_tallied AS (
 
 SELECT
     * EXCLUDE (
-        tokens, words, compounds, tally, counts_repeats, with_repeats, _maxent_unspaced,
-        _maxent_options
-    ),
+        words, compounds, tally, counts_repeats, with_repeats, _maxent_unspaced, _maxent_options
+    ) REPLACE (CASE WHEN NOT is_normalised THEN tokens END AS tokens),
     _maxent_if(
         with_repeats, map_keys(tally),
         _maxent_counted_features(tokens, words, compounds, _maxent_options)

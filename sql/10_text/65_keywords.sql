@@ -8,12 +8,13 @@ _maxent_if(
     regexp_replace(keyword, '[*＊]$', '')
 );
 
--- Takes a normalised text, or a list of tokens, and gives the tokens between single spaces.
+-- Tokens between single spaces, as a normalised text has them.
+CREATE OR REPLACE MACRO _maxent_searchable_tokens(token_list) AS
+concat(' ', list_aggregate(token_list, 'string_agg', ' ') || ' ');
+
+-- The same for a normalised text, or a list of tokens.
 CREATE OR REPLACE MACRO _maxent_searchable(content, own_tokens) AS
-_maxent_if(
-    own_tokens, concat(' ', list_aggregate(_maxent_own_tokens(content), 'string_agg', ' ') || ' '),
-    content
-);
+_maxent_if(own_tokens, _maxent_searchable_tokens(_maxent_own_tokens(content)), content);
 
 -- Takes a keyword as it was typed, and its text made searchable. Gives what a searchable text must
 -- contain.

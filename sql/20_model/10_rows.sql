@@ -83,4 +83,4 @@ END);
 
 -- A `document` row's part in the `document_checksum`.
 CREATE OR REPLACE MACRO _maxent_document_checksum(row_key, documents, mass) AS
-xor(try_cast(row_key AS HUGEINT), 7 * documents + mass);
+xor(try_cast(row_key AS HUGEINT), 7 * documents + coalesce(mass, 0));

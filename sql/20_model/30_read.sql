@@ -45,6 +45,13 @@ FROM _maxent_parsed_settings('_maxent_checked');
 CREATE OR REPLACE MACRO _maxent_stored_blend(stored) AS
 stored['blend']::STRUCT(evidence VARCHAR, form VARCHAR, slope DOUBLE, share DOUBLE)[];
 
+CREATE OR REPLACE MACRO _maxent_stored_rules(stored) AS
+stored['rules']::STRUCT(keyword VARCHAR, label VARCHAR, action VARCHAR, pattern VARCHAR)[];
+
+-- The other way round, in one order whatever the order of the user's table.
+CREATE OR REPLACE MACRO _maxent_rules_to_store(rules) AS
+nullif(list_sort(list_distinct(rules), 'ASC'), []);
+
 CREATE OR REPLACE MACRO _maxent_same_input(own_tokens, given_tokens) AS
 _maxent_require(own_tokens = given_tokens, _maxent_if(
     own_tokens,

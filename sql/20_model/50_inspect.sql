@@ -97,7 +97,9 @@ SELECT
         (SELECT list(label::VARCHAR ORDER BY label_id ASC) FROM _maxent_model WHERE kind = 'label'),
         stored['thresholds']::DOUBLE[]
     ) END AS thresholds,
-    stored['compact'] IS NOT null AS compact
+    stored['compact'] IS NOT null AS compact,
+    coalesce(_maxent_stored_rules(stored), [])
+    ::STRUCT(keyword VARCHAR, label VARCHAR, action VARCHAR)[] AS rules
 FROM _maxent_settings
 CROSS JOIN _maxent_sizes
 CROSS JOIN _maxent_fingerprint('_maxent_format_1_rows')

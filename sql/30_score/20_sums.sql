@@ -61,7 +61,8 @@ CREATE OR REPLACE MACRO _maxent_document(feature_values, sums, extras, total, oc
     'length': _maxent_length(feature_values, total, occurrences, sums['squares'])
 };
 
--- Takes a keyed table. Gives `id`, `fields`, `vector`, and the text's `features` and `repeats`.
+-- Takes a keyed table. Gives `id`, `fields`, `vector`, the text's `features` and `repeats`, and the
+-- `rules` that it matches.
 CREATE OR REPLACE MACRO _maxent_scoring_features(input_table, settings_table) AS TABLE
 WITH _maxent_documents AS (
     SELECT
@@ -72,4 +73,6 @@ WITH _maxent_documents AS (
     CROSS JOIN (SELECT feature_values FROM query_table(settings_table))
 )
 
-FROM _maxent_with_counted_features('_maxent_documents', settings_table, is_normalised := false);
+SELECT * EXCLUDE (tokens) REPLACE (_maxent_matched_rules(tokens, rules) AS rules)
+FROM _maxent_with_counted_features('_maxent_documents', settings_table, is_normalised := false)
+CROSS JOIN (SELECT _maxent_stored_rules(stored) AS rules FROM query_table(settings_table));

@@ -79,17 +79,14 @@ UNION ALL BY NAME
 SELECT * EXCLUDE (matches, squares) RENAME (id AS feature)
 FROM _maxent_sums('_maxent_matches');
 
--- Takes a keyed table. Gives a row for each `id` and block: its `first_id`, the contenders'
--- `scores`, and the document's `known_features`, `total_features` and `length`.
+-- Takes a keyed table and its _maxent_scoring_features. Gives a row for each `id` and block: its
+-- `first_id`, the contenders' `scores`, the document's `known_features`, `total_features` and
+-- `length`, and whether it `is_ruled`.
 CREATE OR REPLACE MACRO _maxent_block_scores(
-    model_table, label_table, term_table, input_table, settings_table
+    model_table, label_table, term_table, input_table, featured_table, settings_table
 ) AS TABLE
-WITH _maxent_featured AS MATERIALIZED (FROM _maxent_scoring_features(input_table, settings_table)),
-
-_maxent_weights AS (
-    FROM _maxent_blocks_for(
-        model_table, label_table, '_maxent_featured', input_table, settings_table
-    )
+WITH _maxent_weights AS (
+    FROM _maxent_blocks_for(model_table, label_table, featured_table, input_table, settings_table)
 ),
 
 _maxent_categories AS (FROM _maxent_model_categories(model_table)),
@@ -101,11 +98,11 @@ _maxent_values AS (
         SELECT
             id, feature_values, unnest(list_append(features, _maxent_blank())) AS feature,
             unnest(repeats) AS repeats
-        FROM _maxent_featured
+        FROM query_table(featured_table)
     )
     UNION ALL
     SELECT -id, feature, frequency
-    FROM _maxent_extra_values('_maxent_featured', '_maxent_categories', settings_table)
+    FROM _maxent_extra_values(featured_table, '_maxent_categories', settings_table)
 ),
 
 _maxent_matches AS (
@@ -131,13 +128,14 @@ _maxent_parts AS (
     UNION ALL BY NAME
     SELECT
         id, len(features) AS total, list_sum(repeats)::BIGINT AS occurrences,
+        rules IS NOT null AS is_ruled,
         coalesce(total, 0) + _maxent_extra_features(fields, vector) AS total_features
-    FROM _maxent_featured
+    FROM query_table(featured_table)
     WHERE id <= (SELECT max(id) FROM _maxent_summed)
 ),
 
 _maxent_documents AS (
-    SELECT id, total_features, _maxent_document(
+    SELECT id, total_features, is_ruled, _maxent_document(
         feature_values, _maxent_part, {'known': extra_known, 'weight': extra_weight},
         total, occurrences
     ) AS document
@@ -156,7 +154,7 @@ _maxent_with_documents AS MATERIALIZED (
 )
 
 SELECT
-    id, first_id, document.known_features, total_features, document.length,
+    id, first_id, document.known_features, total_features, document.length, is_ruled,
     _maxent_contenders(sums, extras, first_id, document, offsets, gains, unseens, priors) AS scores
 FROM _maxent_with_documents
 CROSS JOIN query_table(term_table);

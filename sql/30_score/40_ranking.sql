@@ -3,7 +3,8 @@
 -- Takes rows like those of _maxent_block_scores, in blocks of any width. Gives a row for a
 -- document's best label, its first `how_many` (NULL for all) and any that reach `likely`: the
 -- document's columns, `label_id`, `probability`, `rank`, its `share` of the logsumexp, and the
--- `score`, which is a tag's log-odds or else the log of the probability.
+-- `score`, which is a tag's log-odds or else the log of the probability. A document that `is_ruled`
+-- gets all its labels.
 CREATE OR REPLACE MACRO _maxent_ranked(score_table, term_table, how_many, likely) AS TABLE
 WITH _maxent_topped AS (SELECT *, list_max(scores) AS top FROM query_table(score_table)),
 
@@ -13,6 +14,7 @@ _maxent_blocks AS MATERIALIZED (
         * EXCLUDE (places),
         list_sum(list_transform(scores, lambda _maxent_z: exp(_maxent_z - top))) AS subtotal,
         CASE
+            WHEN is_ruled THEN null
             WHEN places = 1 THEN top
             WHEN places > 1 THEN list_sort(scores, 'DESC')[places]
         END AS last_wanted
@@ -72,10 +74,10 @@ _maxent_scored AS (
 -- best contender, so those that score at least as much stay.
 _maxent_wanted AS (
     SELECT
-        * EXCLUDE (best_id, first_score, multi_label),
+        * EXCLUDE (best_id, first_score),
         _maxent_probability(score, multi_label) AS probability
     FROM _maxent_scored
-    WHERE score >= first_score OR probability >= likely OR coalesce(how_many > 1, true)
+    WHERE score >= first_score OR probability >= likely OR coalesce(how_many > 1, true) OR is_ruled
 )
 
 -- In QUALIFY, DuckDB 2.0 would take the alias `rank` for a column of a scalar's caller.
@@ -83,10 +85,10 @@ SELECT *, row_number() OVER _maxent_order AS rank
 FROM _maxent_wanted
 WINDOW _maxent_order AS (PARTITION BY id ORDER BY score DESC, label_id ASC)
 QUALIFY
-    row_number() OVER _maxent_order = 1 OR probability >= likely OR how_many IS null
+    row_number() OVER _maxent_order = 1 OR probability >= likely OR how_many IS null OR is_ruled
     OR row_number() OVER _maxent_order <= how_many;
 
--- Takes a model's rows and settings, and a keyed table. Gives _maxent_ranked with each `label`.
+-- Takes a model's rows and settings, and a keyed table. Gives _maxent_obeyed.
 CREATE OR REPLACE MACRO _maxent_leading_labels(
     model_table, settings_table, input_table, how_many, likely
 ) AS TABLE
@@ -94,11 +96,21 @@ WITH _maxent_labels AS MATERIALIZED (FROM _maxent_model_labels(model_table, sett
 
 _maxent_label_terms AS MATERIALIZED (FROM _maxent_terms('_maxent_labels', settings_table)),
 
+_maxent_featured AS MATERIALIZED (FROM _maxent_scoring_features(input_table, settings_table)),
+
 _maxent_scores AS (
     FROM _maxent_block_scores(
-        model_table, '_maxent_labels', '_maxent_label_terms', input_table, settings_table
+        model_table, '_maxent_labels', '_maxent_label_terms', input_table, '_maxent_featured',
+        settings_table
     )
-)
+),
 
-FROM _maxent_ranked('_maxent_scores', '_maxent_label_terms', how_many, likely)
-INNER JOIN (SELECT label_id, label FROM _maxent_labels) USING (label_id);
+_maxent_by_model AS (
+    FROM _maxent_ranked('_maxent_scores', '_maxent_label_terms', how_many, likely)
+    INNER JOIN (SELECT label_id, label FROM _maxent_labels) USING (label_id)
+),
+
+_maxent_matched AS (SELECT id, rules FROM _maxent_featured WHERE rules IS NOT null)
+
+SELECT * EXCLUDE (multi_label)
+FROM _maxent_obeyed('_maxent_by_model', '_maxent_matched', how_many, likely);

@@ -44,7 +44,9 @@ WHERE
 CREATE OR REPLACE MACRO _maxent_chosen_labels(
     model_table, settings_table, input_table, rule_table
 ) AS TABLE
-SELECT * EXCLUDE (likely, how_many), probability >= likely OR rank <= how_many AS is_chosen
+SELECT
+    * EXCLUDE (likely, how_many),
+    label IS NOT null AND (probability >= likely OR rank <= how_many) AS is_chosen
 FROM _maxent_leading_labels(
     model_table, settings_table, input_table,
     (SELECT how_many FROM query_table(rule_table)), (SELECT likely FROM query_table(rule_table))

@@ -99,7 +99,7 @@ _maxent_cells AS (
             THEN _maxent_fail(concat(
                 'the model also reads the column "',
                 array_to_string(features.feature_columns || [features.vector_column], '", "'),
-                '"; give a whole row, as in SELECT maxent_classify(''model'', t) FROM tickets t.'
+                '"; give a whole row in place of the text, such as t in a query FROM tickets t.'
             ))
         ELSE cells['text'] IS null OR _maxent_same_input(own_tokens, _maxent_is_tokens(given_type))
     END
@@ -145,8 +145,8 @@ CREATE OR REPLACE MACRO _maxent_named_sums(shared) AS
 };
 
 -- Gives the caller's text or row as chunks: `is_text`, the features and their frequencies spelt as
--- `chunk` and `frequencies`, the text's `total` of features and their `occurrences`, and of the
--- checked model, `has_subwords` and `label_count`.
+-- `chunk` and `frequencies`, the text's `total` of features, their `occurrences` and its `rules`,
+-- and of the checked model, `has_subwords` and `label_count`.
 CREATE OR REPLACE MACRO _maxent_chunks_of(_maxent_model_name, _maxent_text) AS TABLE
 WITH _maxent_settings AS MATERIALIZED (
     FROM _maxent_model_settings(_maxent_model_name, _maxent_model_name, with_rare := false)
@@ -167,7 +167,7 @@ _maxent_featured AS MATERIALIZED (
 
 _maxent_starts AS (
     SELECT
-        features, size, unnest(range(1, greatest(len(features), 1) + 1, size)) AS start,
+        features, size, unnest(range(1, greatest(len(features), 1) + 1, size)) AS start, rules,
         len(features) AS total, list_sum(repeats) AS occurrences,
         list_transform(
             repeats, lambda _maxent_times: _maxent_frequency(feature_values, _maxent_times)
@@ -179,10 +179,10 @@ _maxent_starts AS (
 _maxent_chunks AS (
     SELECT
         true AS is_text, _maxent_chunk(features, start, size) AS chunk,
-        _maxent_chunk(frequencies, start, size) AS frequencies, total, occurrences
+        _maxent_chunk(frequencies, start, size) AS frequencies, total, occurrences, rules
     FROM _maxent_starts
     UNION ALL
-    SELECT false, list(feature)::VARCHAR, list(frequency)::VARCHAR, null, null
+    SELECT false, list(feature)::VARCHAR, list(frequency)::VARCHAR, null, null, null
     FROM _maxent_extra_values('_maxent_featured', '_maxent_categories', '_maxent_settings')
 )
 
@@ -200,12 +200,12 @@ known_features > 0 AND (how_many > 0 OR probability >= likely);
 CREATE OR REPLACE MACRO _maxent_score_text(
     _maxent_model_name, _maxent_text, _maxent_how_many
 ) AS TABLE
-WITH _maxent_gathered AS (
+WITH _maxent_gathered AS MATERIALIZED (
     SELECT
         list(sums) FILTER (is_text) AS sums, list(shared) FILTER (is_text) AS shared,
         any_value(sums) FILTER (NOT is_text) AS extras,
         any_value(shared) FILTER (NOT is_text) AS shared_extras,
-        max(total) AS total, max(occurrences) AS occurrences
+        max(total) AS total, max(occurrences) AS occurrences, any_value(rules) AS rules
     FROM _maxent_chunks_of(_maxent_model_name, _maxent_text)
     CROSS JOIN _maxent_chunk_sums(_maxent_model_name, chunk, frequencies, has_subwords, label_count)
 ),
@@ -226,7 +226,7 @@ _maxent_added AS (
 ),
 
 _maxent_measured AS (
-    SELECT sums, extras, _maxent_document(
+    SELECT sums, extras, rules IS NOT null AS is_ruled, _maxent_document(
         feature_values, _maxent_named_sums(shared), _maxent_named_sums(shared_extras), total,
         occurrences
     ) AS document
@@ -236,19 +236,25 @@ _maxent_measured AS (
 
 _maxent_scores AS (
     SELECT
-        1 AS id, 1 AS first_id, document.known_features,
+        1 AS id, 1 AS first_id, document.known_features, is_ruled,
         _maxent_contenders(sums, extras, 1, document, offsets, gains, unseens, priors) AS scores
     FROM _maxent_measured
     CROSS JOIN _maxent_label_terms
-)
+),
+
+_maxent_by_model AS (
+    FROM _maxent_ranked('_maxent_scores', '_maxent_label_terms', _maxent_how_many, null)
+    INNER JOIN (SELECT label_id, label FROM _maxent_labels) USING (label_id)
+),
+
+_maxent_matched AS (SELECT 1 AS id, rules FROM _maxent_gathered WHERE rules IS NOT null)
 
 SELECT {
     'labels': list(label ORDER BY rank ASC), 'probabilities': list(probability ORDER BY rank ASC),
     'known_features': max(known_features),
     'has_answer': bool_or(_maxent_is_answer(probability, known_features, likely, how_many))
 } AS _maxent_result
-FROM _maxent_ranked('_maxent_scores', '_maxent_label_terms', _maxent_how_many, null)
-INNER JOIN _maxent_labels USING (label_id)
+FROM _maxent_obeyed('_maxent_by_model', '_maxent_matched', _maxent_how_many, null)
 CROSS JOIN _maxent_label_rule('_maxent_settings', null, null);
 
 CREATE OR REPLACE MACRO maxent_classify(model, text, min_probability := null) AS (

@@ -129,6 +129,7 @@ _maxent_leading AS (
 _maxent_ranked AS MATERIALIZED (
     SELECT
         id, label_id, label, score, share, length,
+        CASE WHEN rank = 1 AND (multi_label OR rule_routes IS NOT null) THEN rules END AS rules,
         rank = 1 OR multi_label AND (probability >= cut OR is_true) AS is_asked,
         NOT multi_label
         AND rank = coalesce(max(rank) FILTER (is_true AND rank > 1) OVER (PARTITION BY id), 2)
@@ -175,6 +176,12 @@ _maxent_lines AS (
     LEFT JOIN _maxent_by_feature USING (id, question)
     GROUP BY id, question, log_odds
     HAVING top IS null OR count(feature) = 0
+    UNION ALL
+    -- A rule outweighs every feature. The pages give the truth, and draw the model's own reasons.
+    SELECT id, label_id, concat(
+        'rule: ', rule.action, ' ', rule.label, ' for "', rule.keyword, '"'
+    ), 'inf'::DOUBLE
+    FROM (SELECT id, label_id, unnest(rules) AS rule FROM _maxent_ranked WHERE truth_column IS null)
 )
 
 SELECT * EXCLUDE (_maxent_id)

@@ -55,12 +55,34 @@ SELECT
 FROM (SELECT cut, unnest(range(characters)) AS place FROM _maxent_size)
 LEFT JOIN _maxent_marks USING (place);
 
--- Takes rows with `_maxent_id` and `_maxent_row_key`, of which the model got the share `accuracy`
+-- Takes rows with a normalised `_maxent_content`. Gives whether the model knows far more of the
+-- first 300 than it would of new rows, as it does of its training rows with a word or two added.
+CREATE OR REPLACE MACRO _maxent_knows_by_heart(model, row_table) AS TABLE
+WITH _maxent_own_settings AS MATERIALIZED (
+    FROM _maxent_model_settings(model, model, with_rare := false)
+),
+
+_maxent_some_texts AS (
+    SELECT _maxent_content AS content FROM query_table(row_table)
+    ORDER BY _maxent_row_key ASC LIMIT 300
+),
+
+_maxent_mentions AS (
+    SELECT unnest(features) AS feature
+    FROM _maxent_with_counted_features('_maxent_some_texts', '_maxent_own_settings')
+)
+
+SELECT avg((feature NOT IN (
+    SELECT feature FROM _maxent_model_rows(model) WHERE kind = 'feature'
+))::INTEGER) < 0.6 * (1 - (FROM _maxent_usual_known_share(model))) AS by_heart
+FROM _maxent_mentions;
+
+-- Takes rows of _maxent_with_row_keys, of which the model got the share `accuracy`
 -- right. Gives one row: how many were `seen`, whether that `is_exact`, and whether it `is_large`,
 -- which is more than the stray copies that most collections have.
 --
--- A model that can tell too few of its rows still gives them away: it `is_suspect` if it surely
--- makes less than half the mistakes that its held-out rows had.
+-- A model that can tell too few of its rows, or is given near copies of them, still gives them
+-- away: it `is_suspect` if it surely makes less than half the mistakes that its held-out rows had.
 CREATE OR REPLACE MACRO _maxent_familiarity(model, row_table, accuracy) AS TABLE
 WITH _maxent_noted AS MATERIALIZED (
     SELECT
@@ -112,13 +134,14 @@ SELECT
     is_exact,
     20 * seen > given AS is_large,
     coalesce(
-        NOT is_exact AND covered * given < 20
+        (NOT is_exact AND covered * given < 20 OR by_heart)
         AND 1 - _maxent_wilson(accuracy * given, given, -1.96e0)
         < (1 - try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)) / 2,
         false
     ) AS is_suspect
 FROM _maxent_tallied
-CROSS JOIN _maxent_odds;
+CROSS JOIN _maxent_odds
+CROSS JOIN _maxent_knows_by_heart(model, row_table);
 
 -- The same for the user's table.
 CREATE OR REPLACE MACRO _maxent_seen_in(model, docs, text_column, accuracy) AS TABLE
@@ -127,7 +150,7 @@ WITH _maxent_settings AS MATERIALIZED (FROM _maxent_settings_for(model, docs, te
 _maxent_input AS (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_hashed_rows AS MATERIALIZED (
-    SELECT _maxent_id, _maxent_row_key
+    SELECT _maxent_id, _maxent_row_key, _maxent_content
     FROM _maxent_with_row_keys('_maxent_input', '_maxent_settings')
 )
 

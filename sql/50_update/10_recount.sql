@@ -143,9 +143,9 @@ HAVING
 CREATE OR REPLACE MACRO _maxent_kept_choice(
     model_table, matched_table, label_table, settings_table
 ) AS TABLE
-WITH _maxent_old AS MATERIALIZED (
+WITH _maxent_before AS (
     SELECT
-        new_id AS label_id, slope, scale AS old_share,
+        new_id AS label_id, slope, scale AS old_share, _maxent_label.documents,
         bias - _maxent_if(compete, coalesce(ln(_maxent_odds_factor(
             _maxent_label.documents / _maxent_setting.documents, scale, true
         )), 0), 0) AS bias,
@@ -154,6 +154,17 @@ WITH _maxent_old AS MATERIALIZED (
     INNER JOIN (SELECT label_id, new_id FROM query_table(matched_table) WHERE side = 1)
         USING (label_id)
     CROSS JOIN query_table(settings_table) AS _maxent_setting
+),
+
+-- Labels that are merged take the mean of their biases.
+_maxent_old AS MATERIALIZED (
+    SELECT
+        label_id, max(slope) AS slope, sum(copies)::BIGINT AS copies,
+        _maxent_if(count(*) = 1, max(old_share), _maxent_grid_sum(old_share)) AS old_share,
+        _maxent_if(count(*) = 1, max(bias), _maxent_exact_sum(bias * documents) / sum(documents))
+            AS bias
+    FROM _maxent_before
+    GROUP BY label_id
 ),
 
 _maxent_listed AS (
@@ -319,7 +330,9 @@ _maxent_summed_pairs AS MATERIALIZED (
 
 -- A bounded model lists only some of its rows, so it may forget one that it does not list.
 _maxent_documents AS MATERIALIZED (
-    SELECT kind, setting, value, sum(documents)::BIGINT AS documents, sum(mass)::BIGINT AS mass
+    SELECT
+        kind, setting, value, sum(documents)::BIGINT AS documents,
+        CASE WHEN count(mass) = count(*) THEN sum(mass)::BIGINT END AS mass
     FROM (
         SELECT kind, setting, value, documents, mass
         FROM query_table(model_table)
@@ -330,7 +343,9 @@ _maxent_documents AS MATERIALIZED (
     )
     CROSS JOIN (SELECT ours_bounded FROM query_table(settings_table) WHERE lists_documents)
     GROUP BY kind, setting, value, ours_bounded
-    HAVING (sum(documents) != 0 OR sum(mass) != 0) AND NOT (ours_bounded AND sum(documents) < 0)
+    HAVING
+        (sum(documents) != 0 OR sum(mass) != 0 AND count(mass) = count(*))
+        AND NOT (ours_bounded AND sum(documents) < 0)
 ),
 
 _maxent_possible_labels AS MATERIALIZED (

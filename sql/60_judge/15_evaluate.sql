@@ -38,7 +38,7 @@ _maxent_truths AS (
 _maxent_answers AS (
     SELECT
         id, _maxent_plain_key(_maxent_key(label)) AS label_key, probability, score,
-        probability >= likely OR rank <= how_many AS is_chosen
+        label IS NOT null AND (probability >= likely OR rank <= how_many) AS is_chosen
     FROM _maxent_leading_labels(
         model_table, settings_table, input_table, CASE WHEN NOT with_loss THEN 1 END,
         (SELECT CASE WHEN multi_label THEN likely END FROM _maxent_rule)

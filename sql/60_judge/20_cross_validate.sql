@@ -53,7 +53,7 @@ _maxent_label_terms AS MATERIALIZED (
 ),
 
 _maxent_contenders AS (
-    SELECT id, label_id AS first_id, known_features, total_features, [_maxent_if(
+    SELECT id, label_id AS first_id, known_features, total_features, false AS is_ruled, [_maxent_if(
         known_features > 0, offsets[label_id] + gains[label_id] * score, "prior"
     )] AS scores
     FROM _maxent_summed

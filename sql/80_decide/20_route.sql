@@ -109,10 +109,10 @@ _maxent_rule AS MATERIALIZED (
 _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_decided AS (
-    SELECT id AS _maxent_id, label, probability, _maxent_reason(
+    SELECT id AS _maxent_id, label, probability, _maxent_ruled_reason(rule_routes, _maxent_reason(
         probability, _maxent_thresholds[label_id], known_features, total_features, usual_share,
         least_share, least_features
-    ) AS reason
+    )) AS reason
     FROM _maxent_leading_labels('_maxent_model', '_maxent_settings', '_maxent_input', 1, null)
     CROSS JOIN _maxent_rule
 )
@@ -126,35 +126,22 @@ INNER JOIN (
     FROM _maxent_decided
 ) USING (_maxent_id);
 
--- Older macros would pass over the thresholds, so the result has at least format 3. Format 1
--- lacks the sums.
+-- Older macros would pass over the thresholds, so the result has at least format 3.
 CREATE OR REPLACE MACRO maxent_with_thresholds(model, thresholds) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
-_maxent_stored AS MATERIALIZED (FROM _maxent_model_settings(model, model)),
-
-_maxent_format_1_body AS (
-    FROM _maxent_model
-    WHERE kind IN ('feature', 'pair', 'rare') AND (SELECT format_version = 1 FROM _maxent_stored)
-),
-
-_maxent_settings AS MATERIALIZED (
-    SELECT greatest(format_version, 3) AS format_version, map_concat(
-        _maxent_as_map(_maxent_sums), _maxent_as_map(features), stored, _maxent_as_map({
-            'thresholds': _maxent_thresholds,
-            'warnings': nullif(list_filter(
-                stored['warnings']::VARCHAR[],
-                lambda _maxent_warning: _maxent_warning != _maxent_thresholds_dropped()
-            ), [])
-        })
-    ) AS stored
-    FROM _maxent_stored
-    CROSS JOIN _maxent_body_sums('_maxent_format_1_body') AS _maxent_sums
+_maxent_changed AS MATERIALIZED (
+    SELECT *, 3 AS least_format, _maxent_as_map({
+        'thresholds': _maxent_thresholds,
+        'warnings': nullif(list_filter(
+            stored['warnings']::VARCHAR[],
+            lambda _maxent_warning: _maxent_warning != _maxent_thresholds_dropped()
+        ), [])
+    }) AS changes
+    FROM _maxent_model_settings(model, model)
     CROSS JOIN _maxent_listed_thresholds(
         '_maxent_model', thresholds
     ) AS _maxent_listed (_maxent_thresholds)
-),
+)
 
-_maxent_labels AS (FROM _maxent_model WHERE kind = 'label')
-
-FROM _maxent_with_new_head('_maxent_model', '_maxent_settings', '_maxent_labels');
+FROM _maxent_with_changes('_maxent_model', '_maxent_changed');

@@ -38,7 +38,8 @@ _maxent_verdicts AS (
 ),
 
 _maxent_hashed_rows AS MATERIALIZED (
-    SELECT _maxent_id, _maxent_row_key, _maxent_plain_keys(_maxent_keys) AS label_keys
+    SELECT
+        _maxent_id, _maxent_row_key, _maxent_content, _maxent_plain_keys(_maxent_keys) AS label_keys
     FROM _maxent_with_row_keys('_maxent_input', '_maxent_settings')
 )
 

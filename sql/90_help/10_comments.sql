@@ -106,3 +106,9 @@ COMMENT ON MACRO TABLE maxent_with_thresholds IS
 
 COMMENT ON MACRO TABLE maxent_suggest IS
 'The rows of docs that are most worth labelling next, best first.';
+
+COMMENT ON MACRO TABLE maxent_with_rules IS
+'The model, with these rules that a keyword always or never gives a label.';
+
+COMMENT ON MACRO TABLE maxent_relabel IS
+'The model, with its labels renamed or merged.';

@@ -237,3 +237,25 @@ def test_what_only_one_row_has_is_not_served(con, rows, trainer):
     assert "w15" in served
     assert not any(secret in served for secret in ("4111", "ab12", "12cd"))
     assert ("przybylski" in served) == (rows < 1000)
+
+
+def test_training_rows_with_a_word_in_front_prove_nothing(con, tmp_path):
+    letters = str.maketrans("0123456789", "abcdefghij")
+    rows = corpus(400, vocabulary=3000, words=16, signal=0.3)
+    rows = [(text.translate(letters), label) for text, label in rows]
+    train(con, rows)
+    create(con, "replies", [(f"RE: {text}", label) for text, label in rows])
+    for name in ("model", "replies"):
+        con.table(name).to_parquet(str(tmp_path / f"{name}.parquet"))
+    files = tmp_path / "model.parquet", tmp_path / "replies.parquet", "-o", tmp_path / "r.parquet"
+    assert "prove nothing" in error_of("threshold", *files)
+
+
+def test_a_model_that_proved_nothing_does_not_replace_a_router(con, tmp_path):
+    train(con, ROWS[:400])
+    for name, cut in (("proved", 0.5), ("unproved", "NULL")):
+        store(con, "cuts", f"(SELECT NULL AS label, {cut} AS threshold)")
+        path = str(tmp_path / f"{name}.parquet")
+        con.sql("FROM maxent_with_thresholds('model', 'cuts')").to_parquet(path)
+    command("publish", tmp_path / "proved.parquet", tmp_path / "live")
+    assert "route nothing" in error_of("publish", tmp_path / "unproved.parquet", tmp_path / "live")

@@ -15,12 +15,14 @@ import typer
 from .._core.errors import MaxentError, user_errors
 from . import (
     apply,
+    audit,
     compact,
     compare,
     cross_validate,
     demo,
     deploy,
     drift,
+    estimate,
     install,
     load,
     publish,
@@ -71,6 +73,8 @@ for _command in (
     cross_validate.cross_validate,
     threshold.threshold,
     route.route,
+    audit.audit,
+    estimate.estimate,
     drift.drift,
     score.score,
     publish.publish,

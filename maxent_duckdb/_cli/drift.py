@@ -1,15 +1,13 @@
 """maxent-duckdb drift"""
 
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
 from .model_file import ModelArgument, model_and_documents
 from .options import DateFormat, option
 from .output import FormatOption, OutputOption, emit, say
+from .periods import SPAN, Every, with_spans
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
 
@@ -19,22 +17,12 @@ if TYPE_CHECKING:
 _ALARM = 0.05
 
 
-class Span(StrEnum):
-    day = "day"
-    week = "week"
-    month = "month"
-    quarter = "quarter"
-    year = "year"
-
-
 @takes_source
 def drift(
     model: ModelArgument,
     source: Source,
     period_column: Annotated[str, option("NAME", "Rows that share it are one period.")],
-    every: Annotated[
-        Span | None, typer.Option(help="Make periods of this length from dates or times.")
-    ] = None,
+    every: Every = None,
     reference: Annotated[
         str | None, option("PERIOD", "The period to compare with [default: the first].")
     ] = None,
@@ -60,10 +48,11 @@ def drift(
         table, column = docs.table, period_column
         options = {"reference": reference, "text_column": docs.text_columns}
         if every:
-            table, column = _with_spans(con, table, column, every, date_format), "_maxent_span"
+            table = with_spans(con, table, column, every, date_format, "--period-column")
+            column = SPAN
         else:
             options["date_format"] = date_format
-        with working("Scoring"), known_as("_maxent_span", f"{period_column}'s {every}"):
+        with working("Scoring"), known_as(SPAN, f"{period_column}'s {every}"):
             periods = call("maxent_drift", opened.rows, table, column, **options)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
         verdict = _verdict(con, reference, seen_rows(opened, docs.table, docs.text_columns).rows)
@@ -85,29 +74,3 @@ def _verdict(con: "DuckDBPyConnection", reference: str | None, seen: int) -> str
             "differ from those; leave them out with --where."
         )
     return verdict
-
-
-def _with_spans(
-    con: "DuckDBPyConnection", table: str, column: str, every: Span, date_format: str | None
-) -> str:
-    """A view with the first day of each row's period, in UTC."""
-    from .._core.quoting import call, identifier, literal
-
-    found = f"_maxent_column_type(_maxent_schema, {literal(column)}, '--period-column')"
-    con.execute(f"SELECT {found} FROM {call('_maxent_columns', table, True)}").fetchall()
-    spelt = f"_maxent_as_text({identifier(column)})"
-    con.execute(f"""
-        CREATE TEMP TABLE _maxent_spans AS
-        WITH _maxent_cells AS (SELECT {spelt} AS spelt FROM {table})
-        SELECT spelt AS _maxent_spelt, CASE
-            WHEN misfit IS NOT null THEN _maxent_fail('--every needs dates, but ' || misfit)
-            WHEN doubt IS NOT null THEN _maxent_fail(doubt)
-            ELSE date_trunc('{every}', moment)::DATE
-        END AS _maxent_span
-        FROM {call("_maxent_dates", "_maxent_cells", column, date_format)};
-
-        CREATE TEMP VIEW _maxent_spanned AS
-        SELECT * EXCLUDE (_maxent_spelt)
-        FROM {table} LEFT JOIN _maxent_spans ON {spelt} = _maxent_spelt
-    """)
-    return "_maxent_spanned"

@@ -1,6 +1,6 @@
 """The model files that commands read and write, and documents read with a model's columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,7 +15,7 @@ from .source import Source
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from .._load.documents import Documents
+    from .._load.documents import Documents, LabelUse
     from .._score.model import Model
 
 ModelArgument = Annotated[
@@ -52,15 +52,24 @@ def write_model(con: "DuckDBPyConnection", query: str, path: Path) -> None:
 
 @contextmanager
 def model_and_documents(
-    con: "DuckDBPyConnection", path: Path, source: Source, labelled: bool = False
+    con: "DuckDBPyConnection",
+    path: Path,
+    source: Source,
+    labelled: bool = False,
+    unknown_labels: str = "count as wrong",
+    label: "LabelUse | None" = None,
 ) -> Iterator[tuple["Model", "Documents"]]:
-    """The model and the source, whose columns default to those that it was trained on."""
+    """The model and the source, whose columns default to those that it was trained on.
+
+    `unknown_labels` says what becomes of labels that the model lacks.
+    """
     from .._score.model import open_model
 
     model = open_model(con, path)
     with source.open(
         con,
         labelled=labelled,
+        label=label,
         text_columns=model.text_columns,
         label_column=model.stored.get("label_column"),
         labels=model.labels,
@@ -70,22 +79,25 @@ def model_and_documents(
         column_kinds=model.column_kinds,
     ) as docs:
         if labelled and docs.label_column is not None:
-            _warn_of_unknown_labels(model, docs.table, docs.label_column)
+            fate = f"the model never saw {unknown_labels}"
+            warn_of_unknown_labels(con, docs.table, docs.label_column, model.labels, fate)
         yield model, docs
 
 
-def _warn_of_unknown_labels(model: "Model", table: str, column: str) -> None:
+def warn_of_unknown_labels(
+    con: "DuckDBPyConnection", table: str, column: str, known: Sequence[str], fate: str
+) -> None:
     from .._core.quoting import identifier, literal
 
     keys = f"_maxent_plain_keys(_maxent_label_keys({identifier(column)}))"
-    [(unknown, example)] = model.con.sql(f"""
+    [(unknown, example)] = con.sql(f"""
         SELECT count(DISTINCT label_key), min(label_key)
         FROM (SELECT unnest({keys}) AS label_key FROM {table})
-        WHERE label_key NOT IN (SELECT unnest(_maxent_plain_keys({literal(model.labels)})))
+        WHERE label_key NOT IN (SELECT unnest(_maxent_plain_keys({literal(known)}::VARCHAR[])))
     """).fetchall()
     if unknown:
         say(
-            f"Warning: labels that the model never saw count as wrong: {unknown:,}, "
+            f"Warning: labels that {fate}: {unknown:,}, "
             f"such as {example[:60]!r}."
             + " If the numbers stand for names, give --label-names."
             * example.isdigit()

@@ -46,6 +46,8 @@ class Documents:
     origins: Mapping[str, Origin]
     decimal_marks: tuple[str | None, ...] = ()
     """For each feature column, the mark that its typed numbers had."""
+    is_text: bool = False
+    """Whether the source's cells are typed text, as in a CSV file."""
 
     @property
     def without_helpers(self) -> str:
@@ -125,7 +127,15 @@ def open_documents(
             table = cleanup.view(view.query)
         marks = tuple(request.found_marks.get(fields[name]) for name in request.feature_columns)
         yield Documents(
-            table, texts, text, label_column, request.notes, helpers, scan.origins, marks
+            table,
+            texts,
+            text,
+            label_column,
+            request.notes,
+            helpers,
+            scan.origins,
+            marks,
+            scan.is_text,
         )
 
 

@@ -47,10 +47,11 @@ FORMATS = {
 _BY_ENDING = {ending: name for name, kind in FORMATS.items() for ending in kind.endings.split()}
 _NAMES = ", ".join(FORMATS)
 
-# What file managers, office programs and Spark leave among the data.
+# What file managers, office programs, Spark and our own command score leave among the data.
 _LITTER = re.compile(
     r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini"
     r"|_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_.*)"
+    r"|_(manifest\.jsonl|lock|leases|partial-.*)"
 )
 
 

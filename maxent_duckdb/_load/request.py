@@ -55,6 +55,8 @@ class Request:
     by_path: bool = False
     # Whether the same options serve other sources too.
     is_one_of_several: bool = False
+    # Whether the rows are read for their labels alone, and need no text.
+    reads_only_labels: bool = False
     # Readers say here what they left out or chose, for the summary.
     notes: list[str] = field(default_factory=list)
     # And here the decimal mark of each column that they read as numbers, for a model to remember.
@@ -81,7 +83,7 @@ class Request:
             raise MaxentError(f"{others[0]!r} is no feature; spell it as in --feature-columns.")
         if self.model_text_columns == () and any(self.text_columns):
             raise MaxentError("The model was trained without text; leave out --text-column.")
-        if not self.has_text and not self.fields:
+        if not (self.has_text or self.fields or self.reads_only_labels):
             raise MaxentError(
                 "With no text there is nothing to read; name a column with --text-column"
                 + ("." if self.is_for_model else ", or train with --feature-columns.")
@@ -93,7 +95,8 @@ class Request:
 
     @property
     def has_text(self) -> bool:
-        return self.text_columns != ("",) and self.model_text_columns != ()
+        is_wanted = self.text_columns != ("",) and self.model_text_columns != ()
+        return is_wanted and not self.reads_only_labels
 
     @property
     def fields(self) -> tuple[str, ...]:

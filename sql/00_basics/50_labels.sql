@@ -52,9 +52,9 @@ CREATE OR REPLACE MACRO _maxent_label_keys(labelling) AS
 _maxent_keys_of(_maxent_spelt_labels(labelling), typeof(labelling));
 
 -- Whether the label column holds lists. It must be there, and hold nothing more nested.
-CREATE OR REPLACE MACRO _maxent_has_label_lists(table_schema, name) AS
+CREATE OR REPLACE MACRO _maxent_has_label_lists(table_schema, name, to_check := 'label_column') AS
 CASE
-    WHEN _maxent_is_nested(_maxent_column_type(table_schema, name, 'label_column'))
+    WHEN _maxent_is_nested(_maxent_column_type(table_schema, name, to_check))
         THEN _maxent_fail(concat(
             'the column "', name, '" holds nested values; ',
             'select the part that is the label into a column of its own.'

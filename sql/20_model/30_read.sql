@@ -111,13 +111,15 @@ WHERE
     );
 
 -- Takes _maxent_reading. Gives it with the `label_name` to read, and whether that `holds_lists`.
-CREATE OR REPLACE MACRO _maxent_reading_labels(settings_table, label_column) AS TABLE
+CREATE OR REPLACE MACRO _maxent_reading_labels(
+    settings_table, label_column, to_check := 'label_column'
+) AS TABLE
 SELECT
     *,
     coalesce(label_column::VARCHAR, _maxent_own_columns(
         [coalesce(stored['label_column'], 'label')], _maxent_schema.names, 'label'
     )[1]) AS label_name,
-    _maxent_has_label_lists(_maxent_schema, label_name) AS holds_lists,
+    _maxent_has_label_lists(_maxent_schema, label_name, to_check := to_check) AS holds_lists,
     _maxent_schema.types[_maxent_find_column(_maxent_schema, label_name)] AS label_type
 FROM query_table(settings_table);
 

@@ -8,7 +8,9 @@ CREATE OR REPLACE MACRO _maxent_surprise(probability) AS -ln(greatest(probabilit
 CREATE OR REPLACE MACRO _maxent_judging_settings(model, docs, text_column, label_column) AS TABLE
 WITH _maxent_read AS (FROM _maxent_settings_for(model, docs, text_column))
 
-FROM _maxent_reading_labels('_maxent_read', label_column)
+FROM _maxent_reading_labels(
+    '_maxent_read', label_column, to_check := 'label_column, or label a random sample of the rows'
+)
 WHERE _maxent_require(
     multi_label >= holds_lists,
     concat(model, ' gives one label a document, but the label column holds lists.')
@@ -17,9 +19,9 @@ WHERE _maxent_require(
 -- Takes a keyed table with `_maxent_keys`. Gives a row for each `id` and each `label_key` that
 -- `is_true` or `is_chosen`, with its `probability` and its part in the `loss`. With several labels
 -- to a row, every other label is a decision too. Without `with_loss`, a missed label has no
--- probability.
+-- probability. Any label whose probability is `kept_from` or more has a row too.
 CREATE OR REPLACE MACRO _maxent_decisions(
-    model_table, settings_table, input_table, with_loss
+    model_table, settings_table, input_table, with_loss, kept_from := null
 ) AS TABLE
 WITH _maxent_rule AS MATERIALIZED (
     SELECT
@@ -41,7 +43,7 @@ _maxent_answers AS (
         probability >= likely OR rank <= how_many AS is_chosen
     FROM _maxent_leading_labels(
         model_table, settings_table, input_table, CASE WHEN NOT with_loss THEN 1 END,
-        (SELECT CASE WHEN multi_label THEN likely END FROM _maxent_rule)
+        (SELECT least(CASE WHEN multi_label THEN likely END, kept_from) FROM _maxent_rule)
     )
     CROSS JOIN _maxent_rule
 )
@@ -56,7 +58,7 @@ SELECT
 FROM _maxent_answers
 FULL JOIN _maxent_truths USING (id, label_key)
 CROSS JOIN (SELECT multi_label FROM _maxent_rule)
-WHERE is_true OR is_chosen OR multi_label;
+WHERE is_true OR is_chosen OR multi_label OR probability >= kept_from;
 
 CREATE OR REPLACE MACRO maxent_evaluate(
     model, docs, text_column := null, label_column := null

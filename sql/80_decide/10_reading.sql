@@ -68,3 +68,20 @@ FROM _maxent_gathered;
 -- A row with no feature at all has none that is known.
 CREATE OR REPLACE MACRO _maxent_known_share(known_features, total_features) AS
 known_features / greatest(total_features, 1);
+
+-- Gives the user's rows with `_maxent_segment`, which is NULL if no column is named, and its
+-- `_maxent_segment_key`, which no collation merges with another.
+CREATE OR REPLACE MACRO _maxent_segmented(docs, segment_column) AS TABLE
+SELECT
+    * RENAME (_maxent_value AS _maxent_segment),
+    coalesce('=' || _maxent_as_text(_maxent_value), '') AS _maxent_segment_key
+FROM _maxent_with_value(docs, [lower(segment_column::VARCHAR)])
+WHERE (
+    SELECT
+        segment_column IS null
+        OR _maxent_column_type(_maxent_schema, segment_column::VARCHAR, 'segment_column') != ''
+    FROM _maxent_columns(docs, true)
+);
+
+-- A CSV file's week numbers come as text, in which 10 is before 9. So segments sort by this first.
+CREATE OR REPLACE MACRO _maxent_segment_number(segment_key) AS try_cast(segment_key[2:] AS DOUBLE);

@@ -94,7 +94,7 @@ _maxent_start AS MATERIALIZED (
         AND _maxent_require(
             trust > 0,
             'a model that began from keywords alone cannot correct its own counts; label a random '
-            || 'sample of the rows first.'
+            || 'sample of the rows, and use maxent_estimate.'
         )
         AND _maxent_require(
             _maxent_setting_of(model, 'calibrate') IS DISTINCT FROM 'false',

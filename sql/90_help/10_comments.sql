@@ -106,3 +106,9 @@ COMMENT ON MACRO TABLE maxent_with_thresholds IS
 
 COMMENT ON MACRO TABLE maxent_suggest IS
 'The rows of docs that are most worth labelling next, best first.';
+
+COMMENT ON MACRO TABLE maxent_audit IS
+'Whether routed rows reach a promised precision, by a labelled random sample of them.';
+
+COMMENT ON MACRO TABLE maxent_estimate IS
+'Each label''s share of the rows, with an interval, from a labelled random sample of them.';

@@ -8,6 +8,9 @@ CLASHES = "label_key threshold period documents share shares model reference is_
 QUERIES = [
     "SELECT id, routed_label, reason FROM maxent_route('model', 'mixed', 'rules') ORDER BY id ASC",
     "FROM maxent_shares('model', 'mixed')",
+    "FROM maxent_estimate('model', 'mixed', 'week', label_column := 'sampled')",
+    "WITH routed AS (FROM maxent_route('model', 'mixed', 'rules')) "
+    "FROM maxent_audit('routed', 0.8, segment_column := 'week')",
     "FROM maxent_drift('model', 'mixed', 'week')",
     "FROM maxent_challenge('model', 'smaller', 'mixed')",
     "WITH listed AS (FROM maxent_probabilities('model', 'mixed')) FROM maxent_ranking('listed')",
@@ -17,7 +20,8 @@ QUERIES = [
 @pytest.mark.slow
 def test_results_are_the_same_to_the_last_digit(trained):
     store(trained, "rules", "(SELECT NULL AS label, 0.7 AS threshold)")
-    store(trained, "mixed", "(SELECT *, nullif(id % 4, 3) AS week FROM fresh)")
+    added = "nullif(id % 4, 3) AS week, CASE WHEN id % 5 = 0 THEN label END AS sampled"
+    store(trained, "mixed", f"(SELECT *, {added} FROM fresh)")
     store(trained, "smaller", "maxent_train('docs', max_features := 30)")
     expected = [fetch(trained, query) for query in QUERIES]
     clashes = ", ".join(f"'x' AS {name}" for name in CLASHES.split())

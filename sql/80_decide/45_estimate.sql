@@ -47,8 +47,8 @@ WHERE NOT is_exact OR _maxent_id IN (FROM _maxent_listed_rows(model, '_maxent_an
 -- Takes a row for each `segment_key` and `label_key`, with the segment's `sampled` and `unlabelled`
 -- rows, and `expected`, the sum of the probabilities of the latter. Takes the sample's cells with
 -- `truth` (0 or 1) and `probability`; a cell that is absent has 0 for both. Adds the `rate` of the
--- label among the unlabelled rows by the segment's own sample, the `borrowed_rate` that leans on the
--- other segments too, and the errors' central `squares` and `cubes`.
+-- label among the unlabelled rows by the segment's own sample, the `borrowed_rate` that leans on
+-- the other segments too, and the errors' central `squares` and `cubes`.
 CREATE OR REPLACE MACRO _maxent_corrected_rates(grid_table, cell_table) AS TABLE
 WITH _maxent_sample_size AS MATERIALIZED (
     SELECT sum(sampled) / count(DISTINCT label_key) AS in_sample FROM query_table(grid_table)
@@ -108,7 +108,7 @@ SELECT
     coalesce(misses_3 - 3 * misses_2 * own_miss + 2 * misses * own_miss ** 2, 0) AS cubes
 FROM _maxent_means;
 
--- Takes that, and gives it with the `fewest` and the `most` unlabelled rows that may have the label.
+-- Takes that, and adds the `fewest` and the `most` unlabelled rows that may have the label.
 --
 -- A good model's errors are rare and large, so a sample often shows too few of them. The variance
 -- therefore has `made_up` errors too: so many that a sample with none gives the rule of three.

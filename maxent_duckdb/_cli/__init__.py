@@ -15,6 +15,7 @@ import typer
 from .._core.errors import MaxentError, user_errors
 from . import (
     apply,
+    audit,
     compact,
     compare,
     cross_validate,
@@ -22,6 +23,7 @@ from . import (
     deploy,
     drift,
     edit,
+    estimate,
     install,
     load,
     publish,
@@ -73,6 +75,8 @@ for _command in (
     cross_validate.cross_validate,
     threshold.threshold,
     route.route,
+    audit.audit,
+    estimate.estimate,
     drift.drift,
     score.score,
     publish.publish,

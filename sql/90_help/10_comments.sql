@@ -112,3 +112,9 @@ COMMENT ON MACRO TABLE maxent_with_rules IS
 
 COMMENT ON MACRO TABLE maxent_relabel IS
 'The model, with its labels renamed or merged.';
+
+COMMENT ON MACRO TABLE maxent_audit IS
+'Whether routed rows reach a promised precision, by a labelled random sample of them.';
+
+COMMENT ON MACRO TABLE maxent_estimate IS
+'Each label''s share of the rows, with an interval, from a labelled random sample of them.';

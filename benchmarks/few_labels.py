@@ -13,12 +13,14 @@ from accuracy import kind_of
 from measuring import connect, print_header, print_row
 
 DRAWS = 3
-NEWS_KEYWORDS = {
+NEWS_KEYWORDS: dict[str, list[str | None]] = {
     "World": ["minister", "war", "election"],
     "Sports": ["game", "coach", "team"],
     "Business": ["profit", "stocks", "company"],
     "Sci/Tech": ["software", "internet", "space"],
 }
+REST = "the rest"
+NAMED = ("banking77", "20newsgroups")
 BATCHES, BATCH_ROWS = 8, 240
 
 
@@ -55,16 +57,37 @@ def self_training(corpus: Path) -> list[float]:
     return list(np.mean(runs, axis=0))
 
 
+def keyword_starts(corpus: Path) -> dict[str, dict[str, list[str | None]] | None]:
+    """The keywords of each label, by the name of the trial. None stands for the labels' names."""
+    if corpus.stem != "ag_news_7600":
+        return {"The labels' names": None} if corpus.stem in NAMED else {}
+    starts: dict[str, dict[str, list[str | None]] | None] = {"Twelve keywords": {**NEWS_KEYWORDS}}
+    for topics in (["Sports"], ["Sports", "Business"]):
+        words = {topic: NEWS_KEYWORDS[topic] for topic in topics}
+        starts[f"{', '.join(topics)} and the rest"] = words | {REST: [None]}
+    return starts | {"The labels' names": None}
+
+
 def keywords(corpus: Path) -> None:
+    """No training row has a label. A test row of a topic without keywords is the rest."""
     con = connect(corpus)
-    rows = [(label, word) for label, words in NEWS_KEYWORDS.items() for word in words]
-    con.execute("CREATE TABLE words (label VARCHAR, keyword VARCHAR)")
-    con.executemany("INSERT INTO words VALUES (?, ?)", rows)
     con.execute("CREATE TABLE texts AS SELECT text FROM train")
-    accuracy, error, _ = judged(con, "'texts', keywords := 'words'")
-    print(
-        f"\n{corpus.stem} from {len(rows)} keywords: {accuracy:.1f}%, with an error of {error:.3f}"
-    )
+    con.execute("CREATE TABLE truth AS SELECT text, label FROM test")
+    for name, start in keyword_starts(corpus).items():
+        if start:
+            rows = [(label, word) for label, words in start.items() for word in words]
+            con.execute("CREATE OR REPLACE TABLE words (label VARCHAR, keyword VARCHAR)")
+            con.executemany("INSERT INTO words VALUES (?, ?)", rows)
+        else:
+            con.execute("CREATE OR REPLACE TABLE words AS SELECT DISTINCT label FROM train")
+        con.execute(f"""
+            CREATE OR REPLACE VIEW test AS
+            SELECT text, if(label IN (SELECT label FROM words), label, '{REST}') AS label FROM truth
+        """)
+        accuracy, error, _ = judged(con, "'texts', keywords := 'words'")
+        query = "SELECT 100 * avg(probability) FROM maxent_predict('model', 'test')"
+        [(sure,)] = con.sql(query).fetchall()
+        print_row(corpus.stem, name, f"{accuracy:.1f}", f"{sure:.1f}", f"{error:.3f}")
 
 
 def suggestions(corpus: Path) -> None:
@@ -90,12 +113,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", help="only these corpora")
+    parser.add_argument("--keywords", action="store_true", help="only the trials of keywords")
     given = parser.parse_args()
     corpora = {
         path.stem: path
         for path in sorted(given.corpora.glob("*.parquet"), key=lambda path: path.stat().st_size)
         if path.stem in (given.names or [path.stem]) and kind_of(path) == "Even"
     }
+    print_header("Corpus", "Start", "Accuracy", "Mean probability", "Calibration error")
+    for corpus in filter(keyword_starts, corpora.values()):
+        keywords(corpus)
+    if given.keywords:
+        return
     forms = [".1f", ".1f", ".1f", ".0f", ".3f", ".1f"]
     print_header(
         "Corpus", "Ten alone", "Self-trained", "Every label", "Draws kept", "Error", "Time"
@@ -105,9 +134,9 @@ def main() -> None:
         rows.append(self_training(corpus))
         print_row(name, *map(format, rows[-1], forms))
     print_row("Mean", *map(format, np.mean(rows, axis=0), forms))
-    for name, part in {"ag_news_7600": keywords, "banking77": suggestions}.items():
-        if name in corpora:
-            part(corpora[name])
+    if "banking77" in corpora:
+        print()
+        suggestions(corpora["banking77"])
 
 
 if __name__ == "__main__":

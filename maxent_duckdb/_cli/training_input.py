@@ -29,7 +29,8 @@ TimeColumn = Annotated[
     str | None, option("NAME", "Judge each stretch of time by the earlier rows.")
 ]
 Keywords = Annotated[
-    Path | None, option("FILE", "Start from these: a file with the columns label and keyword.")
+    Path | None,
+    option("FILE", "Start from these: a file with the columns label and keyword, or label alone."),
 ]
 _KEYWORDS, _ALL_ROWS = "_maxent_keyword_file", "_maxent_all_sources"
 
@@ -47,7 +48,7 @@ def training_input(
     from .._core.tables import Scratch
     from .._load.labels import distinct
     from .._load.several import with_like_labels
-    from .._load.side_tables import read_side_table
+    from .._load.side_tables import read_keywords
     from .._load.summary import summarise
 
     keywords = options.get("keywords")
@@ -68,10 +69,10 @@ def training_input(
             parts.append(stack.enter_context(one.open_quietly(con, label, **reading)))
         notes, keyword_labels = [], []
         if keywords:
-            notes = read_side_table(con, keywords, _KEYWORDS, ["label", "keyword"])
+            notes = read_keywords(con, keywords, _KEYWORDS)
             keyword_labels = distinct(con.table(_KEYWORDS), "label")
         if more or keywords:
-            # Here and not only in training, since cross-validation judges by these rows' labels.
+            # Here and not only in training, so that the summaries count the labels as learnt.
             parts = with_like_labels(stack, parts, keyword_labels)
         for part in parts:
             say(str(summarise(con, part)))

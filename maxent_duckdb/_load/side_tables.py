@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from .._core.errors import MaxentError
 from .._core.likeness import alike_groups
 from .._core.quoting import identifier
+from .columns import find
 from .documents import open_documents
 from .labels import as_in_model, distinct, tidied
 from .request import Request
@@ -22,6 +23,7 @@ def read_side_table(
     columns: Sequence[str],
     numbers: Collection[str] = (),
     labels: Sequence[str] = (),
+    with_others: bool = False,
 ) -> list[str]:
     """Create the temporary `table` of these `columns`, read as any source is. Returns notes.
 
@@ -39,6 +41,8 @@ def read_side_table(
                 new = [label for label in distinct(rows, cell) if label not in labels]
                 request.notes.extend(notes_on_alike(alike_groups(new)))
             selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
+            if with_others:
+                selected = f"* REPLACE ({selected})"
             con.execute(
                 f"CREATE TEMP TABLE {identifier(table)} AS SELECT {selected} FROM {docs.table}"
             )
@@ -47,3 +51,12 @@ def read_side_table(
         fix = f"; correct {path}, which must be UTF-8 and have the columns {', '.join(columns)}."
         raise MaxentError(re.sub(r"; [^;]* --\w.*", lambda _: fix, str(error))) from error
     return docs.notes
+
+
+def read_keywords(con: DuckDBPyConnection, path: Path, table: str) -> list[str]:
+    """The same for keywords. A file without that column keeps its others, for training to judge."""
+    notes = read_side_table(con, path, table, ["label"], with_others=True)
+    if find("keyword", con.table(table).columns) is None:
+        return notes
+    con.execute(f"DROP TABLE {identifier(table)}")
+    return read_side_table(con, path, table, ["label", "keyword"])

@@ -42,3 +42,35 @@ END AS usual_label
 FROM _maxent_numbered
 WHERE label IS NOT null AND (FROM _maxent_verdict)
 WINDOW alike AS (PARTITION BY likeness ORDER BY has_keywords DESC, uses DESC, label ASC);
+
+CREATE OR REPLACE MACRO _maxent_keyword_labels(keywords) AS TABLE
+SELECT _maxent_value AS label, 'keyword' AS origin
+FROM _maxent_with_value(keywords, ['label'])
+WHERE _maxent_value IS NOT null;
+
+-- Takes the user's rows, and the name of the keywords or NULL. Gives the rows with their labels
+-- spelt as self-training learns them, so that its answers can be judged by them.
+CREATE OR REPLACE MACRO _maxent_with_usual_labels(input_table, label_column, keywords) AS TABLE
+WITH _maxent_given AS (FROM _maxent_with_value(input_table, [lower(label_column)])),
+
+_maxent_of_rows AS (SELECT _maxent_value AS label, 'given' AS origin FROM _maxent_given),
+
+_maxent_every_label AS (
+    FROM query(_maxent_added_to('_maxent_of_rows', [
+        CASE WHEN keywords IS NOT null THEN _maxent_call('_maxent_keyword_labels', [keywords]) END
+    ]))
+),
+
+_maxent_respellings AS (
+    SELECT label AS _maxent_typed, usual_label AS _maxent_usual
+    FROM _maxent_usual_spellings('_maxent_every_label')
+)
+
+-- The column is added if it is not there, so that the query binds and our own check reports it.
+FROM query(printf(
+    'SELECT * EXCLUDE (_maxent_value, _maxent_typed, _maxent_usual) '
+    || 'REPLACE (_maxent_usual AS "%1$s") '
+    || 'FROM (FROM _maxent_given UNION ALL BY NAME SELECT null AS "%1$s" WHERE false) '
+    || 'LEFT JOIN _maxent_respellings ON cast_to_type(_maxent_value, _maxent_typed) = _maxent_typed',
+    replace(label_column, '"', '""')
+));

@@ -177,7 +177,14 @@ WITH _maxent_validating AS MATERIALIZED (
     FROM _maxent_validating_settings(docs, folds, options, false)
 ),
 
-_maxent_all_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_validating')),
+_maxent_as_typed AS (FROM _maxent_keyed(docs, '_maxent_validating')),
+
+_maxent_all_input AS MATERIALIZED (
+    FROM query(_maxent_changed_for(
+        _maxent_plan_for(options), 'self_trains', '_maxent_with_usual_labels',
+        ['_maxent_as_typed', options['label_column']::VARCHAR, options['keywords']::VARCHAR]
+    ))
+),
 
 _maxent_all_rows AS MATERIALIZED (
     FROM _maxent_rows_of('_maxent_all_input', options, '_maxent_validating')

@@ -137,12 +137,16 @@ def test_with_no_row_to_learn_from_it_says_so(con):
 @pytest.mark.parametrize(
     ("keywords", "options", "message"),
     [
-        ([*KEYWORDS, ("other", "zebra")], "", "'other' has no labelled row"),
+        ([*KEYWORDS[:3], ("other", "zebra")], "", "fewer than two labels match.*of 'other';"),
+        ([("l00", "zebra"), ("other", None)], "", "fewer than two labels match.*of 'l00';"),
+        ([*KEYWORDS, ("a", None), ("b", " ")], "", "only one label may take the rest.*'a', 'b'"),
+        ([*KEYWORDS, ("l00", "*")], "", r"the keyword '\*' has no token"),
+        ([*KEYWORDS, ("other", "—")], "", "the keyword '—' has no token"),
         ([*KEYWORDS, (None, "w1")], "", "one label and one keyword in each row"),
         (KEYWORDS[:3], "", "only one label"),
         (KEYWORDS, ", method := 'analytic'", "need the default method"),
     ],
-    ids=["unusable", "unlabelled", "one label", "method"],
+    ids=["one match", "only the rest", "two rests", "star", "dash", "unlabelled", "one label", "method"],
 )
 def test_what_makes_no_sense_is_refused(con, keywords, options, message):
     with refused(message):

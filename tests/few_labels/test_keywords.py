@@ -21,7 +21,7 @@ NAMES = list(TOPICS)[:4]
 
 def drawn(rows, seed):
     chance = random.Random(seed)
-    common = "my the a is it please today and".split()
+    common = ["my", "the", "a", "is", "it", "please", "today", "and"]
     return [
         (" ".join(chance.sample(TOPICS[topic].split(), 3) + chance.sample(common, 4)), topic)
         for topic in chance.choices(list(TOPICS), k=rows)
@@ -99,11 +99,12 @@ def test_the_keywords_of_a_name(con, name, words):
 
 
 def test_names_alone_give_a_model_that_is_ready_for_the_unmatched(con):
-    """Three names share "card", and "my" is in one name and in half the rows."""
+    """Four names share "card", and "my" is in one name and in half the rows."""
+    names = [*NAMES, "weather", "???", "CardSwallowed"]
     with pytest.warns(UserWarning, match="No row matches"):
-        mx.train(con, texts(only(NAMES, POOL)), "temp.model", keywords=[*NAMES, "weather", "???"])
+        mx.train(con, texts(only(NAMES, POOL)), "temp.model", keywords=names)
     [warning] = info(con)["warnings"]
-    assert warning.endswith('of them: "???", "weather".')
+    assert warning.endswith('of them: "???", "CardSwallowed", "weather".')
     assert info(con)["labelled_documents"] == 0
     assert evaluate(con, only(NAMES, FRESH))["accuracy"] > 0.95
     create(con, "answers", only(["weather"], POOL)[:5])
@@ -141,7 +142,11 @@ def test_keywords_under_another_heading_are_not_passed_over(con):
     ],
     ids=["names", "rest"],
 )
-def test_the_command_takes_such_files(con, write, tmp_path, content, labels):
+def test_the_command_takes_such_files(con, tmp_path, content, labels):
+    def write(name, content):
+        (tmp_path / name).write_text(content)
+        return tmp_path / name
+
     source = write("a.csv", "\n".join(["text", *(text for text, _ in POOL)]))
     model = tmp_path / "model.parquet"
     command("train", source, "--keywords", write("words.csv", content), "-o", model)
@@ -157,5 +162,7 @@ def test_cross_validation_judges_a_label_as_it_was_learnt(con):
     create(con, "docs", rows, "text, code")
     create(con, "words", [("010", "rain"), ("020", "oven")], "label, keyword")
     options = "folds := 2, label_column := 'code', keywords := 'words'"
-    found = fetch(con, f"SELECT code, predicted_label FROM maxent_cross_validate('docs', {options})")
+    found = fetch(
+        con, f"SELECT code, predicted_label FROM maxent_cross_validate('docs', {options})"
+    )
     assert sorted(found) == sorted((f"0{code}",) * 2 for _, code in rows)

@@ -146,7 +146,16 @@ def test_with_no_row_to_learn_from_it_says_so(con):
         (KEYWORDS[:3], "", "only one label"),
         (KEYWORDS, ", method := 'analytic'", "need the default method"),
     ],
-    ids=["one match", "only the rest", "two rests", "star", "dash", "unlabelled", "one label", "method"],
+    ids=[
+        "one match",
+        "only the rest",
+        "two rests",
+        "star",
+        "dash",
+        "unlabelled",
+        "one label",
+        "method",
+    ],
 )
 def test_what_makes_no_sense_is_refused(con, keywords, options, message):
     with refused(message):

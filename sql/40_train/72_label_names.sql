@@ -39,7 +39,7 @@ WITH _maxent_incomplete AS (
     QUALIFY held < len(_maxent_name_stems(_maxent_parted(name)))
 )
 
-SELECT DISTINCT name
+SELECT name
 FROM _maxent_incomplete
 INNER JOIN (SELECT name AS other, keyword FROM query_table(held_table)) USING (keyword)
 WHERE name != other

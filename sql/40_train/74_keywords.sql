@@ -44,12 +44,16 @@ _maxent_tallied AS (
 
 _maxent_verdict AS (
     SELECT CASE
+        WHEN NOT _maxent_has_columns(keywords, ['label'], '(label, keyword)') THEN null
         -- Keywords under another heading must not be passed over for the names.
-        WHEN NOT _maxent_has_columns(keywords, _maxent_if(
+        WHEN
             is_name AND others != []
-            AND (most_uses > 1 OR regexp_matches(others::VARCHAR, 'word|term|phrase')),
-            ['label', 'keyword'], ['label']
-        ), '(label, keyword), or (label) alone to start from the names') THEN null
+            AND (most_uses > 1 OR regexp_matches(others::VARCHAR, 'word|term|phrase'))
+            THEN _maxent_fail(concat(
+                keywords, ' has no column "keyword"; give a table like (label, keyword), or ',
+                '(label) alone to start from the names. Its other columns are ',
+                array_to_string(others[:50], ', '), '.'
+            ))
         WHEN listed = 0
             THEN _maxent_fail(keywords || ' has no keyword; give a few for each label.')
         WHEN listed > 10000
@@ -125,7 +129,7 @@ GROUP BY pattern, ending;
 CREATE OR REPLACE MACRO _maxent_keyword_rows(keywords, row_table, settings_table) AS TABLE
 WITH _maxent_spelt AS (
     SELECT
-        * EXCLUDE (_maxent_options), _maxent_options.own_tokens AS own_tokens,
+        * EXCLUDE (_maxent_options), _maxent_options['own_tokens'] AS own_tokens,
         _maxent_keyword_text(keyword, own_tokens) AS spelt,
         _maxent_if(own_tokens, spelt, _maxent_normalised(spelt, _maxent_options)) AS content
     FROM _maxent_listed_keywords(keywords, settings_table)

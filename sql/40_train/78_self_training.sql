@@ -125,7 +125,7 @@ _maxent_seeds AS MATERIALIZED (
 ),
 
 _maxent_start AS MATERIALIZED (
-    FROM _maxent_keyword_start('_maxent_rows', '_maxent_labels') LIMIT 1
+    SELECT * FROM _maxent_keyword_start('_maxent_rows', '_maxent_labels') LIMIT 1
 ),
 
 _maxent_guessed AS MATERIALIZED (

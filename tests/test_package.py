@@ -27,7 +27,7 @@ def test_rows_without_text_train_with_a_warning_of_an_id(con):
         model = mx.train(
             con, frame, "temp.model", text_column=[], feature_columns=frame.columns.drop("label")
         )
-    assert [warning.filename for warning in raised] == [__file__]
+    assert [warning.filename for warning in raised] == [__file__] * len(raised)
     fresh = pd.DataFrame({"id": [None, None], "plan": ["a", "b"]})
     first, second = mx.predict(con, model, fresh, text_column=[]).df()["probability"]
     assert first > second

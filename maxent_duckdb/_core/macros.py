@@ -25,7 +25,7 @@ def script(temporary: bool = False) -> str:
 @cache
 def definitions() -> dict[str, str]:
     """Each macro's parameters and body by its name, in reading order."""
-    return dict(re.findall(r"(?ms)^CREATE OR REPLACE MACRO (\w+)(\(.*?);$", script()))
+    return dict(re.findall(r"(?ms)^CREATE OR REPLACE MACRO (\w+)(\(.*?);(?: --[^\n]*)?$", script()))
 
 
 def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:

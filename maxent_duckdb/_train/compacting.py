@@ -32,7 +32,8 @@ def has_counts(con: duckdb.DuckDBPyConnection, rows: str) -> bool:
     query = f"""
         SELECT bool_or(kind != 'label' AND mass IS NOT null) AND NOT coalesce(
             try_cast(max(value) FILTER (setting = 'count_rows') AS BIGINT)
-            > count(*) FILTER (kind NOT IN ('header', 'setting', 'label', 'document')),
+            > count(*) FILTER (kind NOT IN ('header', 'setting', 'label', 'document'))
+            OR bool_or(setting = 'document_checksum') AND NOT bool_or(kind = 'document'),
             false
         ) FROM {rows}
     """

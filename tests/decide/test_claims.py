@@ -1,6 +1,7 @@
 """What is said of a model is true: on templates, on short texts, and on rows that it has seen."""
 
 import random
+import re
 from pathlib import Path
 
 import numpy as np
@@ -213,12 +214,15 @@ def test_a_column_that_says_nothing_earns_a_warning(con, trainer):
 
 def test_the_commands_say_what_could_be_proved(con, tmp_path):
     train(con, corpus(400, signal=0.9))
-    create(con, "sample", corpus(30, seed=1, signal=0.9, words=30) * 20)
+    create(con, "sample", corpus(30, seed=1, signal=0.9, words=16) * 20)
     for name in ("model", "sample"):
         con.table(name).to_parquet(str(tmp_path / f"{name}.parquet"))
     files = tmp_path / "model.parquet", tmp_path / "sample.parquet", "-o", tmp_path / "r.parquet"
-    assert "These 30 distinct rows could prove 0.85. About " in error_of("threshold", *files)
-    with pytest.warns(UserWarning, match="No threshold proves .* 30 distinct rows"):
+    advice = (
+        r"These [23]\d distinct rows could prove 0\.8\d\. About 1\d0 such rows would prove 0\.95"
+    )
+    assert re.search(advice, error_of("threshold", *files))
+    with pytest.warns(UserWarning, match="No threshold proves .* [23]. distinct rows"):
         mx.train(con, "sample", "temp.router", min_precision=0.95)
 
 

@@ -93,7 +93,7 @@ def test_only_a_clearly_worse_model_is_not_published(trained, tmp_path):
 def test_a_year_of_two_digits_is_refused(trained):
     trained.execute("COPY (SELECT text, '01/06/26' AS day FROM fresh LIMIT 5) TO 'short.csv'")
     drift = ["drift", "model.parquet", "short.csv", "--period-column", "day"]
-    assert "not '01/06/26'" in error_of(*drift, "--every", "month")
+    assert "'01/06/26', which may mean" in error_of(*drift, "--every", "month")
 
 
 @pytest.mark.slow

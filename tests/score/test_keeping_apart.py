@@ -12,6 +12,7 @@ from mixed_rows import COLUMNS, mixed_rows
 from support import PAPER_OPTIONS, column, command, fetch, refused, scalar
 
 import maxent_duckdb as mx
+from maxent_duckdb._core.macros import definitions
 from maxent_duckdb._score import weights
 
 SAVED = Path(__file__).parents[1] / "models"
@@ -180,3 +181,10 @@ def test_a_deployment_of_release_0_3_outlasts_install_and_makes_way_for_the_next
             assert fetch(con, query) == [("billing", "billing")]
             names = [name for name in column(con, OBJECTS.format("main")) if "team" in name]
     assert names == ["maxent_team", "maxent_team_predict"]
+
+
+def test_every_macro_can_be_copied_into_a_deployment(con):
+    query = (
+        "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_name ~ '_?maxent_.*'"
+    )
+    assert set(definitions()) == set(column(con, query))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -65,11 +66,12 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
     _columns = _Columns()
 
     @_value_errors()
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Train on n texts or rows, with n labels or an (n, labels) matrix of 0 and 1.
 
         Texts with the same value in `groups` are held out together while tuning. With
-        `self_training` or `keywords`, a label of -1 or None stands for no label.
+        `self_training` or `keywords`, a label of -1 or None stands for no label. A row counts
+        as many times as its `sample_weight` says.
         """
         options = as_given(self)
         labels = _labels(y, bool(self.self_training) or self.keywords is not None)
@@ -83,6 +85,11 @@ class MaxentClassifier(EstimatorOptions, ClassifierMixin, BaseEstimator):
         if groups is not None:
             options["group_column"] = unused_name("groups", docs)
             docs[options["group_column"]] = _column(groups, "groups")
+        if sample_weight is not None:
+            options["weight_column"] = unused_name("sample_weight", docs)
+            if isinstance(sample_weight, Real):
+                sample_weight = [sample_weight] * len(labels)
+            docs[options["weight_column"]] = _column(sample_weight, "sample_weight")
         if len({len(column) for column in docs.values()}) > 1:
             sizes = ", ".join(f"{len(column)} ({name})" for name, column in docs.items())
             raise MaxentError(f"The arguments of fit must be of one length, not {sizes}.")

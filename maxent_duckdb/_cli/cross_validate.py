@@ -12,14 +12,21 @@ from .options import DateFormat, option, spreading
 from .output import FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, refuse_to_write_over_input, takes_source
-from .training_input import GroupColumn, Keywords, MoreSources, TimeColumn, training_input
+from .training_input import (
+    GroupColumn,
+    Keywords,
+    MoreSources,
+    TimeColumn,
+    WeightColumn,
+    training_input,
+)
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
     from .._train.proving import Proof
 
-_HELD_OUT = "_maxent_held_out"
+_HELD_OUT, _JUDGED = "_maxent_held_out", "_maxent_judged_rows"
 
 
 @takes_source
@@ -30,6 +37,7 @@ def cross_validate(
     more: MoreSources = None,
     folds: Annotated[int, option("N", "Parts to hold out in turn.", min=2, max=1000)] = 5,
     group_column: GroupColumn = None,
+    weight_column: WeightColumn = None,
     time_column: TimeColumn = None,
     date_format: DateFormat = None,
     keywords: Keywords = None,
@@ -63,7 +71,11 @@ def cross_validate(
     if min_precision is None and (per_label or thresholds):
         raise MaxentError("A threshold needs a goal; add one such as --min-precision 0.95.")
     _check_files(source, output, thresholds)
-    chosen = as_given(options) | {"group_column": group_column, "keywords": keywords}
+    chosen = as_given(options) | {
+        "group_column": group_column,
+        "weight_column": weight_column,
+        "keywords": keywords,
+    }
     with (
         connect(memory_limit, threads) as con,
         training_input(con, source, more, chosen, output) as (docs, given),
@@ -79,12 +91,15 @@ def cross_validate(
                 **given,
             )
         con.register(_HELD_OUT, held_out)
+        con.execute(
+            f"CREATE TEMP VIEW {_JUDGED} AS {cross_validation.counted_rows(_HELD_OUT, given)}"
+        )
         if min_precision is None:
-            metrics = call("maxent_label_metrics", _HELD_OUT, label_column=docs.label_column)
+            metrics = call("maxent_label_metrics", _JUDGED, label_column=docs.label_column)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {metrics}")
         else:
             columns = docs.label_column, docs.text_columns, given.get("feature_columns")
-            proof = Proof(_HELD_OUT, min_precision, *columns)
+            proof = Proof(_JUDGED, min_precision, *columns)
             con.execute(f"CREATE TEMP TABLE _maxent_result AS {proof.query(per_label)}")
             _warn_if_out_of_reach(con, proof, per_label)
         result = con.sql("FROM _maxent_result")

@@ -9,7 +9,14 @@ from .options import DateFormat, option, spreading
 from .output import Format, FormatOption, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
-from .training_input import GroupColumn, Keywords, MoreSources, TimeColumn, training_input
+from .training_input import (
+    GroupColumn,
+    Keywords,
+    MoreSources,
+    TimeColumn,
+    WeightColumn,
+    training_input,
+)
 
 
 @takes_source
@@ -20,6 +27,7 @@ def train(
     options: Options,
     more: MoreSources = None,
     group_column: GroupColumn = None,
+    weight_column: WeightColumn = None,
     keywords: Keywords = None,
     min_precision: Annotated[
         float | None,
@@ -45,7 +53,12 @@ def train(
     from .._score.model import open_model, rows_of
     from .._train.training import trained, warn_as_model_does
 
-    chosen = as_given(options) | {"group_column": group_column, "keywords": keywords, "dask": dask}
+    chosen = as_given(options) | {
+        "group_column": group_column,
+        "weight_column": weight_column,
+        "keywords": keywords,
+        "dask": dask,
+    }
     chosen |= {
         "min_precision": min_precision,
         "time_column": time_column,

@@ -25,6 +25,7 @@ MoreSources = Annotated[
     ),
 ]
 GroupColumn = Annotated[str | None, option("NAME", "Rows that share it are held out together.")]
+WeightColumn = Annotated[str | None, option("NAME", "How many times each row counts.")]
 TimeColumn = Annotated[
     str | None, option("NAME", "Judge each stretch of time by the earlier rows.")
 ]
@@ -58,6 +59,7 @@ def training_input(
     reading = {
         "feature_columns": tuple(options.get("feature_columns") or ()),
         "vector_column": options.get("vector_column"),
+        "weight_column": options.get("weight_column"),
         "is_one_of_several": bool(more),
     }
     label: Literal["optional", "needed"] = "optional" if keywords or more else "needed"

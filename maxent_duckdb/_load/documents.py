@@ -133,6 +133,8 @@ def _type_fields(
     view: _View, fields: dict[str, str], texts: list[str], scan: Scan, request: Request
 ) -> None:
     kinds = dict(zip(request.feature_columns, request.column_kinds, strict=False))
+    if request.weight_column and request.weight_column not in request.feature_columns:
+        kinds[request.weight_column] = "number"
     for column, name in {own: name for name, own in fields.items() if own not in texts}.items():
         origin = scan.origins.get(find(column, list(scan.origins), by_path=True) or "")
         if name in request.category_columns and not view.types[column].endswith("]"):

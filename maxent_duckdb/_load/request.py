@@ -30,6 +30,7 @@ class Request:
     text_columns: tuple[str, ...] = ()
     feature_columns: tuple[str, ...] = ()
     vector_column: str | None = None
+    weight_column: str | None = None
     category_columns: tuple[str, ...] = ()
     decimal_mark: str | None = None
     label_columns: tuple[str, ...] = ()
@@ -97,9 +98,9 @@ class Request:
 
     @property
     def fields(self) -> tuple[str, ...]:
-        """The columns that a model reads besides the text."""
-        vectors = () if self.vector_column is None else (self.vector_column,)
-        return self.feature_columns + vectors
+        """The columns that a model or its training reads besides the text and the label."""
+        others = (name for name in (self.vector_column, self.weight_column) if name is not None)
+        return (*self.feature_columns, *others)
 
     @property
     def text_names(self) -> list[str]:

@@ -32,6 +32,28 @@ def presence(matrix: Sparse) -> Sparse:
     return with_data(matrix, np.ones_like(matrix.data))
 
 
+def weighed(numbers: Any, row_weights: Array | float) -> Any:
+    """A dense or sparse (…, n) array with each row's part times its weight; not always a copy."""
+    if np.all(row_weights == 1):
+        return numbers
+    factors = np.asarray(row_weights, numbers.dtype)
+    if isinstance(numbers, np.ndarray):
+        return numbers * factors
+    return with_data(numbers, numbers.data * factors[numbers.indices])
+
+
+def holders(matrix: Sparse, row_weights: Array) -> Array:
+    """(F,) the summed weights of the rows that have each feature."""
+    if np.all(row_weights == 1):
+        return np.diff(matrix.indptr)
+    return with_data(matrix, row_weights[matrix.indices]).sum(axis=1)
+
+
+def whole(row_weights: Array) -> Array:
+    """Where rows are counted in whole numbers, a fraction is rounded up, as in SQL."""
+    return np.ceil(row_weights).astype(np.int64)
+
+
 def largest(numbers: Array, count: int) -> Array:
     """The places of the `count` largest numbers, in place order. Ties go to the first."""
     if count >= len(numbers):

@@ -32,7 +32,7 @@ def calibrate(
     scratch: Scratch, rows: TrainingRows, settings: str, held: HeldOutScores
 ) -> Calibration:
     labels, ids = np.nonzero(held.is_learnt)
-    shares = rows.corpus.targets.mean(axis=1).clip(1e-9, 1 - 1e-9)
+    shares = np.average(rows.corpus.targets, 1, rows.corpus.row_weights).clip(1e-9, 1 - 1e-9)
     cells = {
         "id": ids + 1,
         "label_id": rows.label_ids[labels],

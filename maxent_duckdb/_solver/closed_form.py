@@ -6,7 +6,7 @@ from math import log
 import numpy as np
 from scipy.special import entr
 
-from .arrays import Array, Sparse
+from .arrays import Array, Sparse, holders, weighed
 from .evidence import Kind
 
 # Each label's own distribution and its complement's, lightly and heavily smoothed.
@@ -43,15 +43,19 @@ class Terms:
 
 
 class ClosedForm:
-    def __init__(self, values: Sparse, targets: Array, copies: Array) -> None:
-        self.mass = values @ targets.T
-        self.feature_mass = values.sum(axis=1)
+    def __init__(self, values: Sparse, targets: Array, copies: Array, row_weights: Array) -> None:
+        counted = weighed(values, row_weights)
+        self.mass = counted @ targets.T
+        self.feature_mass = counted.sum(axis=1)
         self.copies = np.where(self.feature_mass > 0, copies, 0)
         self.label_mass = np.einsum("f,fk->k", self.copies, self.mass)
         self.all_mass = (self.copies * self.feature_mass).sum()
         # Smoothing is stated for values of about 0.2, as tf-idf gives to a short text.
         is_slight = values.nnz and values.data.max() < 1
-        self.unit = min(1.0, 5 * float(values.data.mean())) if is_slight else 1.0
+        self.unit = 1.0
+        if is_slight:
+            mean_weight = float(holders(values, row_weights).sum()) / values.nnz
+            self.unit = min(1.0, 5 * float(counted.data.mean()) / mean_weight)
 
     def terms(self, form: str, smoothing: float) -> Terms:
         """ln θ(M) for `own`, or -ln θ(R) for `complement`; see docs/methods.md."""

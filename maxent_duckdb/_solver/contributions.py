@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .arrays import Array, Sparse
+from .arrays import Array, Sparse, weighed
 
 
-def leads(weights: Array, values: Sparse, targets: Array) -> Array:
+def leads(weights: Array, values: Sparse, targets: Array, row_weights: Array | float = 1) -> Array:
     """(F,) what each feature adds to the mean score of true labels, less that of the others."""
-    others = 1 - targets
+    targets, others = weighed(targets, row_weights), weighed(1 - targets, row_weights)
     contrast = targets / max(targets.sum(), 1) - others / max(others.sum(), 1)
     return np.einsum("fk,fk->f", weights, values @ contrast.T)
 

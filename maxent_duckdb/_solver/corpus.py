@@ -20,6 +20,7 @@ class Corpus:
     folds: Array  # (n,) from 0 to FOLDS - 1
     left_out: Array  # (FOLDS, n) of bool: a fold's own rows, their groups and their copies
     copies: Array  # (F,) how many features each row stands for
+    row_weights: Array  # (n,) how many times each document counts
 
     @property
     def blocks(self) -> list[slice]:
@@ -44,6 +45,7 @@ class Corpus:
             targets=self.targets[:, chosen],
             folds=self.folds[chosen],
             left_out=self.left_out[:, chosen],
+            row_weights=self.row_weights[chosen],
         )
 
 

@@ -5,7 +5,7 @@ Under a softmax too, moving one label's score is a binary problem in that label'
 
 import numpy as np
 
-from .arrays import Array, Sparse, with_data
+from .arrays import Array, Sparse, weighed, with_data
 from .likelihood import sigmoid_losses
 from .working_set import Problem
 
@@ -14,9 +14,10 @@ _LONGEST_MOVE = 6.0  # in log-odds
 _TINY = 1e-12
 
 
-def typical_values(values: Sparse) -> Array:
+def typical_values(values: Sparse, row_weights: Array | float) -> Array:
     """(F,) Σ value² / Σ |value|."""
-    return (values.power(2).sum(axis=1) + _TINY) / (abs(values).sum(axis=1) + _TINY)
+    squares, sizes = (weighed(one, row_weights) for one in (values.power(2), abs(values)))
+    return (squares.sum(axis=1) + _TINY) / (sizes.sum(axis=1) + _TINY)
 
 
 def rough_gains(problem: Problem, probabilities: Array, typical: Array) -> Array:
@@ -27,7 +28,8 @@ def rough_gains(problem: Problem, probabilities: Array, typical: Array) -> Array
     A value below zero counts on the other side.
     """
     values, targets = problem.values, problem.targets
-    misses, mistakes = (targets * (1 - probabilities)).T, ((1 - targets) * probabilities).T
+    misses = weighed(targets * (1 - probabilities), problem.row_weights).T
+    mistakes = weighed((1 - targets) * probabilities, problem.row_weights).T
     missed, mistaken = values @ misses, values @ mistakes
     if values.data.min(initial=0) < 0:
         turned = with_data(values, np.maximum(-values.data, 0)) @ (misses + mistakes)
@@ -50,16 +52,17 @@ def gains(problem: Problem, probabilities: Array, features: Array, labels: Array
     targets, value = problem.targets[cells], values.data
     width = problem.width[features, labels % problem.width.shape[1]]
     l2 = problem.l2[features, 0]
+    row_weights = np.broadcast_to(problem.row_weights, values.shape[1])[values.indices]
 
     def sums(numbers: Array) -> Array:
-        return np.add.reduceat(numbers, values.indptr[:-1], dtype=np.float64)
+        return np.add.reduceat(weighed(numbers, row_weights), values.indptr[:-1], dtype=np.float64)
 
     signs = np.repeat(np.where(sums(value * (targets - chance)) > 0, 1, -1), sizes)
     signs, value = np.where(value < 0, -signs, signs), np.abs(value)
     log_odds = (signs * np.log(chance / (1 - chance))).astype(value.dtype)
     helped = np.where(signs > 0, targets, 1 - targets)
     for_it, against_it = value * helped, value * (1 - helped)
-    reach = _LONGEST_MOVE / typical_values(values)
+    reach = _LONGEST_MOVE / typical_values(values, problem.row_weights)
     weight = np.zeros(len(features))
 
     def moved() -> Array:

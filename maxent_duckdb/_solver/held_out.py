@@ -50,7 +50,10 @@ class HeldOut:
         for number in range(FOLDS):
             if len(self.folds) == most_folds or self.rows >= _ENOUGH_ROWS:
                 break
-            held, kept = corpus.part(corpus.folds == number), corpus.part(~corpus.left_out[number])
+            held = corpus.part(
+                _repeated(np.flatnonzero(corpus.folds == number), corpus.row_weights)
+            )
+            kept = corpus.part(~corpus.left_out[number])
             if held.counts.nnz and kept.counts.nnz:
                 sample = Sample(kept, options, np.float32)
                 values = feature_values(held, options.values, sample.scales, np.float32)
@@ -135,6 +138,14 @@ class HeldOut:
             terms = fold.sample.terms(solutions, mixture.shares / mixture.slope)
             summed += leads(terms.table(fold.sample.text), fold.values, fold.targets)
         return summed
+
+
+def _repeated(places: Array, row_weights: Array) -> Array:
+    """Each place as often as its row counts, or in proportion if that would be more than enough."""
+    ends = np.cumsum(np.append(0, row_weights[places]))
+    if ends[-1] > (most := max(len(places), _ENOUGH_ROWS)):
+        ends *= most / ends[-1]
+    return np.repeat(places, np.diff(np.round(ends).astype(np.int64)))
 
 
 def _closed_scores(fold: Fold, kind: Kind, form: str, smoothing: float) -> Array:

@@ -5,7 +5,7 @@ Each round adds the pair with the highest gain and its r companions, then refits
 
 import numpy as np
 
-from .arrays import Array, Sparse, largest
+from .arrays import Array, Sparse, holders, largest, whole
 from .association import chi_and_mi
 from .gain import gains, rough_gains, typical_values
 from .likelihood import block_loss, prior_scores
@@ -26,8 +26,13 @@ _LEAST_GAIN = 1e-6
 def forward_selection(sample: Sample, options: Options, setting: Setting, report: Report) -> Array:
     """(F, K) the selected pairs: `max_features` of them, or fewer if no other would gain."""
     assert options.max_features is not None
-    problem_of, typical = sample.problems(setting), typical_values(sample.values)
+    problem_of, typical = (
+        sample.problems(setting),
+        typical_values(sample.values, sample.row_weights),
+    )
     by_document = sample.values.T.tocsr()
+    copies = whole(sample.row_weights)
+    with_features = holders(sample.values, copies)
     searches = []
     for block in sample.blocks:
         report(0)
@@ -39,7 +44,8 @@ def forward_selection(sample: Sample, options: Options, setting: Setting, report
             break
         feature, label = search.best_pair
         search.allowed[feature, label] = True
-        others = _companions(search, by_document, options, min(options.companions, room - 1))
+        count = min(options.companions, room - 1)
+        others = _companions(search, by_document, copies, with_features, options, count)
         search.allowed[others, label] = True
         room -= 1 + len(others)
         report(1 - room / options.max_features)
@@ -54,7 +60,9 @@ class _Search:
         self.problem, self.typical = problem, typical
         shape = problem.values.shape[0], len(problem.targets)
         self.allowed = np.zeros(shape, bool)
-        self.solution = Solution(np.zeros(shape, typical.dtype), prior_scores(problem.targets))
+        self.solution = Solution(
+            np.zeros(shape, typical.dtype), prior_scores(problem.targets, problem.row_weights)
+        )
         self.reuse = min(shape[1], _LONGEST_REUSE)
         self.rounds = 0
         self.best_gain: float = 0.0
@@ -88,16 +96,25 @@ class _Search:
             self.best_gain, self.best_pair = exact[best], (features[best], labels[best])
 
 
-def _companions(search: _Search, by_document: Sparse, options: Options, count: int) -> Array:
+def _companions(
+    search: _Search,
+    by_document: Sparse,
+    copies: Array,
+    with_features: Array,
+    options: Options,
+    count: int,
+) -> Array:
     """The unselected features that occur most with the best pair's feature."""
     values, (feature, label) = search.problem.values, search.best_pair
     documents = values.indices[values.indptr[feature] : values.indptr[feature + 1]]
-    candidates, both = np.unique(by_document[documents].indices, return_counts=True)
-    with_feature = values.indptr[candidates + 1] - values.indptr[candidates]
+    held = by_document[documents]
+    candidates, places = np.unique(held.indices, return_inverse=True)
+    both = np.bincount(places, np.repeat(copies[documents], np.diff(held.indptr)))
+    with_feature, in_set, in_all = with_features[candidates], with_features[feature], copies.sum()
     is_open = ~search.allowed[candidates, label]
-    is_open &= both * values.shape[1] > with_feature.astype(np.int64) * len(documents)
+    is_open &= both * in_all > with_feature.astype(np.int64) * in_set
     if not is_open.any():
         return np.arange(0)
-    chi, mi = chi_and_mi(both[is_open], with_feature[is_open], len(documents), values.shape[1])
+    chi, mi = chi_and_mi(both[is_open], with_feature[is_open], int(in_set), int(in_all))
     merits = options.chi_weight * chi / chi.max() + options.mi_weight * mi / max(mi.max(), 1e-300)
     return candidates[is_open][largest(merits, count)]

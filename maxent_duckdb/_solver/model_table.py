@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from .._core.quoting import call, literal
 from .._core.tables import Scratch
-from .arrays import presence
+from .arrays import holders, presence, weighed, whole
 from .contributions import shares
 from .evidence import Kind, evidence_of, key
 from .options import ISFS_OPTIONS, UNUSED, Options
@@ -89,7 +89,8 @@ def _weight_rows(rows: TrainingRows, model: Model, part: slice) -> pa.Table:
     """Each feature's row, followed by its pairs'."""
     counts, pairs = rows.corpus.counts[part], model.pairs[part]
     starts, sizes = pairs.indptr[:-1], np.diff(pairs.indptr)
-    together = presence(counts) @ csr_array(rows.corpus.targets.T.astype(np.float32))
+    copies = whole(rows.corpus.row_weights)
+    together = presence(counts) @ weighed(csr_array(rows.corpus.targets, dtype=float), copies).T
     # The 1 keeps a cell for a pair that has a weight and no document.
     together = (together.multiply(presence(pairs)) + presence(pairs)).sorted_indices().data - 1
     features = np.repeat(np.arange(part.start, part.stop), sizes + 1)
@@ -97,7 +98,7 @@ def _weight_rows(rows: TrainingRows, model: Model, part: slice) -> pa.Table:
         {
             "feature": rows.features.take(features),
             "label_id": np.insert(rows.label_ids[pairs.indices], starts, 0),
-            "documents": np.insert(together.astype(np.int64), starts, np.diff(counts.indptr)),
+            "documents": np.insert(together.astype(np.int64), starts, holders(counts, copies)),
             "weight": np.insert(pairs.data.astype(np.float64), starts, model.shared[part]),
             "scale": model.scales[features],
         }
@@ -108,8 +109,9 @@ def _vector_rows(rows: TrainingRows, model: Model, centring: Centring) -> pa.Tab
     """Every dimension under label 0 and every label, as the scorer takes them as whole lists."""
     part = rows.corpus.rows(Kind.VECTOR)
     weights = np.insert(centring.undone(model.pairs[part].toarray()), 0, 0, axis=1)
-    holders = rows.corpus.counts[[part.start]].indices
-    documents = np.insert(rows.corpus.targets[:, holders].sum(axis=1), 0, len(holders))
+    having = rows.corpus.counts[[part.start]].indices
+    copies = whole(rows.corpus.row_weights[having])
+    documents = np.insert(rows.corpus.targets[:, having] @ copies, 0, copies.sum())
     dimensions, labels = np.indices(weights.shape).reshape(2, -1)
     keys = pa.array([key("vector", dimension) for dimension in range(len(weights))])
     return pa.table(

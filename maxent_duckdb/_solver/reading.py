@@ -13,7 +13,7 @@ from scipy.sparse import vstack
 from .._core.errors import MaxentError
 from .._core.quoting import call
 from .._core.tables import Scratch
-from .arrays import Array, Sparse, with_data
+from .arrays import Array, Sparse, holders, whole, with_data
 from .corpus import FOLDS, Corpus
 from .evidence import Kind, evidence_of, is_among, key
 from .limits import MemoryBudget
@@ -49,6 +49,8 @@ def read_rows(
     ).fetchall()
     used = scratch.view(f"FROM {rows} WHERE label_keys IS NOT null")
     documents, label_ids, targets = _documents(scratch, used, labels, budget)
+    row_weights = documents["weight"].to_numpy()
+    copies = whole(row_weights)
 
     texts = scratch.view(f"SELECT id, content, fields FROM {used}")
     featured = call("_maxent_with_features", texts, settings)
@@ -56,7 +58,7 @@ def read_rows(
     counts, keys = counted(con, query, documents["id"], budget)
     evidence = evidence_of(keys)
     is_word, is_number = is_among(evidence, "words"), is_among(evidence, "number")
-    words = pa.table({"feature": keys, "documents": np.diff(counts.indptr)}).filter(is_word)
+    words = pa.table({"feature": keys, "documents": holders(counts, copies)}).filter(is_word)
     found = scratch.table(
         f"FROM {call('_maxent_solver_settings', used, labels, scratch.arrow(words), settings)}"
     )
@@ -72,7 +74,8 @@ def read_rows(
         amounts = with_data(amounts, frequencies(amounts.data, values).astype(np.float32))
         parts.append(_derived(scratch, amounts, keys.take(sources), found, budget))
     parts = [
-        _with_weights(scratch, *part, documents["signature"].to_numpy(), found) for part in parts
+        _with_weights(scratch, *part, documents["signature"].to_numpy(), copies, found)
+        for part in parts
     ]
     known = [(kind, *_of_kind(*part, kind)) for kind in _EVIDENCE for part in parts]
     centring = None
@@ -80,7 +83,9 @@ def read_rows(
         budget.require(BYTES_A_COUNT * vector_size * len(documents), "these vectors")
         places = scratch.arrow(pa.table({"id": documents["id"], "at_": np.arange(len(documents))}))
         query = f"SELECT vector FROM {used} INNER JOIN {places} USING (id) ORDER BY at_ ASC"
-        numbers, centring = vector_values(con.sql(query).to_arrow_table()["vector"], vector_size)
+        numbers, centring = vector_values(
+            con.sql(query).to_arrow_table()["vector"], vector_size, row_weights
+        )
         dimensions = [key("vector", dimension + 1) for dimension in range(vector_size)]
         known.append((Kind.VECTOR, numbers, pa.array(dimensions, pa.large_string())))
     kinds, matrices, features = zip(*known, strict=True)
@@ -98,6 +103,7 @@ def read_rows(
         folds=documents["fold"].to_numpy() - 1,
         left_out=np.array([documents[f"out_{fold + 1}"].to_numpy() for fold in range(FOLDS)]),
         copies=np.ones(sum(sizes), np.int64),
+        row_weights=row_weights,
     )
     return TrainingRows(
         corpus, pa.concat_arrays(features), label_ids, used, labels, found, min_count, centring
@@ -125,9 +131,10 @@ def _documents(
     places = f"list_transform(label_ids, lambda one: list_position({in_order}, one))"
     left_out = (f"list_contains(left_out_of, {one + 1}) AS out_{one + 1}" for one in range(FOLDS))
     documents = con.sql(f"""
-        SELECT id, fold, signature, {", ".join(left_out)}, list_sort({places}, 'ASC') AS places
+        SELECT id, fold, signature, weight,
+            {", ".join(left_out)}, list_sort({places}, 'ASC') AS places
         FROM {labelled}
-        ORDER BY row_key ASC, unit ASC, vector_hash ASC, places ASC
+        ORDER BY row_key ASC, unit ASC, vector_hash ASC, places ASC, weight ASC
     """).to_arrow_table()
     budget.require(len(in_order) * len(documents), f"{len(in_order):,} labels")
     targets = np.zeros((len(in_order), len(documents)), bool)
@@ -149,11 +156,16 @@ def _derived(
 
 
 def _with_weights(
-    scratch: Scratch, counts: Sparse, keys: pa.Array, signatures: Array, settings: str
+    scratch: Scratch,
+    counts: Sparse,
+    keys: pa.Array,
+    signatures: Array,
+    copies: Array,
+    settings: str,
 ) -> tuple[Sparse, pa.Array]:
     """The features that may have a weight, by the rule that the closed form has."""
-    sums = with_data(counts, np.ones(counts.nnz, np.int64)) @ signatures
-    found = pa.table({"feature": keys, "documents": np.diff(counts.indptr), "signatures": sums})
+    sums = with_data(counts, np.ones(counts.nnz, np.int64)) @ (signatures * copies)
+    found = pa.table({"feature": keys, "documents": holders(counts, copies), "signatures": sums})
     query = f"""
         SELECT _maxent_may_have_weight(feature, documents::BIGINT, signatures, rule)
         FROM {scratch.arrow(found.append_column("place", pa.array(np.arange(len(keys)))))}

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Array, squared
+from .arrays import Array, squared, weighed
 from .closed_form import FORMS, ClosedForm, Terms
 from .corpus import Corpus
 from .evidence import Kind
@@ -29,12 +29,13 @@ class Sample:
         self.values = feature_values(corpus, options.values, self.scales, precision)
         self.targets: Array = np.ascontiguousarray(corpus.targets, precision)
         self.copies: Array = corpus.copies.astype(precision)
-        self.energies = squared(self.values).sum(axis=1) * corpus.copies
-        self.widths = unit_widths(options.widths, self.values, self.targets)
+        self.row_weights = row_weights = corpus.row_weights
+        self.energies = weighed(squared(self.values), row_weights).sum(axis=1) * corpus.copies
+        self.widths = unit_widths(options.widths, self.values, self.targets, row_weights)
         self.strengths = np.ones(len(self.scales))
         # A column may tell little alone and much beside the text, so only the text is guided.
         self.closed_forms = {
-            kind: ClosedForm(self.values[rows], self.targets, corpus.copies[rows])
+            kind: ClosedForm(self.values[rows], self.targets, corpus.copies[rows], row_weights)
             for kind, rows in self.rows.items()
             if options.guided is not False and kind <= Kind.SUBWORDS
         }
@@ -47,12 +48,14 @@ class Sample:
     def length(self, kind: Kind) -> float:
         """The root mean square length of one kind's values, in the documents that have any."""
         rows = self.rows[kind]
-        holders = np.count_nonzero(abs(self.values[rows]).sum(axis=0))
-        return float(np.sqrt(self.energies[rows].sum() / max(holders, 1))) or 1.0
+        holders = float(self.row_weights[abs(self.values[rows]).sum(axis=0) > 0].sum())
+        return float(np.sqrt(self.energies[rows].sum() / (holders or 1))) or 1.0
 
     def strongest_pull(self, kind: Kind) -> float:
         """The width beyond which every weight of one kind is 0."""
-        surprises = self.targets - self.targets.mean(axis=1, keepdims=True)
+        means = weighed(self.targets, self.row_weights).mean(axis=1, keepdims=True)
+        shares = means / float(self.row_weights.mean())
+        surprises = weighed(self.targets - shares, self.row_weights)
         rows = self.rows[kind]
         pulls, widths = np.abs(self.values[rows] @ surprises.T), self.widths[rows]
         return float((pulls / np.where(widths > 0, widths, 1)).max())
@@ -72,7 +75,7 @@ class Sample:
 
         def problem(block: slice) -> Problem:
             widths = self.widths if self.widths.shape[1] == 1 else self.widths[:, block]
-            return Problem(self.values, self.targets[block], width * widths, l2)
+            return Problem(self.values, self.targets[block], width * widths, l2, self.row_weights)
 
         return problem
 
@@ -120,7 +123,7 @@ def solve_among(
     """`solve`, where only the `allowed` (F, K) pairs have a constraint, and so a weight."""
     rows = np.flatnonzero(allowed.any(axis=1))
     width = np.where(allowed[rows], problem.width[rows], np.inf)
-    narrowed = Problem(problem.values[rows], problem.targets, width, problem.l2[rows])
+    narrowed = replace(problem, values=problem.values[rows], width=width, l2=problem.l2[rows])
     if start:
         start = replace(start, weights=start.weights[rows] * allowed[rows])
     solution = solve(narrowed, tolerance, most_steps, start, report)

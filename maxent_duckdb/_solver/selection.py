@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from .arrays import Array, largest, presence, squared
+from .arrays import Array, largest, presence, squared, weighed, whole
 from .isfs import forward_selection
 from .likelihood import block_loss
 from .options import Options, Setting
@@ -33,7 +33,7 @@ def select(samples: list[Sample], options: Options, setting: Setting, workers: W
 
 def cut_off(sample: Sample, least: int, most_pairs: int | None) -> Array:
     """The pairs that occur together in `least` documents or more; of those, the commonest."""
-    together = presence(sample.values) @ sample.targets.T
+    together = presence(sample.values) @ weighed(sample.targets, whole(sample.row_weights)).T
     return (together >= least) & _best(together, most_pairs or together.size)
 
 
@@ -53,7 +53,7 @@ def _prune(sample: Sample, most_pairs: int, setting: Setting, workers: Workers) 
             ]
         )
         costs = np.hstack([solution.weights for solution in solutions]) ** 2
-        costs *= squared(sample.values) @ (chances * (1 - chances)).T
+        costs *= squared(sample.values) @ weighed(chances * (1 - chances), sample.row_weights).T
         sample.allowed = (costs > 0) & _best(costs, int(factor * most_pairs))
 
 

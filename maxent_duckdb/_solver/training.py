@@ -86,7 +86,9 @@ def train(
         calibration.slope * (sample.values.T @ (weights * sample.copies[:, None]) + constants).T
     )
     biases = harmless_biases(calibration.biases, scores, corpus.targets, corpus.multi_label)
-    gains = leads(weights, sample.values, sample.targets) if choice.leads is None else choice.leads
+    gains = choice.leads
+    if gains is None:
+        gains = leads(weights, sample.values, sample.targets, sample.row_weights)
     return Model(
         unseen=terms.unseen,
         shared=terms.shared[rows],

@@ -40,7 +40,7 @@ class Grid:
         width_unit = (
             min(width_unit, sample.strongest_pull(first) / (4 * _USUAL_WIDTH)) or width_unit
         )
-        l2_unit = length**2 * max(1, _HANDFUL / sample.values.shape[1])
+        l2_unit = length**2 * max(1, _HANDFUL / float(sample.row_weights.sum()))
         self.values = {
             "l2": _scaled(options.l2, _L2, l2_unit),
             "guidance": {None: _GUIDANCE, True: _GUIDANCE[1:], False: (0.0,)}[options.guided],

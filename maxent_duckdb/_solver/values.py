@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, Sparse, with_data
+from .arrays import Array, Sparse, holders, with_data
 from .corpus import Corpus
 from .evidence import Kind
 
@@ -15,8 +15,8 @@ def frequencies(occurrences: Array, values: str) -> Array:
 
 def feature_scales(corpus: Corpus, values: str) -> Array:
     """(F,) the smoothed idf, or 1. It is 0 for a feature that these rows lack."""
-    documents = np.diff(corpus.counts.indptr)
-    idf = 1 + np.log((1 + corpus.counts.shape[1]) / (1 + documents))
+    documents = holders(corpus.counts, corpus.row_weights)
+    idf = 1 + np.log((1 + corpus.row_weights.sum()) / (1 + documents))
     has_idf = (corpus.kinds <= Kind.SUBWORDS) & (values == "tfidf")
     return np.where(documents > 0, np.where(has_idf, idf, 1.0), 0.0)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from .arrays import Array, Sparse
+from .arrays import Array, Sparse, weighed
 
 # Vectors that differ by less are taken to be alike, as in _maxent_mean_vectors.
 _LEAST_VARIANCE = 1e-9
@@ -25,14 +25,17 @@ class Centring:
         return np.vstack([-np.einsum("d,dk->k", self.centre, weights), weights])
 
 
-def vector_values(vectors: pa.ChunkedArray, size: int) -> tuple[Sparse, Centring]:
+def vector_values(
+    vectors: pa.ChunkedArray, size: int, row_weights: Array
+) -> tuple[Sparse, Centring]:
     """(D, n), with no entry for a document whose vector is NULL."""
     holders = np.flatnonzero(vectors.is_valid().to_numpy()).astype(np.int32)
     numbers = np.concatenate([chunk.flatten().to_numpy() for chunk in vectors.chunks])
     numbers = numbers.reshape(len(holders), size).T.astype(np.float64, order="C")
-    centre = numbers.mean(axis=1)
+    weights = row_weights[holders]
+    centre = weighed(numbers, weights).sum(axis=1) / weights.sum()
     numbers -= centre[:, None]
-    variance = np.einsum("dn,dn->", numbers, numbers) / len(holders)
+    variance = np.einsum("dn,dn->", weighed(numbers, weights), numbers) / weights.sum()
     spread = float(np.sqrt(max(variance, _LEAST_VARIANCE)))
     values = (numbers / spread).astype(np.float32).ravel()
     starts = np.arange(size + 1, dtype=np.int32 if len(values) < 2**31 else np.int64) * len(holders)

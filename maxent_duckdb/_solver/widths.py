@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .arrays import Array, Sparse, presence
+from .arrays import Array, Sparse, holders, presence, weighed
 
 
-def unit_widths(kind: str, values: Sparse, targets: Array) -> Array:
+def unit_widths(kind: str, values: Sparse, targets: Array, row_weights: Array) -> Array:
     """(F, 1) of ones for `single`; (F, K) for `bayes`.
 
     A pair's expectation is θ · Σ_x value / n, where θ is the label's chance in a document with the
@@ -14,6 +14,7 @@ def unit_widths(kind: str, values: Sparse, targets: Array) -> Array:
     """
     if kind == "single":
         return np.ones((values.shape[0], 1), values.dtype)
-    documents = np.diff(values.indptr).astype(values.dtype)[:, None]
-    chance = (presence(values) @ targets.T + 1) / (documents + 2)
-    return abs(values).sum(axis=1)[:, None] * np.sqrt(chance * (1 - chance) / (documents + 3))
+    documents = holders(values, row_weights).astype(values.dtype)[:, None]
+    chance = (presence(values) @ weighed(targets, row_weights).T + 1) / (documents + 2)
+    sums = weighed(abs(values), row_weights).sum(axis=1)
+    return sums[:, None] * np.sqrt(chance * (1 - chance) / (documents + 3))

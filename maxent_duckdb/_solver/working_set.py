@@ -16,7 +16,7 @@ from math import log
 
 import numpy as np
 
-from .arrays import Array, Sparse, largest, squared, total
+from .arrays import Array, Sparse, largest, squared, total, weighed
 from .descent import minimise
 from .likelihood import block_loss, prior_scores
 from .workers import Report, unwatched
@@ -33,6 +33,7 @@ class Problem:
     targets: Array  # (K, n)
     width: Array  # (F, K) or (F, 1); infinite where a pair may have no weight
     l2: Array  # (F, 1)
+    row_weights: Array | float = 1  # (n,)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ def solve(
     """
     values, targets = problem.values, problem.targets
     if start is None:
-        start = Solution(np.zeros((values.shape[0], len(targets))), prior_scores(targets))
+        start = Solution(
+            np.zeros((values.shape[0], len(targets))), prior_scores(targets, problem.row_weights)
+        )
     weights, constants = start.weights.astype(values.dtype), start.constants.astype(values.dtype)
     scores = Solution(weights, constants).scores(values)
     steps, stalled = 0, False
@@ -87,12 +90,14 @@ class _WorkingSet:
 
     def __init__(self, problem: Problem, weights: Array, scores: Array) -> None:
         self.problem = problem
-        loss, probabilities = block_loss(scores, problem.targets)
+        loss, probabilities = block_loss(scores, problem.targets, problem.row_weights)
         residuals = probabilities - problem.targets
         # Where a label is confidently missed, as one that the warm start never saw is, the loss has
         # almost no curvature, and a Newton step would be so long that no backtracking could save
         # it.
         variances = np.maximum(probabilities * (1 - probabilities), np.abs(residuals) / 8)
+        residuals = weighed(residuals, problem.row_weights)
+        variances = weighed(variances, problem.row_weights)
         excess = problem.values @ residuals.T  # expected - observed
         self.pairs = np.flatnonzero((weights != 0) | (np.abs(excess) > problem.width))
         self._lay_out()
@@ -149,8 +154,9 @@ class _WorkingSet:
 
         def objective(point: Array) -> tuple[float, Array]:
             check()
-            loss, residuals = block_loss(scores_at(point), targets)
+            loss, residuals = block_loss(scores_at(point), targets, self.problem.row_weights)
             residuals -= targets
+            residuals = weighed(residuals, self.problem.row_weights)
             sizes = point[label_count:]
             pull = l2 * sizes
             slopes = (by_feature @ residuals.T).ravel()[self.cells] * signed_units + width + pull

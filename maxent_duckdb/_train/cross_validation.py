@@ -8,7 +8,7 @@ import duckdb
 from .._core.errors import MaxentError, user_errors
 from .._core.macros import ensure_installed
 from .._core.progress import Progress
-from .._core.quoting import call
+from .._core.quoting import call, identifier
 from .._core.tables import Scratch, private_name
 from .fitting import model_query, with_tables
 from .options import ITERATIVE, checked_names
@@ -69,6 +69,13 @@ def held_out_query(
     numbered = f"SELECT *, row_number() OVER () AS _maxent_place FROM {call('_maxent_table', docs)}"
     macro = "maxent_cross_validate" + suffix
     return f"FROM {call(macro, scratch.table(numbered), folds=folds, **timed)}"
+
+
+def counted_rows(held_out: str, given: dict[str, Any]) -> str:
+    """A query for the held-out rows to judge by: those of weight 0 are only predicted."""
+    if (column := given.get("weight_column")) is None:
+        return f"FROM {held_out}"
+    return f"FROM {held_out} WHERE {identifier(column)}::DOUBLE > 0"
 
 
 def _predicted_folds(

@@ -87,7 +87,12 @@ class EstimatorOptions(Options):
     keywords: Any = field(default=None, metadata={"methods": CLOSED_FORM})
 
 
-COLUMNS = {"text_column": "text", "label_column": "label", "group_column": None}
+COLUMNS = {
+    "text_column": "text",
+    "label_column": "label",
+    "group_column": None,
+    "weight_column": None,
+}
 
 
 def as_given(options: FeatureOptions) -> dict[str, Any]:

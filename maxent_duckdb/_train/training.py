@@ -12,7 +12,7 @@ from .._core.macros import ensure_installed
 from .._core.progress import Progress
 from .._core.quoting import call, qualified
 from .._core.tables import Scratch
-from .cross_validation import held_out_query
+from .cross_validation import counted_rows, held_out_query
 from .fitting import model_query, with_tables
 from .options import checked_names
 from .proving import Proof
@@ -81,7 +81,7 @@ def trained(
             held_out_query(scratch, name, _FOLDS, local, time_column, progress, date_format)
         )
         columns = given["label_column"], given["text_column"], given.get("feature_columns")
-        proof = Proof(held_out, min_precision, *columns)
+        proof = Proof(scratch.view(counted_rows(held_out, given)), min_precision, *columns)
         thresholds = scratch.table(proof.query())
         if not con.sql(f"SELECT 1 FROM {thresholds} WHERE threshold IS NOT null").fetchall():
             warnings.warn(

@@ -29,6 +29,7 @@ CREATE OR REPLACE MACRO _maxent_asked_for(given) AS {
     'fields': coalesce(given['feature_columns'], '[]') != '[]',
     'vector': given['vector_column'] IS NOT null,
     'selects': given['max_features'] IS NOT null,
+    'weighs': given['weight_column'] IS NOT null,
     'self_trains': _maxent_self_trains(given),
     'has_text': given['text_column'] IS DISTINCT FROM '[]',
     'has_more': coalesce(given['feature_columns'], '[]') != '[]'
@@ -46,6 +47,7 @@ concat_ws(
     CASE WHEN asked['fields'] THEN 'fields extras' END,
     CASE WHEN asked['vector'] THEN 'vector extras' END,
     CASE WHEN asked['selects'] THEN 'selects' END,
+    CASE WHEN asked['weighs'] THEN 'weighs' END,
     CASE
         WHEN asked['self_trains'] THEN 'self_trains'
         WHEN asked['has_text'] AND NOT asked['fixed'] THEN 'streams'
@@ -155,6 +157,9 @@ WITH _maxent_asked AS (
         -- In this order, so that the first column that is wrong is the one named.
         CASE
             WHEN features IS null THEN null
+            WHEN given['weight_column'] IS NOT null AND _maxent_column_type(
+                _maxent_schema, given['weight_column'], 'weight_column'
+            ) IS null THEN null
             WHEN
                 given['keywords'] IS NOT null AND given['label_column'] = 'label'
                 AND _maxent_find_column(_maxent_schema, 'label') IS null THEN false

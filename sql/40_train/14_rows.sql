@@ -66,18 +66,18 @@ documents = 1 OR coalesce(
 
 -- A model keeps the sum in a double, so it wraps round.
 CREATE OR REPLACE MACRO _maxent_signature_sum(signatures) AS
-sum(signatures)::BIGINT & 4503599627370495;
+(sum(signatures) & 4503599627370495)::BIGINT;
 
 CREATE OR REPLACE MACRO _maxent_group_key(item) AS
 _maxent_if(typeof(item) = 'BLOB', item::VARCHAR, _maxent_as_text(item));
 
 -- Takes documents with `_maxent_label` and `_maxent_keys`. Gives them with `_maxent_group`, the
--- `_maxent_copies` that each stands for, and `_maxent_origin`.
+-- `_maxent_copies` that each stands for, their `_maxent_row_weight`, and `_maxent_origin`.
 CREATE OR REPLACE MACRO _maxent_with_groups(input_table, group_column) AS TABLE
 SELECT
     * EXCLUDE (_maxent_value),
     _maxent_group_key(_maxent_value) AS _maxent_group,
-    1::BIGINT AS _maxent_copies, 'given' AS _maxent_origin
+    1::BIGINT AS _maxent_copies, 1e0 AS _maxent_row_weight, 'given' AS _maxent_origin
 FROM _maxent_with_value(input_table, [lower(group_column::VARCHAR)]);
 
 -- The labels that training counts a row under, or NULL if it leaves the row out.
@@ -86,9 +86,9 @@ CASE WHEN content IS NOT null OR field_features != [] OR numbers IS NOT null THE
 
 -- Takes _maxent_with_groups with `_maxent_id`. Gives training's rows: `id`, `content`, `fields`,
 -- `vector`, `label`, `group_key`, `row_key`, `copy_key`, `signature`, the `copies` that it stands
--- for, the `given_keys` of its labels, and `label_keys`, which is NULL for a row that training
--- leaves out. Self-training adds rows of another `origin`, with their `row_weight`, the `chain`
--- that adopted them, or their `keyword`.
+-- for, their `row_weight`, the `given_keys` of its labels, and `label_keys`, which is NULL for a
+-- row that training leaves out. Self-training adds rows of another `origin`, with the `chain` that
+-- adopted them, or their `keyword`.
 CREATE OR REPLACE MACRO _maxent_as_training_rows(
     input_table, settings_table, plan := 'fields'
 ) AS TABLE
@@ -107,34 +107,37 @@ SELECT
     coalesce(_maxent_signature((_maxent_copy_key >> 48)::BIGINT + 1), 0) AS signature,
     _maxent_copies AS copies,
     _maxent_origin AS origin,
-    1e0 AS row_weight,
+    _maxent_row_weight AS row_weight,
     null::INTEGER AS chain,
     null::VARCHAR AS keyword
 FROM _maxent_with_row_keys(input_table, settings_table, plan := plan);
 
 -- Gives the user's table as _maxent_with_groups has it. Only the columns in `names` are read.
-CREATE OR REPLACE MACRO _maxent_any_input(docs, names, label_column, group_column, settings)
-    AS TABLE
+CREATE OR REPLACE MACRO _maxent_any_input(
+    docs, names, label_column, group_column, weight_column, settings
+) AS TABLE
 WITH _maxent_narrowed AS (FROM _maxent_named_columns(docs, names)),
 
 _maxent_read AS (FROM _maxent_as_documents('_maxent_narrowed', settings)),
 
-_maxent_with_labels AS (FROM _maxent_labelled('_maxent_read', label_column))
+_maxent_with_labels AS (FROM _maxent_labelled('_maxent_read', label_column)),
+
+_maxent_grouped AS (FROM _maxent_with_groups('_maxent_with_labels', group_column))
 
 SELECT
     _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
-    _maxent_copies, _maxent_origin
-FROM _maxent_with_groups('_maxent_with_labels', group_column);
+    _maxent_copies, _maxent_row_weight, _maxent_origin
+FROM query(_maxent_weighing('_maxent_grouped', weight_column, settings));
 
--- The same for one text column and no other evidence, which is far quicker to plan and to run. A
--- column that is not there is NULL, as in _maxent_with_value.
+-- The same for one text column and no other evidence or weight, which is far quicker to plan and to
+-- run. A column that is not there is NULL, as in _maxent_with_value.
 CREATE OR REPLACE MACRO _maxent_text_input(docs, text_column, label_column, group_column) AS TABLE
 SELECT
     _maxent_as_text(_maxent_text) AS _maxent_content, null::VARCHAR[] AS _maxent_fields,
     null::FLOAT[] AS _maxent_vector, _maxent_label,
     _maxent_label_keys(_maxent_label) AS _maxent_keys,
     _maxent_group_key(_maxent_given_group) AS _maxent_group, 1::BIGINT AS _maxent_copies,
-    'given' AS _maxent_origin
+    1e0 AS _maxent_row_weight, 'given' AS _maxent_origin
 FROM (
     SELECT
         struct_extract(row(*COLUMNS(
@@ -153,14 +156,16 @@ FROM (
 -- The query for the one of those that a call needs.
 CREATE OR REPLACE MACRO _maxent_input_query(docs, options, settings_table, plan) AS
 CASE
-    WHEN typeof(options['text_column']) = 'VARCHAR' AND NOT _maxent_asks(plan, 'extras')
+    WHEN
+        typeof(options['text_column']) = 'VARCHAR' AND NOT _maxent_asks(plan, 'extras')
+        AND NOT _maxent_asks(plan, 'weighs')
         THEN _maxent_call('_maxent_text_input', [
             docs, options['text_column']::VARCHAR, options['label_column']::VARCHAR,
             options['group_column']::VARCHAR
         ])
     ELSE _maxent_call('_maxent_any_input', [
         docs, options::VARCHAR, options['label_column']::VARCHAR, options['group_column']::VARCHAR,
-        settings_table
+        _maxent_as_map(options)['weight_column'], settings_table
     ])
 END;
 
@@ -183,15 +188,16 @@ WITH _maxent_whole_input AS (
 FROM _maxent_every_row('_maxent_whole_input', settings_table, 'fields');
 
 -- Takes training's rows. Gives a model's `document` rows, by which it knows the rows that it learnt
--- from: the row's hash as `value`, its `documents`, and the sum of a hash of their labels as
--- `mass`. Those that self-training adopted have that in `setting`.
+-- from: the row's hash as `value`, its `documents`, and the sum of a hash of their labels and
+-- fractions as `mass`. Those that self-training adopted have that in `setting`.
 CREATE OR REPLACE MACRO _maxent_document_rows(row_table) AS TABLE
 SELECT
     'document' AS kind, CASE WHEN origin = 'adopted' THEN origin END AS setting,
     row_key::VARCHAR AS value, sum(copies)::BIGINT AS documents,
-    sum(copies * (
-        md5_number_lower(_maxent_plain_keys(coalesce(given_keys, label_keys))::VARCHAR) >> 40
-    )::BIGINT)::BIGINT AS mass
+    sum(copies * (md5_number_lower(concat(
+        _maxent_plain_keys(coalesce(given_keys, label_keys))::VARCHAR,
+        CASE WHEN chain IS null THEN nullif(row_weight, 1) END
+    )) >> 40)::BIGINT)::BIGINT AS mass
 FROM query_table(row_table)
 WHERE given_keys IS NOT null OR origin = 'adopted'
 GROUP BY setting, row_key;

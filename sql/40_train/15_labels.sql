@@ -68,6 +68,7 @@ _maxent_verdict AS (
         WHEN used + left_out = 0 THEN 'there are no rows to train on.'
         WHEN used = 0 THEN 'there are no rows to train on: each has a NULL text or label. '
             || 'Label some, or start from keywords.'
+        WHEN NOT _maxent_is_countable(used) THEN null
         WHEN labels = 0 THEN 'every list of labels is empty; training needs two labels or more.'
         WHEN labels = 1
             THEN concat('there is only one label (', last_label, '); training needs two or more.')

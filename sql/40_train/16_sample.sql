@@ -41,7 +41,7 @@ WITH _maxent_tallied AS MATERIALIZED (
         _maxent_label AS label, _maxent_keys AS given_keys,
         _maxent_usable_keys(_maxent_keys, _maxent_content, _maxent_fields, _maxent_vector)
             AS label_keys,
-        floor(lot * 256) AS lot_group, count(*) AS copies, min(lot) AS least_lot,
+        floor(lot * 256) AS lot_group, sum(_maxent_copies) AS copies, min(lot) AS least_lot,
         arg_min(coalesce(strlen(_maxent_content), 0), lot) AS bytes
     FROM (
         SELECT *, _maxent_lot(_maxent_content, _maxent_fields, _maxent_vector, _maxent_group) AS lot
@@ -94,13 +94,15 @@ CREATE OR REPLACE MACRO _maxent_sampled_rows(
 WITH _maxent_drawn AS MATERIALIZED (
     SELECT
         _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
-        count(*) AS _maxent_copies, row_number() OVER () AS _maxent_id,
+        _maxent_row_weight, sum(_maxent_copies)::BIGINT AS _maxent_copies,
+        row_number() OVER () AS _maxent_id,
         _maxent_if(bool_and(usual_cut > 1 OR _maxent_lot < usual_cut / 4), 'given', 'spare')
             AS _maxent_origin
     FROM _maxent_with_lots(input_table, survey_table)
     WHERE _maxent_lot < cut
     GROUP BY
-        _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group
+        _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
+        _maxent_row_weight
 ),
 
 _maxent_either AS NOT MATERIALIZED (

@@ -65,9 +65,9 @@ FROM (SELECT *, unnest(features) AS feature FROM _maxent_in_folds)
 WHERE _maxent_is_counted(feature, counts_all OR feature IN (FROM query_table(vocabulary_table)))
 GROUP BY fold, feature, label_id;
 
--- Takes rows with `fold`, `label_id`, `fields`, `vector`, `copies`, `row_weight` and `signature`,
--- and gives the pairs of those. A vector's features are its dimensions, of which 0 is the mean
--- square.
+-- Takes rows with `fold`, `label_id`, `fields`, `vector`, `copies`, `row_weight`, `vector_weight`
+-- and `signature`, and gives the pairs of those. A vector's features are its dimensions, of which 0
+-- is the mean square.
 CREATE OR REPLACE MACRO _maxent_extra_sums(row_table) AS TABLE
 WITH _maxent_with_extras AS (
     SELECT *, vector::DOUBLE[] AS numbers
@@ -85,7 +85,7 @@ _maxent_amounts AS (
         coalesce(unnest(CASE
             WHEN numbers IS NOT null
                 THEN list_prepend(list_dot_product(numbers, numbers) / len(numbers), numbers)
-        END), row_weight) AS amount
+        END) * vector_weight, row_weight) AS amount
     FROM _maxent_with_extras
 )
 
@@ -97,14 +97,34 @@ SELECT
 FROM _maxent_amounts
 GROUP BY fold, _maxent_amounts.feature, dimension, label_id;
 
--- The same for training's rows with their `folds`.
+-- The same for training's rows with their `folds`. An adopted row's vector counts in full.
 CREATE OR REPLACE MACRO _maxent_extra_pairs(row_table, label_table, settings_table) AS TABLE
 WITH _maxent_in_folds AS (
-    SELECT unnest(folds) AS fold, label_id, fields, vector, copies, row_weight, signature
+    SELECT
+        unnest(folds) AS fold, label_id, fields, vector, copies, row_weight, signature,
+        _maxent_if(chain IS null, row_weight, 1) AS vector_weight
     FROM _maxent_label_rows(row_table, label_table, settings_table)
 )
 
 FROM _maxent_extra_sums('_maxent_in_folds');
+
+-- The same for _maxent_rounded_rows and _maxent_rounded_vectors. They get no weight, but as pairs
+-- they are held out, stored, updated and merged as any other.
+CREATE OR REPLACE MACRO _maxent_rounded_pairs(row_table, label_table, settings_table) AS TABLE
+WITH _maxent_rounded AS (
+    SELECT * REPLACE (
+        [_maxent_rounded_rows(), _maxent_rounded_vectors()][:1 + (vector IS NOT null)::INTEGER]
+            AS fields,
+        null::FLOAT[] AS vector
+    )
+    FROM query_table(row_table)
+    WHERE row_weight < 1 AND chain IS null
+)
+
+FROM _maxent_extra_pairs('_maxent_rounded', label_table, settings_table);
+
+-- By how much the rows of such a pair were rounded up.
+CREATE OR REPLACE MACRO _maxent_excess(documents, mass) AS documents - mass / _maxent_mass_unit();
 
 -- Takes training's rows with their `folds`, and gives their pairs.
 CREATE OR REPLACE MACRO _maxent_count_pairs(
@@ -117,6 +137,9 @@ WITH _maxent_of_texts AS (
 FROM query(_maxent_added_to('_maxent_of_texts', [
     _maxent_call_for(
         plan, 'extras', '_maxent_extra_pairs', [row_table, label_table, settings_table]
+    ),
+    _maxent_call_for(
+        plan, 'weighs', '_maxent_rounded_pairs', [row_table, label_table, settings_table]
     )
 ]));
 
@@ -132,8 +155,15 @@ GROUP BY fold, feature, label_id;
 CREATE OR REPLACE MACRO _maxent_evidence_in(feature_key, is_blend) AS
 _maxent_if(is_blend OR NOT _maxent_is_text(feature_key), _maxent_evidence_of(feature_key), 'text');
 
--- Takes pairs, and gives a vector's by their `dimension`.
+-- Takes pairs, and gives a vector's by their `dimension`, with the rows' summed weights as `amount`.
 CREATE OR REPLACE MACRO _maxent_vector_counts(pair_table) AS TABLE
-SELECT fold, label_id, _maxent_spelling(feature)::INTEGER AS dimension, documents, mass
+SELECT
+    fold, label_id, _maxent_spelling(feature)::INTEGER AS dimension, documents, mass,
+    documents - coalesce(excess, 0) AS amount
 FROM query_table(pair_table)
+LEFT JOIN (
+    SELECT fold, label_id, _maxent_excess(documents, mass) AS excess
+    FROM query_table(pair_table)
+    WHERE feature = _maxent_rounded_vectors()
+) USING (fold, label_id)
 WHERE prefix(feature, chr(31) || 'vector');

@@ -7,6 +7,7 @@
 CREATE OR REPLACE MACRO _maxent_may_have_weight(feature_key, documents, signatures, rule) AS
 CASE
     WHEN prefix(feature_key, chr(31) || 'vector') THEN true
+    WHEN prefix(feature_key, chr(31) || 'rounded') THEN false
     WHEN _maxent_is_number(feature_key) OR documents < rule.min_count THEN false
     WHEN NOT (rule.hides_codes AND _maxent_is_one_row(documents, signatures)) THEN true
     WHEN NOT _maxent_is_text(feature_key) THEN documents >= 10 OR NOT _maxent_is_code(feature_key)

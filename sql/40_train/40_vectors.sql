@@ -6,7 +6,7 @@
 -- as fold 0.
 CREATE OR REPLACE MACRO _maxent_mean_vectors(sum_table, count_table) AS TABLE
 WITH _maxent_overall AS (
-    SELECT dimension, mass / documents / _maxent_mass_unit() AS centre
+    SELECT dimension, mass / amount / _maxent_mass_unit() AS centre
     FROM _maxent_vector_counts(count_table)
     WHERE fold = 0 AND label_id = 0
 ),
@@ -24,7 +24,7 @@ _maxent_unit AS (
 _maxent_means AS (
     SELECT
         fold, label_id,
-        list(mass / documents / _maxent_mass_unit() ORDER BY dimension ASC) AS mean
+        list(mass / amount / _maxent_mass_unit() ORDER BY dimension ASC) AS mean
     FROM query_table(sum_table)
     WHERE dimension > 0 AND documents > 0
     GROUP BY fold, label_id

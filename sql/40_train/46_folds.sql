@@ -16,8 +16,9 @@ FROM (
 
 -- Takes training's rows. Gives the `copy_key` and `family` of those that have a near copy. A large
 -- family `is_standing` if its rows are told apart by other columns, or if it is most of a label.
--- New rows will be like it, and holding it out would leave nothing to learn it from.
-CREATE OR REPLACE MACRO _maxent_near_copies(row_table) AS TABLE
+-- New rows will be like it, and holding it out would leave nothing to learn it from. A row's copies
+-- count, unless they are only those that a stream's sample folded into it.
+CREATE OR REPLACE MACRO _maxent_near_copies(row_table, plan) AS TABLE
 WITH _maxent_related AS MATERIALIZED (
     FROM _maxent_families(row_table) QUALIFY count(*) OVER (PARTITION BY family) > 1
 ),
@@ -25,8 +26,14 @@ WITH _maxent_related AS MATERIALIZED (
 _maxent_by_label AS (
     SELECT
         family, bool_or(fields IS NOT null OR vector IS NOT null) OR label_keys IS NOT null
-        AND 2 * count(*) > sum(count(*)) OVER (PARTITION BY label_keys) AS is_needed
-    FROM query_table(row_table)
+        AND 2 * sum(times) > sum(sum(times)) OVER (PARTITION BY label_keys) AS is_needed
+    FROM (
+        SELECT
+            *,
+            _maxent_if(_maxent_asks(plan, 'streams') > _maxent_asks(plan, 'weighs'), 1, copies)
+                AS times
+        FROM query_table(row_table)
+    )
     LEFT JOIN _maxent_related USING (copy_key)
     GROUP BY family, label_keys
 )
@@ -57,7 +64,7 @@ LEFT JOIN _maxent_hashed(family_table) USING (copy_key);
 
 -- The same in one step.
 CREATE OR REPLACE MACRO _maxent_units_of(row_table) AS TABLE
-WITH _maxent_kin AS MATERIALIZED (FROM _maxent_near_copies(row_table))
+WITH _maxent_kin AS MATERIALIZED (FROM _maxent_near_copies(row_table, ''))
 
 FROM _maxent_with_units(row_table, '_maxent_kin', 'fields');
 

@@ -148,7 +148,11 @@ SELECT fold, feature FROM query_table(pair_table) WHERE fold > 0;
 CREATE OR REPLACE MACRO _maxent_every_dimension(piece_table, pair_table) AS TABLE
 SELECT fold, feature
 FROM (SELECT DISTINCT fold FROM query_table(piece_table))
-CROSS JOIN (SELECT feature FROM query_table(pair_table) WHERE prefix(feature, chr(31) || 'vector'));
+CROSS JOIN (
+    SELECT feature
+    FROM query_table(pair_table)
+    WHERE prefix(feature, chr(31) || 'vector') OR feature = _maxent_rounded_vectors()
+);
 
 -- Gives each `fold` and `feature` whose counts are needed. The blend needs those of the pieces. A
 -- fixed form and a vector sum over all their features, so they need every count that changes.
@@ -200,15 +204,25 @@ FROM query(_maxent_added_to(
 ));
 
 -- Takes _maxent_remaining_masses. Gives each `fold` and `label_id` its rows `in_label`, the fold's
--- `in_all`, and the label's `prior`.
+-- `in_all`, and the label's `prior`, which goes by the rows' weights.
 CREATE OR REPLACE MACRO _maxent_fold_sizes(mass_table, settings_table) AS TABLE
 SELECT
     fold, label_id, documents AS in_label,
     sum(_maxent_if(label_id = 0 OR NOT multi_label, documents, 0)) OVER (PARTITION BY fold)::BIGINT
         AS in_all,
-    _maxent_prior_score(in_label, in_all, multi_label) AS prior,
-    _maxent_prior_score(in_label, in_all, multi_label AND NOT compete) AS share_score
-FROM query_table(mass_table)
+    sum(_maxent_if(label_id = 0 OR NOT multi_label, amount, 0)) OVER (PARTITION BY fold)
+        AS all_amount,
+    _maxent_prior_score(amount, all_amount, multi_label) AS prior,
+    _maxent_prior_score(amount, all_amount, multi_label AND NOT compete) AS share_score
+FROM (
+    SELECT
+        fold, label_id, max(documents) AS documents,
+        max(documents) - sum(_maxent_if(
+            evidence = 'prior', 0, _maxent_excess(documents, label_mass)
+        )) AS amount
+    FROM query_table(mass_table)
+    WHERE evidence IN ('prior', 'rounded rows')
+    GROUP BY fold, label_id
+)
 CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
-WHERE evidence = 'prior'
 QUALIFY label_id != 0;

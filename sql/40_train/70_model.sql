@@ -45,20 +45,32 @@ FROM _maxent_body_rows('_maxent_scaled');
 CREATE OR REPLACE MACRO _maxent_counted_terms(
     count_table, label_table, recipe_table, choice_table, settings_table, plan
 ) AS TABLE
-WITH _maxent_blend_terms AS (
+WITH _maxent_amounts AS MATERIALIZED (
+    SELECT label_id, documents, documents - coalesce(excess, 0) AS amount
+    FROM query_table(label_table)
+    LEFT JOIN (
+        SELECT label_id, _maxent_excess(documents, mass) AS excess
+        FROM query_table(count_table)
+        WHERE fold = 0 AND feature = _maxent_rounded_rows()
+    ) USING (label_id)
+),
+
+_maxent_blend_terms AS (
     SELECT
         label_id, slope, examples AS mass, share AS scale, 0e0 AS unseen,
         coalesce(ln(_maxent_odds_factor(documents / in_all, share, multi_label)), 0) AS shift,
         bias + _maxent_if(compete, shift, 0) AS bias,
         _maxent_if(compete, 0, shift / slope) + prior_slope * _maxent_if(
-            compete, ln(documents / coalesce(untagged, in_all)),
-            _maxent_prior_score(documents, in_all, multi_label)
+            compete, ln(amount / coalesce(untagged, all_amount)),
+            _maxent_prior_score(amount, all_amount, multi_label)
         ) AS constant
     FROM _maxent_chosen_calibration(choice_table)
-    INNER JOIN query_table(label_table) USING (label_id)
+    INNER JOIN _maxent_amounts USING (label_id)
     CROSS JOIN (
-        SELECT max(documents) AS in_all, max(documents) FILTER (label_id = -1) AS untagged
-        FROM query_table(label_table)
+        SELECT
+            max(documents) AS in_all, max(amount) FILTER (label_id = 0) AS all_amount,
+            max(amount) FILTER (label_id = -1) AS untagged
+        FROM _maxent_amounts
     )
     CROSS JOIN (
         SELECT sum(_maxent_if(evidence = 'prior', slope, 0)) AS prior_slope

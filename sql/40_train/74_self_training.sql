@@ -38,7 +38,7 @@ _maxent_as_input AS MATERIALIZED (
         _maxent_if(own_tokens, string_split(keyword, ' ')::VARCHAR, keyword) AS _maxent_content,
         null::VARCHAR[] AS _maxent_fields, null::FLOAT[] AS _maxent_vector, _maxent_label,
         _maxent_keys, keyword, null::VARCHAR AS _maxent_group, 1::BIGINT AS _maxent_copies,
-        'keyword' AS _maxent_origin
+        1e0 AS _maxent_row_weight, 'keyword' AS _maxent_origin
     FROM _maxent_listed
     CROSS JOIN (SELECT own_tokens FROM query_table(settings_table))
 )
@@ -183,7 +183,7 @@ _maxent_weights AS MATERIALIZED (
 _maxent_counted_vectors AS NOT MATERIALIZED (
     SELECT
         fold, unnest([label_id, 0]) AS label_id, null::VARCHAR[] AS fields, vector, row_weight,
-        1 AS copies, 0 AS signature
+        1 AS copies, 1 AS vector_weight, 0 AS signature
     FROM query_table(vector_table)
     INNER JOIN query_table(counted_table) USING (id)
 ),
@@ -445,7 +445,7 @@ _maxent_folds AS MATERIALIZED (
 ),
 
 _maxent_seeds AS MATERIALIZED (
-    SELECT fold, id, label_id, row_weight
+    SELECT fold, id, label_id, least(copies * row_weight, 1) AS row_weight
     FROM (FROM _maxent_rows SEMI JOIN _maxent_seed_ids USING (id))
     INNER JOIN (SELECT label_id, _maxent_key(label) AS label_key FROM _maxent_labels)
         ON label_keys[1] = label_key
@@ -480,7 +480,9 @@ SELECT * EXCLUDE (new_chain, new_weight, new_label) REPLACE (
     coalesce(cast_to_type(new_label, label), label) AS label,
     _maxent_if(new_chain IS null, label_keys, [_maxent_key(new_label)]) AS label_keys,
     _maxent_if(new_chain IS null, origin, 'adopted') AS origin,
-    coalesce(new_weight, row_weight) AS row_weight, new_chain AS chain
+    _maxent_if(new_chain IS null, copies, 1) AS copies,
+    coalesce(new_weight * least(copies * row_weight, 1), row_weight) AS row_weight,
+    new_chain AS chain
 )
 FROM _maxent_streamed('_maxent_rows')
 LEFT JOIN _maxent_new_labels USING (id);

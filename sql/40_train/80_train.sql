@@ -40,7 +40,7 @@ CREATE OR REPLACE MACRO _maxent_reading_stages() AS [
     _maxent_stage('rows', 'query_table', ['source'], not_for := 'streams'),
     _maxent_stage('labels', '_maxent_surveyed_labels', ['rows', 'survey'], only_for := 'streams'),
     _maxent_stage('labels', '_maxent_label_dictionary', ['rows'], not_for := 'streams'),
-    _maxent_stage('families', '_maxent_near_copies', ['rows'], only_for := 'tunes'),
+    _maxent_stage('families', '_maxent_near_copies', ['rows', 'plan'], only_for := 'tunes'),
     _maxent_stage('families', '_maxent_no_near_copies', ['rows'], not_for := 'tunes'),
     _maxent_stage('units', '_maxent_with_units', ['rows', 'families', 'plan'], kind := 'view'),
     _maxent_stage(
@@ -222,7 +222,7 @@ CREATE OR REPLACE MACRO maxent_train(
     ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1,
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
     calibrate := true, subwords := null, feature_columns := [], vector_column := null,
-    max_features := null, self_training := false, keywords := null
+    max_features := null, self_training := false, keywords := null, weight_column := null
 ) AS TABLE
 FROM _maxent_train(docs, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -230,5 +230,6 @@ FROM _maxent_train(docs, {
     'min_count': min_count, 'method': method, 'form': form, 'alpha': alpha, 'delta': delta,
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
     'feature_columns': feature_columns, 'vector_column': vector_column,
-    'max_features': max_features, 'self_training': self_training, 'keywords': keywords
+    'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
+    'weight_column': weight_column
 });

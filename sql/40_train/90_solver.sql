@@ -38,11 +38,12 @@ SELECT id, _maxent_derived(feature, _maxent_setting) AS features
 FROM query_table(feature_table)
 CROSS JOIN (SELECT features, cuts, subwords FROM query_table(settings_table)) AS _maxent_setting;
 
--- Takes training's rows. Gives each `id` its `row_key`, `signature`, `unit` and `fold`, and the
--- folds that leave it out, as `left_out_of`.
+-- Takes training's rows. Gives each `id` its `row_key`, `signature`, `weight`, `unit` and `fold`,
+-- and the folds that leave it out, as `left_out_of`.
 CREATE OR REPLACE MACRO _maxent_solver_folds(row_table, folds) AS TABLE
 WITH _maxent_units AS MATERIALIZED (
-    SELECT id, row_key, signature, copy_key, unit, label_keys
+    SELECT
+        id, row_key, signature, round(copies * row_weight, 9) AS weight, copy_key, unit, label_keys
     FROM _maxent_units_of(row_table)
 ),
 
@@ -50,7 +51,7 @@ _maxent_dealt AS MATERIALIZED (
     FROM _maxent_units INNER JOIN _maxent_deal_folds('_maxent_units', folds) USING (unit)
 )
 
-SELECT id, row_key, signature, unit, fold, left_out_of
+SELECT id, row_key, signature, weight, unit, fold, left_out_of
 FROM _maxent_with_exclusions('_maxent_dealt', '_maxent_dealt');
 
 -- Takes the solver's scored cells and training's rows, and gives _maxent_calibration.

@@ -77,6 +77,7 @@ WHERE
 CREATE OR REPLACE MACRO _maxent_feature_name(feature_key) AS
 CASE
     WHEN _maxent_evidence_of(feature_key) = 'vector' THEN 'their vectors'
+    WHEN prefix(feature_key, chr(31) || 'rounded') THEN 'their weights'
     WHEN _maxent_is_number(feature_key) THEN 'the number ' || _maxent_spelling(feature_key)
     ELSE concat('the feature ''', _maxent_spelling(feature_key), '''')
 END;
@@ -338,7 +339,7 @@ _maxent_possible_labels AS MATERIALIZED (
     WHERE (
         SELECT _maxent_require(count(*) = 0, concat(
             'the model has not counted these documents (', min(what),
-            '); forget only rows that it was trained on, with the same text and label.'
+            '); forget only rows that it was trained on, with the same text, label and weight.'
         ))
         FROM _maxent_impossible(
             '_maxent_new_labels', '_maxent_summed_pairs', '_maxent_documents', settings_table

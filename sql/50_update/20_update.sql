@@ -16,7 +16,7 @@ _maxent_require(_maxent_type_family(own_type) = _maxent_type_family(other_type),
 
 -- Gives the model with the rows of `docs` added (`sign` 1) or taken away (-1).
 CREATE OR REPLACE MACRO _maxent_with_documents(
-    model, docs, text_column, label_column, sign, new_labels
+    model, docs, text_column, label_column, sign, new_labels, weight_column
 ) AS TABLE
 WITH _maxent_model AS NOT MATERIALIZED (FROM _maxent_model_rows(model)),
 
@@ -40,7 +40,10 @@ _maxent_settings AS MATERIALIZED (
         'this model was trained on one label a document; give it no list.'
     )) THEN _maxent_same_type(
         (SELECT typeof(_maxent_example) FROM _maxent_label_type), label_type
-    ) END
+    ) END AND (
+        weight_column IS null
+        OR _maxent_column_type(_maxent_schema, weight_column::VARCHAR, 'weight_column') != ''
+    )
 ),
 
 _maxent_labelled_docs AS (FROM _maxent_with_own_labels(docs, '_maxent_settings')),
@@ -53,9 +56,13 @@ _maxent_input AS (
 
 _maxent_ungrouped AS (FROM _maxent_with_groups('_maxent_input', null)),
 
+_maxent_weighted AS (
+    FROM query(_maxent_weighing('_maxent_ungrouped', weight_column, '_maxent_settings'))
+),
+
 _maxent_rows AS MATERIALIZED (
     SELECT *, [0] AS folds
-    FROM _maxent_as_training_rows('_maxent_ungrouped', '_maxent_settings')
+    FROM _maxent_as_training_rows('_maxent_weighted', '_maxent_settings')
     -- A model that does not list its documents can tell only a blank one from what it counted.
     WHERE sign > 0 OR label_keys IS null OR (SELECT lists_documents FROM _maxent_settings)
         OR _maxent_require(
@@ -82,7 +89,7 @@ _maxent_found_labels AS MATERIALIZED (
             'of others; train again without them.'
         ))
         FROM _maxent_adopted_rows
-    )
+    ) AND _maxent_is_countable(documents)
 ),
 
 _maxent_strangers AS (
@@ -114,7 +121,8 @@ _maxent_every_phrase AS (FROM _maxent_no_vocabulary('_maxent_settings')),
 
 _maxent_their_pairs AS (
     FROM _maxent_count_pairs(
-        '_maxent_rows', '_maxent_every_phrase', '_maxent_their_labels', '_maxent_settings', 'extras'
+        '_maxent_rows', '_maxent_every_phrase', '_maxent_their_labels', '_maxent_settings',
+        _maxent_if(weight_column IS null, 'extras', 'extras weighs')
     )
 ),
 
@@ -126,14 +134,15 @@ FROM _maxent_recount(
 );
 
 CREATE OR REPLACE MACRO maxent_update(
-    model, docs, text_column := null, label_column := null, new_labels := true
+    model, docs, text_column := null, label_column := null, new_labels := true,
+    weight_column := null
 ) AS TABLE
-FROM _maxent_with_documents(model, docs, text_column, label_column, 1, new_labels);
+FROM _maxent_with_documents(model, docs, text_column, label_column, 1, new_labels, weight_column);
 
 CREATE OR REPLACE MACRO maxent_forget(
-    model, docs, text_column := null, label_column := null
+    model, docs, text_column := null, label_column := null, weight_column := null
 ) AS TABLE
-FROM _maxent_with_documents(model, docs, text_column, label_column, -1, true);
+FROM _maxent_with_documents(model, docs, text_column, label_column, -1, true, weight_column);
 
 CREATE OR REPLACE MACRO _maxent_added_settings(ours, theirs, name) AS
 list_sum([ours[name]::BIGINT, theirs[name]::BIGINT]);

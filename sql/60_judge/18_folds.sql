@@ -45,10 +45,13 @@ LEFT JOIN _maxent_time_order('_maxent_times', time_column, date_format) USING (s
 CREATE OR REPLACE MACRO _maxent_stretches(unit_table, moment_table, folds) AS TABLE
 WITH _maxent_placed AS (
     SELECT id, least(folds, floor(
-        (folds + 1) * (count(label_keys) OVER in_time - count(label_keys) OVER at_once)
-        / count(label_keys) OVER whole
+        (folds + 1) * (sum(labelled) OVER in_time - sum(labelled) OVER at_once)
+        / sum(labelled) OVER whole
     )) AS stretch
-    FROM query_table(unit_table)
+    FROM (
+        SELECT id, _maxent_if(label_keys IS null, 0, copies) AS labelled
+        FROM query_table(unit_table)
+    )
     INNER JOIN query_table(moment_table) USING (id)
     WINDOW
         in_time AS (ORDER BY moment ASC),
@@ -64,8 +67,11 @@ CREATE OR REPLACE MACRO _maxent_folds(
     input_table, row_table, folds, time_column, date_format
 ) AS TABLE
 WITH _maxent_units AS MATERIALIZED (
-    SELECT id, label_keys, copy_key, unit FROM _maxent_units_of(row_table)
+    SELECT id, label_keys, copies, copy_key, unit FROM _maxent_units_of(row_table)
 ),
+
+-- A row of weight 0 is predicted too, but moves no other to another fold.
+_maxent_counted_units AS (FROM _maxent_units WHERE copies > 0),
 
 _maxent_moments AS (
     FROM query(_maxent_if(
@@ -81,16 +87,16 @@ _maxent_dealt AS MATERIALIZED (
     INNER JOIN (
         FROM _maxent_stretches('_maxent_units', '_maxent_moments', folds)
         UNION ALL
-        SELECT id, fold
+        SELECT id, coalesce(fold, (1 + (unit >> 32)::BIGINT % folds)::INTEGER)
         FROM _maxent_units
-        INNER JOIN _maxent_deal_folds('_maxent_units', folds) USING (unit)
+        LEFT JOIN _maxent_deal_folds('_maxent_counted_units', folds) USING (unit)
         WHERE time_column IS null
     ) USING (id)
 ),
 
 _maxent_verdict AS (
     SELECT CASE
-        WHEN NOT EXISTS (FROM _maxent_units) THEN 'there are no rows to train on.'
+        WHEN NOT EXISTS (FROM _maxent_counted_units) THEN 'there are no rows to train on.'
         WHEN count(*) = 0
             THEN 'no row has a label to judge by; label a random sample of the rows first.'
         WHEN count(DISTINCT unit) = 1
@@ -111,9 +117,16 @@ WHERE (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
 CREATE OR REPLACE MACRO _maxent_rows_of(input_table, options, settings_table) AS TABLE
 WITH _maxent_with_labels AS (FROM _maxent_labelled(input_table, options['label_column'])),
 
-_maxent_grouped AS (FROM _maxent_with_groups('_maxent_with_labels', options['group_column']))
+_maxent_grouped AS (FROM _maxent_with_groups('_maxent_with_labels', options['group_column'])),
 
-FROM _maxent_as_training_rows('_maxent_grouped', settings_table);
+_maxent_weighted AS (
+    FROM query(_maxent_weighing(
+        '_maxent_grouped', _maxent_as_map(options)['weight_column'], settings_table,
+        keeps_all := true
+    ))
+)
+
+FROM _maxent_as_training_rows('_maxent_weighted', settings_table);
 
 -- Gives the user's rows with `_maxent_place`, `_maxent_fold` and `_maxent_left_out_of`, for Python.
 CREATE OR REPLACE MACRO _maxent_with_folds(docs, folds, options, settings_table) AS TABLE

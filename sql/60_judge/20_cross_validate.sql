@@ -107,7 +107,7 @@ CREATE OR REPLACE MACRO _maxent_refitted_fold(
 ) AS TABLE
 WITH _maxent_seen AS (
     FROM query_table(row_table)
-    WHERE id IN (
+    WHERE copies > 0 AND id IN (
         SELECT id
         FROM query_table(fold_table)
         CROSS JOIN query_table(turn_table)
@@ -221,7 +221,7 @@ CREATE OR REPLACE MACRO maxent_cross_validate(
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
     calibrate := true, subwords := null, feature_columns := [], vector_column := null,
     max_features := null, self_training := false, keywords := null, time_column := null,
-    date_format := null
+    date_format := null, weight_column := null
 ) AS TABLE
 FROM _maxent_cross_validate(docs, folds, false, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -230,7 +230,7 @@ FROM _maxent_cross_validate(docs, folds, false, {
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
     'feature_columns': feature_columns, 'vector_column': vector_column,
     'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
-    'time_column': time_column, 'date_format': date_format
+    'time_column': time_column, 'date_format': date_format, 'weight_column': weight_column
 });
 
 CREATE OR REPLACE MACRO maxent_cross_validate_labels(
@@ -239,7 +239,7 @@ CREATE OR REPLACE MACRO maxent_cross_validate_labels(
     method := 'auto', form := null, alpha := null, delta := null, epsilon := null,
     calibrate := true, subwords := null, feature_columns := [], vector_column := null,
     max_features := null, self_training := false, keywords := null, time_column := null,
-    date_format := null
+    date_format := null, weight_column := null
 ) AS TABLE
 FROM _maxent_cross_validate(docs, folds, true, {
     'text_column': text_column, 'label_column': label_column, 'group_column': group_column,
@@ -248,5 +248,5 @@ FROM _maxent_cross_validate(docs, folds, true, {
     'epsilon': epsilon, 'calibrate': calibrate, 'subwords': subwords,
     'feature_columns': feature_columns, 'vector_column': vector_column,
     'max_features': max_features, 'self_training': self_training, 'keywords': keywords,
-    'time_column': time_column, 'date_format': date_format
+    'time_column': time_column, 'date_format': date_format, 'weight_column': weight_column
 });

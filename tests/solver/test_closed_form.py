@@ -17,7 +17,7 @@ def test_the_closed_forms_give_the_same_weights(con, form):
     seen = CountVectorizer(binary=True).fit_transform(texts).toarray()
     values = csr_array((seen / np.sqrt(seen.sum(axis=1, keepdims=True))).T)
     targets = np.array([[label == name for label in labels] for name in sorted(set(labels))], float)
-    closed = ClosedForm(values, targets, np.ones(values.shape[0]))
+    closed = ClosedForm(values, targets, np.ones(values.shape[0]), np.ones(values.shape[1]))
 
     train(con, rows, f"ngrams := 1, form := '{form}', alpha := {0.1 * closed.unit}")
     query = "SELECT weight FROM maxent_weights('model') WHERE feature != '' ORDER BY feature, label"

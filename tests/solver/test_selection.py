@@ -63,7 +63,7 @@ def test_gains_allow_for_values_below_zero():
     least = minimize_scalar(lambda w: (np.logaddexp(0, w * row) - w * row * targets).sum()).fun
     exact = gains(problem, halves, np.arange(2), np.zeros(2, int))
     np.testing.assert_allclose(exact, 80 * np.log(2) - least, rtol=1e-4)
-    rough = rough_gains(problem, halves, typical_values(values)).ravel()
+    rough = rough_gains(problem, halves, typical_values(values, 1)).ravel()
     assert rough[0] == pytest.approx(rough[1])
     assert exact[0] / 3 < rough[0] < exact[0]
 

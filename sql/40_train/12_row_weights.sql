@@ -1,0 +1,67 @@
+-- Rows that count more or less than once. A row of weight 2.5 is 3 `copies` with a `row_weight` of
+-- 2.5 / 3 each, so that counts stay whole numbers, which add and subtract exactly.
+
+-- True, or an error. A sum of more rows' masses would not fit in a BIGINT.
+CREATE OR REPLACE MACRO _maxent_is_countable(documents) AS
+_maxent_require(documents <= 1e9, concat(
+    'the rows count as ', documents, ', which is over the limit of a billion; ',
+    'scale their weights down.'
+));
+
+-- Under a millionth, a long text's masses would round to 0. Far over 100,000, the signatures of one
+-- row would wrap round, and its codes would be served.
+CREATE OR REPLACE MACRO _maxent_checked_weight(cell, number, name, takes_fractions) AS
+CASE
+    WHEN NOT coalesce(number BETWEEN 0 AND 1e5, false)
+        THEN _maxent_fail(concat(
+            'the column "', name, '" has ', _maxent_literal(left(cell::VARCHAR, 40)),
+            ', which is no weight; give each row a number from 0 to 100,000.'
+        ))
+    WHEN number = 0 THEN 0
+    WHEN takes_fractions OR number > 0.5 AND round(number, 9) % 1 = 0
+        THEN greatest(round(number, 9), 1e-6)
+    ELSE _maxent_fail(concat(
+        'the column "', name, '" has the weight ', number, ', but a fixed form counts whole ',
+        'rows; round the weights, or train with the default method.'
+    ))
+END;
+
+-- Takes _maxent_with_groups, and gives it with the weights of this column. A row of weight 0 has no
+-- copies and no label, and is there only if the caller `keeps_all`.
+CREATE OR REPLACE MACRO _maxent_with_row_weights(
+    input_table, weight_column, settings_table, keeps_all
+) AS TABLE
+SELECT * EXCLUDE (_maxent_value, _maxent_takes_fractions, _maxent_weight) REPLACE (
+    ceil(_maxent_weight)::BIGINT AS _maxent_copies,
+    _maxent_weight / greatest(ceil(_maxent_weight), 1) AS _maxent_row_weight,
+    CASE WHEN _maxent_weight > 0 THEN _maxent_keys END AS _maxent_keys
+)
+FROM (
+    SELECT *, _maxent_checked_weight(
+        _maxent_value, try_cast(_maxent_value AS DOUBLE), weight_column, _maxent_takes_fractions
+    ) AS _maxent_weight
+    FROM _maxent_with_value(input_table, [lower(weight_column)])
+    CROSS JOIN (
+        SELECT is_blend OR method NOT IN ('auto', 'analytic', 'multinomial')
+            AS _maxent_takes_fractions
+        FROM query_table(settings_table)
+    )
+)
+WHERE _maxent_weight > 0 OR keeps_all::BOOLEAN;
+
+-- A query for that, or for the table as it is if no column is named.
+CREATE OR REPLACE MACRO _maxent_weighing(
+    input_table, weight_column, settings_table, keeps_all := false
+) AS
+_maxent_if(
+    weight_column IS null, _maxent_call('query_table', [input_table]),
+    _maxent_call('_maxent_with_row_weights', [
+        input_table, weight_column::VARCHAR, settings_table, keeps_all::VARCHAR
+    ])
+);
+
+-- The rows whose weight was rounded up are counted once more, as if they shared a feature of this
+-- evidence. Those that have a vector share a second.
+CREATE OR REPLACE MACRO _maxent_rounded_rows() AS _maxent_feature_key('rounded rows', 0);
+
+CREATE OR REPLACE MACRO _maxent_rounded_vectors() AS _maxent_feature_key('rounded vectors', 0);

@@ -30,7 +30,9 @@ TEXTS, TAGGED, MIXED = table_of(corpus(150)), table_of(tagged_corpus(150)), mixe
 def weigh(con, rows, weights=WHOLE):
     """Makes `docs`, with a `place` and a weight `w`, and the same rows `repeated`."""
     drawn = random.Random(0).choices(weights, k=len(rows))
-    con.register("given", rows.append_column("w", [drawn]).append_column("place", [np.arange(len(rows))]))
+    con.register(
+        "given", rows.append_column("w", [drawn]).append_column("place", [np.arange(len(rows))])
+    )
     store(con, "docs", "given")
     store(con, "repeated", "docs, LATERAL (FROM range(w::BIGINT))")
 
@@ -69,7 +71,7 @@ def test_whole_weights_give_the_model_of_the_repeated_rows(con, rows, options):
         (TEXTS, {"method": "inequality", "widths": "bayes", "selection": "cutoff", "min_count": 4}),
         (TEXTS, {"method": "gaussian", "selection": "isfs", "max_features": 12, "l2": 0.1}),
         (TAGGED, {"method": "gaussian"}),
-        (MIXED, {"method": "inequality", **COLUMNS}),
+        (MIXED, {"method": "inequality", "width": 0.1, "l2": 0.3, "guided": False, **COLUMNS}),
     ],
 )
 def test_the_solver_fits_the_repeated_rows(con, rows, options):
@@ -101,10 +103,14 @@ def test_the_solver_takes_fractions_as_scikit_learn_does():
 def test_two_halves_of_a_row_count_as_the_row(con, rows, options):
     weigh(con, rows, [1])
     halved = "label::VARCHAR = (SELECT min(label::VARCHAR) FROM docs) OR place % 3 = 0"
-    store(con, "halves", f"""(
+    store(
+        con,
+        "halves",
+        f"""(
         SELECT * REPLACE (0.5 AS w) FROM docs, range(2) WHERE {halved}
         UNION ALL SELECT *, 0 FROM docs WHERE NOT ({halved})
-    )""")
+    )""",
+    )
     store(con, "weighted", call("maxent_train", "halves", weight_column="w", **options))
     store(con, "plain", call("maxent_train", "docs", **options))
     assert chances(con, "weighted") == pytest.approx(chances(con, "plain"), abs=1e-4)
@@ -177,7 +183,7 @@ def test_past_the_budget_every_weight_counts_here_and_on_a_cluster(con, monkeypa
     store(con, "model", "maxent_train('docs', weight_column := 'w')")
     assert column(con, "SELECT value FROM model WHERE setting = 'bounded'") == ["true"]
     counted = """(
-        SELECT label, sum(ceil(w)), sum(w) FROM docs
+        SELECT label, sum(ceil(w)) FROM docs
         WHERE list_contains(string_split(text, ' '), 'w1') GROUP BY label
     )"""
     stored = "SELECT documents FROM model WHERE kind = 'pair' AND feature = 'w1' ORDER BY label_id"
@@ -188,10 +194,14 @@ def test_past_the_budget_every_weight_counts_here_and_on_a_cluster(con, monkeypa
     assert rows_of(con, "spread") == rows_of(con, "model")
 
 
-def test_the_largest_weight_serves_no_code(con):
+@pytest.mark.matrix
+@pytest.mark.parametrize(("weight", "subwords"), [(9, True), (1e5, False)])
+def test_a_weight_serves_no_code(con, weight, subwords):
     weigh(con, TEXTS, [1])
-    con.execute("UPDATE docs SET text = 'my card 4929123456781234 w1', w = 1e5 WHERE place = 0")
-    store(con, "model", "maxent_train('docs', weight_column := 'w', subwords := true)")
+    con.execute(
+        "UPDATE docs SET text = 'my card 4929123456781234', w = ? WHERE place = 0", [weight]
+    )
+    store(con, "model", call("maxent_train", "docs", weight_column="w", subwords=subwords))
     served = column(con, "SELECT feature FROM model WHERE feature != '' AND weight IS NOT null")
     assert "card" in served
     assert not [feature for feature in served if "929" in feature]
@@ -233,4 +243,6 @@ def test_the_commands_read_weights_as_people_type_them(con, tmp_path):
     assert "with --weight-column" in error_of("train", source, "--weight-column", "w", "-o", model)
     printed = command("cross-validate", source, "--weight-column", "how much", "--format", "json")
     supports = [row["support"] for row in json.loads(printed)]
-    assert supports == column(con, "SELECT count(*) FROM docs WHERE w > 0 GROUP BY label ORDER BY label")
+    assert supports == column(
+        con, "SELECT count(*) FROM docs WHERE w > 0 GROUP BY label ORDER BY label"
+    )

@@ -103,7 +103,10 @@ def require_fields(columns: Sequence[str], request: Request, source: object) -> 
     found = find_fields(columns, request)
     for name in request.fields:
         if name not in found:
-            own = {request.vector_column: "--vector-column", request.weight_column: "--weight-column"}
+            own = {
+                request.vector_column: "--vector-column",
+                request.weight_column: "--weight-column",
+            }
             option = own.get(name, "--feature-columns")
             raise no_such_column(
                 name, None if request.is_for_model else option, columns, request, source

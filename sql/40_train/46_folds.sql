@@ -19,21 +19,23 @@ FROM (
 -- New rows will be like it, and holding it out would leave nothing to learn it from. A row's copies
 -- count, unless they are only those that a stream's sample folded into it.
 CREATE OR REPLACE MACRO _maxent_near_copies(row_table, plan) AS TABLE
-WITH _maxent_related AS MATERIALIZED (
-    FROM _maxent_families(row_table) QUALIFY count(*) OVER (PARTITION BY family) > 1
+WITH _maxent_present AS NOT MATERIALIZED (
+    SELECT
+        *,
+        _maxent_if(_maxent_asks(plan, 'streams') > _maxent_asks(plan, 'weighs'), 1, copies) AS times
+    FROM query_table(row_table)
+    WHERE copies > 0
+),
+
+_maxent_related AS MATERIALIZED (
+    FROM _maxent_families('_maxent_present') QUALIFY count(*) OVER (PARTITION BY family) > 1
 ),
 
 _maxent_by_label AS (
     SELECT
         family, bool_or(fields IS NOT null OR vector IS NOT null) OR label_keys IS NOT null
         AND 2 * sum(times) > sum(sum(times)) OVER (PARTITION BY label_keys) AS is_needed
-    FROM (
-        SELECT
-            *,
-            _maxent_if(_maxent_asks(plan, 'streams') > _maxent_asks(plan, 'weighs'), 1, copies)
-                AS times
-        FROM query_table(row_table)
-    )
+    FROM _maxent_present
     LEFT JOIN _maxent_related USING (copy_key)
     GROUP BY family, label_keys
 )

@@ -70,7 +70,7 @@ WITH _maxent_units AS MATERIALIZED (
     SELECT id, label_keys, copies, copy_key, unit FROM _maxent_units_of(row_table)
 ),
 
--- A row of weight 0 is predicted too, but moves no other to another fold.
+-- A row of weight 0 is predicted too, but neither moves another row nor holds one out.
 _maxent_counted_units AS (FROM _maxent_units WHERE copies > 0),
 
 _maxent_moments AS (
@@ -94,6 +94,8 @@ _maxent_dealt AS MATERIALIZED (
     ) USING (id)
 ),
 
+_maxent_counted_folds AS (FROM _maxent_dealt WHERE copies > 0),
+
 _maxent_verdict AS (
     SELECT CASE
         WHEN NOT EXISTS (FROM _maxent_counted_units) THEN 'there are no rows to train on.'
@@ -110,7 +112,7 @@ _maxent_verdict AS (
 SELECT id, fold, list_distinct(list_concat(
     left_out_of, CASE WHEN time_column IS NOT null THEN range(1, fold + 1)::INTEGER[] END, []
 )) AS left_out_of
-FROM _maxent_with_exclusions('_maxent_dealt', '_maxent_dealt')
+FROM _maxent_with_exclusions('_maxent_dealt', '_maxent_counted_folds')
 WHERE (SELECT _maxent_require(fault IS null, fault) FROM _maxent_verdict);
 
 -- Takes a keyed table, and gives its training rows.

@@ -1,11 +1,13 @@
 -- Every row predicted by a model that never saw it, nor its copies, nor its group.
 
 -- Takes _maxent_with_units and _maxent_folds. Gives _maxent_tuning_rows, and after those every row
--- in its own fold.
+-- in its own fold. One of weight 0 holds no copy out.
 CREATE OR REPLACE MACRO _maxent_validated_rows(unit_table, label_table, fold_table, plan) AS TABLE
 FROM _maxent_tuning_rows(unit_table, label_table, plan)
 UNION ALL BY NAME
-SELECT id, unit, copy_key, _maxent_last_tuning_fold() + fold AS fold, false AS stands_in
+SELECT
+    id, unit, CASE WHEN copies > 0 THEN copy_key END AS copy_key,
+    _maxent_last_tuning_fold() + fold AS fold, false AS stands_in
 FROM query_table(unit_table)
 INNER JOIN query_table(fold_table) USING (id);
 

@@ -145,7 +145,7 @@ def _repeated(places: Array, row_weights: Array) -> Array:
     ends = np.cumsum(np.append(0, row_weights[places]))
     if ends[-1] > (most := max(len(places), _ENOUGH_ROWS)):
         ends *= most / ends[-1]
-    return np.repeat(places, np.diff(np.round(ends).astype(np.int64)))
+    return np.repeat(places, np.diff(np.round(ends)).astype(np.int64))
 
 
 def _closed_scores(fold: Fold, kind: Kind, form: str, smoothing: float) -> Array:

@@ -155,7 +155,7 @@ GROUP BY fold, feature, label_id;
 CREATE OR REPLACE MACRO _maxent_evidence_in(feature_key, is_blend) AS
 _maxent_if(is_blend OR NOT _maxent_is_text(feature_key), _maxent_evidence_of(feature_key), 'text');
 
--- Takes pairs, and gives a vector's by their `dimension`, with the rows' summed weights as `amount`.
+-- Takes pairs, and gives a vector's by their `dimension`. `amount` is the sum of the rows' weights.
 CREATE OR REPLACE MACRO _maxent_vector_counts(pair_table) AS TABLE
 SELECT
     fold, label_id, _maxent_spelling(feature)::INTEGER AS dimension, documents, mass,

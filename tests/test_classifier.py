@@ -71,7 +71,7 @@ def test_unclamped_counts_give_bernoulli_naive_bayes():
 def test_every_training_option_is_a_parameter(con):
     query = "SELECT unnest(parameters) FROM duckdb_functions() WHERE function_name = 'maxent_train'"
     options = {name for (name,) in con.execute(query).fetchall()} | {"width", "selection"}
-    options -= {"docs", "label_column", "group_column"}
+    options -= {"docs", "label_column", "group_column", "weight_column"}
     given = {name: f"the {name}" for name in options}
     assert mx.MaxentClassifier(**given).get_params().items() >= given.items()
 

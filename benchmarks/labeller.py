@@ -1,7 +1,7 @@
 """The share of rows that are answered here at a proved 95%, as more answers are bought.
 
-CORPORA is as for accuracy.py. This follows docs/guides/language-model.md, with the true label as the
-labeller's answer. A labeller that errs gives a random other label for 3% of the rows.
+CORPORA is as for accuracy.py. This follows docs/guides/language-model.md, with the true label as
+the labeller's answer. A labeller that errs gives a random other label for 3% of the rows.
 """
 
 import argparse
@@ -54,7 +54,8 @@ def from_every_answer(con: duckdb.DuckDBPyConnection) -> None:
     con.execute("""
         CREATE OR REPLACE TABLE model AS FROM maxent_train('asked_train', label_column := 'answer');
         CREATE OR REPLACE TABLE judged AS
-        SELECT *, answer AS label FROM maxent_cross_validate('asked_train', label_column := 'answer')
+        SELECT *, answer AS label
+        FROM maxent_cross_validate('asked_train', label_column := 'answer')
     """)
 
 

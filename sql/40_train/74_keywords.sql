@@ -176,6 +176,7 @@ _maxent_as_input AS MATERIALIZED (
         END AS _maxent_origin,
         null::VARCHAR[] AS _maxent_fields, null::FLOAT[] AS _maxent_vector, _maxent_label,
         _maxent_keys, null::VARCHAR AS _maxent_group, 1::BIGINT AS _maxent_copies,
+        1e0 AS _maxent_row_weight,
         keyword, pattern, holders, is_name, coalesce(share / sharers, 1) AS row_weight
     FROM _maxent_telling
     LEFT JOIN _maxent_held USING (pattern)

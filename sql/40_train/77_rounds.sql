@@ -99,7 +99,7 @@ _maxent_weights AS MATERIALIZED (
 _maxent_counted_vectors AS NOT MATERIALIZED (
     SELECT
         fold, unnest([label_id, 0]) AS label_id, null::VARCHAR[] AS fields, vector, row_weight,
-        1 AS copies, 0 AS signature
+        1 AS copies, 1 AS vector_weight, 0 AS signature
     FROM query_table(vector_table)
     INNER JOIN query_table(counted_table) USING (id)
 ),

@@ -113,7 +113,7 @@ _maxent_folds AS MATERIALIZED (
 ),
 
 _maxent_seeds AS MATERIALIZED (
-    SELECT fold, id, label_id, row_weight
+    SELECT fold, id, label_id, least(copies * row_weight, 1) AS row_weight
     FROM (FROM _maxent_rows SEMI JOIN _maxent_seed_ids USING (id))
     INNER JOIN (SELECT label_id, _maxent_key(label) AS label_key FROM _maxent_labels)
         ON label_keys[1] = label_key
@@ -158,7 +158,9 @@ SELECT * EXCLUDE (new_chain, new_weight, new_label) REPLACE (
     coalesce(cast_to_type(new_label, label), label) AS label,
     _maxent_if(new_chain IS null, label_keys, [_maxent_key(new_label)]) AS label_keys,
     _maxent_if(new_chain IS null, origin, 'adopted') AS origin,
-    coalesce(new_weight, row_weight) AS row_weight, new_chain AS chain
+    _maxent_if(new_chain IS null, copies, 1) AS copies,
+    coalesce(new_weight * least(copies * row_weight, 1), row_weight) AS row_weight,
+    new_chain AS chain
 )
 FROM _maxent_streamed('_maxent_rows')
 LEFT JOIN _maxent_new_labels USING (id);

@@ -231,7 +231,7 @@ def test_the_commands_say_what_could_be_proved(con, tmp_path):
     ("rows", "trainer"), [(1100, {}), (200, {}), (1100, {"method": "inequality"})]
 )
 def test_what_only_one_row_has_is_not_served(con, rows, trainer):
-    private = [("my card 4111222233334444 w1 w2", "l00")] * 2
+    private = [("my card 4111222233334444 w1 w2", "l00")] * 2 + [("pin 9077X3", "l00")] * 12
     private += [("booking AB12CD w15", "l01"), ("this is Przybylski w30", "l02")]
     create(con, "docs", corpus(rows) + private)
     mx.train(con, "docs", "temp.model", **trainer)
@@ -239,7 +239,7 @@ def test_what_only_one_row_has_is_not_served(con, rows, trainer):
         column(con, "SELECT DISTINCT concat(feature) FROM _maxent_served_rows('model')")
     )
     assert "w15" in served
-    assert not any(secret in served for secret in ("4111", "ab12", "12cd"))
+    assert not any(secret in served for secret in ("4111", "ab12", "12cd", "9077"))
     assert ("przybylski" in served) == (rows < 1000)
 
 

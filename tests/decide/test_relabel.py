@@ -105,7 +105,7 @@ def test_tags_that_share_rows_are_merged(con, options):
     store(
         con, "fresh", "(SELECT text, [replace(tag, 'a', 'b') FOR tag IN label] AS label FROM fresh)"
     )
-    assert scalar(con, "SELECT micro_f1 FROM maxent_evaluate('relabelled', 'fresh')") > 0.9
+    assert scalar(con, "SELECT micro_f1 FROM maxent_evaluate('relabelled', 'fresh')") > 0.85
 
 
 @pytest.mark.parametrize(

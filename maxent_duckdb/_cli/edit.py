@@ -19,6 +19,7 @@ from .options import option, spreading
 from .output import say, saying_warnings
 from .session import MemoryLimit, Threads, working
 from .source import Source, refuse_to_write_over_input
+from .training_input import WeightColumn
 
 if TYPE_CHECKING:
     from .._score.model import Model
@@ -44,7 +45,7 @@ def edit(
         Path | None,
         option("FILE", "Replace its rules: the columns keyword, label and action."),
     ] = None,
-    weight_column: Annotated[str | None, option("NAME", "How many times each row counts.")] = None,
+    weight_column: WeightColumn = None,
     memory_limit: MemoryLimit = None,
     threads: Threads = None,
 ) -> None:
@@ -99,7 +100,7 @@ def _with_file(model: "Model", macro: str, path: Path, columns: list[str]) -> "M
 def _with_rows(model: "Model", macro: str, source: Source, weight_column: str | None) -> "Model":
     from .._core.quoting import call
 
-    with documents_for(model, source, labelled=True) as docs:
+    with documents_for(model, source, labelled=True, weight_column=weight_column) as docs:
         table = _typed(model, docs.table, str(docs.label_column))
         columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
         return _changed(

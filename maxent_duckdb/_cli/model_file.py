@@ -74,7 +74,11 @@ def model_and_documents(
 
 
 def documents_for(
-    model: "Model", source: Source, labelled: bool, label: "LabelUse | None" = None
+    model: "Model",
+    source: Source,
+    labelled: bool,
+    label: "LabelUse | None" = None,
+    weight_column: str | None = None,
 ) -> AbstractContextManager["Documents"]:
     return source.open(
         model.con,
@@ -84,6 +88,7 @@ def documents_for(
         label_column=model.stored.get("label_column"),
         labels=model.labels,
         has_tags=model.multi_label,
+        weight_column=weight_column,
         feature_columns=model.options["feature_columns"],
         vector_column=model.options["vector_column"],
         column_kinds=model.column_kinds,

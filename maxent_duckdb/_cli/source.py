@@ -111,6 +111,7 @@ class Source:
         column_kinds: Sequence[str] | None = None,
         label: "LabelUse | None" = None,
         has_tags: bool = False,
+        weight_column: str | None = None,
     ) -> Iterator["Documents"]:
         """The source as a temporary view. The arguments after `labelled` are a model's, and a model
         to be trained has only `feature_columns` and `vector_column`.
@@ -127,6 +128,7 @@ class Source:
             model_label_column=label_column,
             model_labels=tuple(labels),
             model_has_tags=has_tags,
+            weight_column=weight_column,
             feature_columns=tuple(feature_columns or ()),
             vector_column=vector_column,
             column_kinds=tuple(column_kinds or ()),

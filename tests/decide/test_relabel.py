@@ -148,3 +148,9 @@ class TestEdit:
         assert "input" in error_of(*edit, "model.parquet")
         assert "nothing to do" in error_of("edit", "model.parquet", "-o", "edited.parquet")
         assert sorted(path.name for path in Path().iterdir()) == ["model.parquet", "rules.csv"]
+
+    def test_rows_may_have_weights(self, con):
+        Path("new.csv").write_text("text,label,times\nbrand new,9,3\n")
+        update = "--update", "new.csv", "--weight-column", "times"
+        command("edit", "model.parquet", *update, "-o", "edited.parquet")
+        assert scalar(con, "SELECT documents FROM 'edited.parquet' WHERE label = 9") == 3

@@ -3,7 +3,7 @@
 
 -- True, or an error. A sum of more rows' masses would not fit in a BIGINT.
 CREATE OR REPLACE MACRO _maxent_is_countable(documents) AS
-_maxent_require(documents <= 1e9, concat(
+_maxent_require(coalesce(documents, 0) <= 1e9, concat(
     'the rows count as ', documents, ', which is over the limit of a billion; ',
     'scale their weights down.'
 ));

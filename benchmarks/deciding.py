@@ -1,10 +1,9 @@
-"""The figures of docs/deciding.md: routing, curves, shares, drift, the challenge, and their cost.
+"""The figures of routing, curves, shares, drift and the challenge, for docs/accuracy.md.
 
 CORPORA is as for accuracy.py. Models are kept in MODELS, so that a second run trains nothing.
 """
 
 import argparse
-import time
 from pathlib import Path
 from typing import Any
 
@@ -243,42 +242,8 @@ def intervals(con: duckdb.DuckDBPyConnection, counts: np.ndarray, size: int) -> 
     return np.array(con.execute(f"SELECT {bounds} FROM draws").fetchall()).T
 
 
-def cost(bench: Bench) -> None:
-    """CPU time on one thread, the better of two runs, against scoring with each model given."""
-    bench.con.execute("SET threads = 1")
-
-    def seconds(name: str, source: str) -> float:
-        def once() -> float:
-            started = time.process_time()
-            bench.store(name, f"FROM {source}")
-            return time.process_time() - started
-
-        return min(once(), once())
-
-    names = "route", "shares", "rebalance", "drift", "challenge", "curves", "ranking"
-    print_header("Corpus", "Rows", "`maxent_predict`", *names)
-    for corpus, copies in (("banking77", 1), ("banking77", 10), ("ag_news_7600", 20)):
-        bench.load(corpus)
-        bench.store("docs", f"SELECT text, label, n % 12 AS period FROM test, range({copies})")
-        scoring = seconds("scored", "maxent_predict('model', 'docs')")
-        listing = seconds("chances", "maxent_probabilities('model', 'docs')")
-        bench.store("cuts", "FROM maxent_threshold('scored')")
-        ratios = [
-            seconds("result", "maxent_route('model', 'docs', 'cuts')") / scoring,
-            seconds("mix", "maxent_shares('model', 'docs')") / scoring,
-            seconds("other", "maxent_rebalance('model', 'mix')") / scoring,
-            seconds("result", "maxent_drift('model', 'docs', 'period')") / scoring,
-            seconds("result", "maxent_challenge('model', 'other', 'docs')") / (2 * scoring),
-            seconds("result", "maxent_curves('chances')") / listing,
-            seconds("result", "maxent_ranking('chances')") / listing,
-        ]
-        [(rows,)] = bench.rows("SELECT count(*) FROM docs")
-        print_row(corpus, f"{rows:,}", f"{scoring:.1f} s", *(f"{ratio:.1f}" for ratio in ratios))
-    bench.con.execute("RESET threads")
-
-
 def main() -> None:
-    parts = [floors, routing, curves, shares, new_intents, false_alarms, challenge, cost]
+    parts = [floors, routing, curves, shares, new_intents, false_alarms, challenge]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, metavar="CORPORA")
     parser.add_argument("models", type=Path, metavar="MODELS")

@@ -69,7 +69,7 @@ def floors(bench: Bench) -> None:
         bench.store("settings", f"FROM _maxent_text_settings('train', {options})")
         known, total = np.array(
             bench.rows("""
-                WITH texts AS (SELECT n, text AS content FROM train),
+                WITH texts AS (SELECT n, text AS content, false AS counts_repeats FROM train),
                 mentions AS (
                     SELECT n, unnest(features) AS feature
                     FROM _maxent_with_counted_features('texts', 'settings', false)

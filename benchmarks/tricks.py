@@ -12,6 +12,7 @@ from measuring import connect, print_header, print_row
 TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
 TRAIN = "SELECT sum(weight) FROM maxent_train('docs')"
 SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
+SCORE_ALL = "SELECT max(probability) FROM maxent_predict('model', 'docs')"
 # The work that each trick is for.
 TRICKS = {
     "_maxent_streamed": TRAIN,
@@ -19,6 +20,10 @@ TRICKS = {
     "_maxent_shared_out": TRAIN,
     "_maxent_in_small_batches": TRAIN,
     "_maxent_is_short": SCORE_A_FEW,
+    "_maxent_tied_to": SCORE_ALL,
+    "_maxent_waits_for": SCORE_ALL,
+    "_maxent_as_filter": TRAIN,
+    "_maxent_rows_for_all_threads": TRAIN,
 }
 
 

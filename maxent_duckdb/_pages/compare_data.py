@@ -59,19 +59,19 @@ def _in_words(con: DuckDBPyConnection, texts: Texts) -> Texts:
     con.register("_maxent_marked_texts", pa.table(marked))
     # The tokeniser folds the text as ever, and then the letters of each word are joined again.
     con.execute(f"""
-        CREATE TEMP MACRO _maxent_words_of(marked) AS regexp_extract_all(regexp_replace(
+        CREATE TEMP MACRO _maxent_marked_words(marked) AS regexp_extract_all(regexp_replace(
             array_to_string(maxent_tokens(marked), ' '), ' ({UNSPACED.pattern})', '\\1', 'g'
         ), '[^ {_WORD_MARK}]+')
     """)
     stop_words = sorted(map(_marked, given["stop_words"]), key=len, reverse=True)
-    stop_phrases = [f"_maxent_spaced(_maxent_words_of({literal(one)}))" for one in stop_words]
+    stop_phrases = [f"_maxent_spaced(_maxent_marked_words({literal(one)}))" for one in stop_words]
     con.execute(f"""
         CREATE TEMP TABLE _maxent_word_lists AS
         SELECT
             * EXCLUDE (_maxent_id, _maxent_fields, _maxent_vector, _maxent_marked)
             RENAME (_maxent_content AS _maxent_original),
             CASE WHEN _maxent_content IS NOT NULL THEN _maxent_without_phrases(
-                _maxent_words_of(coalesce(_maxent_marked, _maxent_content)),
+                _maxent_marked_words(coalesce(_maxent_marked, _maxent_content)),
                 [{", ".join(stop_phrases)}]::VARCHAR[]
             ) END AS _maxent_word_list
         FROM {keyed} LEFT JOIN _maxent_marked_texts USING (_maxent_content)

@@ -158,7 +158,7 @@ WHERE feature NOT IN (FROM {self.table("words")})"""
             keys,
             "count(*) AS matches",
             # With a sum that reads both sides, DuckDB 2.0 does not try to add up the weights first.
-            "sum(known * sign(id))::BIGINT AS known",
+            "sum(_maxent_tied_to(known, id))::BIGINT AS known",
             f"{squares if self._model.stored['values'] == 'tfidf' else 0} AS squares",
             f"""sum({term.format("COLUMNS('^(?:weight|pair)_(.+)')")}) AS "sum_\\1\"""",
         ]
@@ -258,7 +258,7 @@ FROM _maxent_unpaired WHERE total >= {run} GROUP BY {keys}""",
             "summed AS MATERIALIZED": "FROM _maxent_text_sums",
             # With a test that depends on a sum, DuckDB cannot apply it to every match.
             "measured AS": select(
-                measures, "FROM _maxent_summed WHERE first_id * sign(matches) = 1"
+                measures, "FROM _maxent_summed WHERE _maxent_tied_to(first_id, matches) = 1"
             ),
             "scored AS": select(
                 [_SIZES, "first_id", *map(score.format, _SLOTS)],

@@ -1,4 +1,4 @@
-"""Whether a model has seen the rows that it is judged on (sql/40_train/95_seen_rows.sql)."""
+"""Whether a model has seen the rows that it is judged on (sql/47_seen/10_seen_rows.sql)."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -20,6 +20,16 @@ CREATE OR REPLACE MACRO _maxent_if(holds, yes, no) AS CASE WHEN holds THEN yes E
 CREATE OR REPLACE MACRO _maxent_require(holds, message) AS
 CASE WHEN holds THEN true ELSE _maxent_fail(message) END;
 
+-- The condition of a UNION arm that gives no row, and is there to run the checks in what it reads.
+-- DuckDB would skip them if it saw that the other arms are empty. `never` must depend on them.
+CREATE OR REPLACE MACRO _maxent_only_runs_checks(never) AS never;
+
+-- The condition of an arm of UNION ALL BY NAME that only adds the columns that a table may lack.
+CREATE OR REPLACE MACRO _maxent_only_adds_columns() AS false;
+
+-- -0 would be spelt, and so hashed, otherwise than 0.
+CREATE OR REPLACE MACRO _maxent_unsigned_zero(number) AS number + 0;
+
 -- Round to a multiple of 2^-36, by adding and removing 1.5 * 2^16. Such numbers add up without
 -- rounding (below 2^17), so their sum is the same for any row order and thread count.
 CREATE OR REPLACE MACRO _maxent_on_grid(number) AS (number + 98304e0) - 98304e0;

@@ -124,6 +124,10 @@ coalesce(
     ))
 );
 
+-- True if no column is named or that one is there, and otherwise the same error.
+CREATE OR REPLACE MACRO _maxent_has_named_column(table_schema, name, option_name) AS
+name IS null OR _maxent_column_type(table_schema, name, option_name) != '';
+
 -- True, or an error that names a missing column and a table that has it, the `example`.
 CREATE OR REPLACE MACRO _maxent_has_columns(name, needed, example) AS (
     SELECT _maxent_require(lost IS null, concat(

@@ -52,3 +52,17 @@ WHERE feature_bytes = 0;
 -- all.
 CREATE OR REPLACE MACRO _maxent_is_short(bytes, model_rows) AS
 bytes < 4 * coalesce(model_rows, 1e6);
+
+-- The number itself, which now seems to depend on another that is always `positive`. DuckDB then
+-- cannot move a filter or a sum of it to before the step that makes the other.
+CREATE OR REPLACE MACRO _maxent_tied_to(number, positive) AS number * sign(positive);
+
+-- True of every row, but not known until the `last_id` of a step is. So the rows wait for that
+-- step, and are not hashed while it needs the memory.
+CREATE OR REPLACE MACRO _maxent_waits_for(id, last_id) AS id <= last_id;
+
+-- The condition, in a form that DuckDB does not make the key of a hash join.
+CREATE OR REPLACE MACRO _maxent_as_filter(holds) AS holds IS true;
+
+-- DuckDB gives the first turn of a recursion one thread, unless it starts from this many rows.
+CREATE OR REPLACE MACRO _maxent_rows_for_all_threads() AS 100000;

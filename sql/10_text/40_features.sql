@@ -1,31 +1,5 @@
 -- Tokens to features: words, phrases and co-occurrences.
 
--- Each token between two spaces of its own, so that replace finds whole tokens, even neighbours.
-CREATE OR REPLACE MACRO _maxent_spaced(token_list) AS
-concat(' ', list_aggregate(token_list, 'string_agg', '  '), ' ');
-
--- Stop words are tokenised like the text, so one may be several tokens (don't, です).
--- The longest go first.
-CREATE OR REPLACE MACRO _maxent_stop_phrases(words, tokeniser) AS
-list_transform(
-    list_sort(list_transform(
-        words, lambda _maxent_word: {
-            'size': length(_maxent_word),
-            'phrase': _maxent_spaced(_maxent_tokens_by(_maxent_word, tokeniser))
-        }
-    ), 'DESC'),
-    lambda _maxent_stop: _maxent_stop.phrase
-);
-
-CREATE OR REPLACE MACRO _maxent_without_phrases(token_list, phrases) AS
-regexp_extract_all(
-    _maxent_remove_each(
-        _maxent_spaced(token_list),
-        list_filter(phrases, lambda _maxent_phrase: _maxent_phrase != '  ')
-    ),
-    '[^ ]+'
-);
-
 -- A document's tokens. The user's own come spelt as a list, and are taken as they are, but for the
 -- character that marks the keys of other evidence.
 CREATE OR REPLACE MACRO _maxent_own_tokens(document) AS
@@ -44,16 +18,6 @@ CASE
     WHEN NOT _maxent_is_within_limit(document) THEN null
     WHEN options.own_tokens THEN _maxent_own_tokens(document)
     ELSE _maxent_tokens_by(document, options.tokeniser)
-END;
-
-CREATE OR REPLACE MACRO _maxent_without_stop_words(token_list, options) AS
-CASE
-    WHEN len(options.stop_words) = 0 THEN token_list
-    WHEN options.own_tokens
-        THEN list_filter(
-            token_list, lambda _maxent_token: NOT list_contains(options.stop_words, _maxent_token)
-        )
-    ELSE _maxent_without_phrases(token_list, options.stop_phrases)
 END;
 
 -- A document's tokens in one text, with a space around each. Copies are the texts that share it.
@@ -81,39 +45,6 @@ CREATE OR REPLACE MACRO _maxent_bigrams(token_list) AS
 list_transform(
     range(1, len(token_list)),
     lambda _maxent_at: concat(token_list[_maxent_at], ' ', token_list[_maxent_at + 1])
-);
-
--- A slice inside a lambda would copy the whole list for each phrase.
-CREATE OR REPLACE MACRO _maxent_longer_phrases(token_list, longest) AS
-flatten(list_transform(
-    range(3, longest + 1),
-    lambda _maxent_size: list_transform(
-        range(1, len(token_list) - _maxent_size + 2),
-        lambda _maxent_at: list_aggregate(list_transform(
-            range(_maxent_at, _maxent_at + _maxent_size), lambda _maxent_i: token_list[_maxent_i]
-        ), 'string_agg', ' ')
-    )
-));
-
-CREATE OR REPLACE MACRO _maxent_cooccurrence(one, other) AS
-CASE
-    WHEN one < other THEN concat(one, ' & ', other)
-    WHEN one > other THEN concat(other, ' & ', one)
-END;
-
--- Two different tokens at most `reach` places apart, in sorted order.
-CREATE OR REPLACE MACRO _maxent_cooccurrences(token_list, reach) AS
-list_filter(
-    flatten(list_transform(
-        range(1, reach + 1),
-        lambda _maxent_gap: list_transform(
-            range(1, len(token_list) - _maxent_gap + 1),
-            lambda _maxent_at: _maxent_cooccurrence(
-                token_list[_maxent_at], token_list[_maxent_at + _maxent_gap]
-            )
-        )
-    )),
-    lambda _maxent_pair: _maxent_pair IS NOT null
 );
 
 -- By the code points of kana and Han, Thai and Lao, Hangul, Myanmar, and Khmer.
@@ -253,8 +184,8 @@ CASE
     ELSE list_concat(words, _maxent_distinct(compounds))
 END;
 
--- Takes rows with `content`, and gives them with the `features` that count in its place. If a
--- row `counts_repeats`, each is there once and `repeats` says how often it occurs. A text that is
+-- Takes rows with `content` and `counts_repeats`, and gives them with the `features` that count. If
+-- a row counts repeats, each is there once and `repeats` says how often it occurs. A text that is
 -- not normalised is one to score, and keeps its `tokens` for the rules.
 CREATE OR REPLACE MACRO _maxent_with_counted_features(
     row_table, settings_table, is_normalised := true
@@ -262,27 +193,23 @@ CREATE OR REPLACE MACRO _maxent_with_counted_features(
 WITH _maxent_two_kinds AS (
     SELECT
         *,
-        -- The rows' own column, if they have one, comes before this alias.
-        false AS counts_repeats,
-        counts_repeats AS with_repeats,
-        CASE WHEN NOT with_repeats THEN _maxent_distinct(tokens) END AS words,
+        CASE WHEN NOT counts_repeats THEN _maxent_distinct(tokens) END AS words,
         _maxent_compounds(tokens, _maxent_unspaced, _maxent_options) AS compounds
     FROM _maxent_with_tokens(row_table, settings_table, is_normalised)
 ),
 
 _maxent_tallied AS (
     SELECT *, CASE
-        WHEN with_repeats THEN list_aggregate(list_concat(tokens, compounds), 'histogram')
+        WHEN counts_repeats THEN list_aggregate(list_concat(tokens, compounds), 'histogram')
     END AS tally
     FROM _maxent_two_kinds
 )
 
 SELECT
-    * EXCLUDE (
-        words, compounds, tally, counts_repeats, with_repeats, _maxent_unspaced, _maxent_options
-    ) REPLACE (CASE WHEN NOT is_normalised THEN tokens END AS tokens),
+    * EXCLUDE (words, compounds, tally, counts_repeats, _maxent_unspaced, _maxent_options)
+    REPLACE (CASE WHEN NOT is_normalised THEN tokens END AS tokens),
     _maxent_if(
-        with_repeats, map_keys(tally),
+        counts_repeats, map_keys(tally),
         _maxent_counted_features(tokens, words, compounds, _maxent_options)
     ) AS features,
     map_values(tally) AS repeats

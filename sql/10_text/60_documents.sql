@@ -33,20 +33,6 @@ list_transform(
     )
 )[1];
 
--- The kind of each feature column. They must be there, and so must the vector column.
-CREATE OR REPLACE MACRO _maxent_column_kinds(table_schema, names, vector_name) AS
-CASE
-    WHEN
-        vector_name IS null OR _maxent_column_type(table_schema, vector_name, 'vector_column') != ''
-        THEN list_transform(
-            list_transform(names, lambda _maxent_field: {
-                'name': _maxent_field,
-                'type': _maxent_column_type(table_schema, _maxent_field, 'feature_columns')
-            }),
-            lambda _maxent_field: _maxent_column_kind(_maxent_field['type'], _maxent_field['name'])
-        )
-END;
-
 -- Gives one row: the checked `features` options, the `text_columns` to read, all that was `given`,
 -- and the table's `_maxent_schema`.
 CREATE OR REPLACE MACRO _maxent_text_settings(docs, options) AS TABLE
@@ -123,25 +109,8 @@ SELECT
             list_slice(_maxent_cells, 1, len(_maxent_reader.texts)), _maxent_reader.own_tokens
         )
     END AS _maxent_content,
-    CASE WHEN _maxent_reader.fields != [] THEN flatten(list_transform(
-        list_transform(range(1, len(_maxent_reader.fields) + 1), lambda _maxent_at: {
-            'cell': _maxent_cells[len(_maxent_reader.texts) + _maxent_at], 'place': _maxent_at,
-            'name': _maxent_reader.fields[_maxent_at], 'kind': _maxent_reader.kinds[_maxent_at]
-        }),
-        lambda _maxent_f: _maxent_cell_features(
-            _maxent_f['cell'], _maxent_f['name'], _maxent_f['kind'], _maxent_f['place']
-        )
-    )) END AS _maxent_fields
+    _maxent_row_fields(_maxent_cells, _maxent_reader) AS _maxent_fields
 FROM _maxent_picked;
-
--- NumPy prints a vector without commas. What is no list becomes an empty one, which is refused.
-CREATE OR REPLACE MACRO _maxent_as_vector(item) AS
-CASE
-    WHEN typeof(item) = 'VARCHAR' AND item IS NOT null THEN coalesce(try_cast(
-        regexp_replace(item::VARCHAR, '([\d.])\s+([-\d.])', '\1, \2', 'g') AS FLOAT[]
-    ), [])
-    WHEN item IS NOT null THEN coalesce(try_cast(item AS FLOAT[]), [])
-END;
 
 CREATE OR REPLACE MACRO _maxent_column_name(item) AS lower(_maxent_binary(alias(item)));
 
@@ -184,38 +153,3 @@ SELECT COLUMNS(lambda _maxent_name: NOT list_contains(
     replaced || ['_maxent_content', '_maxent_fields', '_maxent_vector'], lower(_maxent_name)
 ))
 FROM query_table(input_table);
-
-CREATE OR REPLACE MACRO maxent_features(
-    docs, text_column := 'text',
-    ngrams := null, cooccurrence := 0, stop_words := [], min_count := 1
-) AS TABLE
-WITH _maxent_settings AS MATERIALIZED (
-    FROM _maxent_text_settings(docs, {
-        'text_column': text_column, 'ngrams': ngrams, 'cooccurrence': cooccurrence,
-        'stop_words': stop_words, 'min_count': min_count
-    })
-),
-
-_maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
-
-_maxent_texts AS (SELECT _maxent_id, _maxent_content AS content FROM _maxent_input),
-
-_maxent_counted AS MATERIALIZED (
-    SELECT _maxent_id, feature, count(*) AS count
-    FROM (
-        SELECT _maxent_id, unnest(features) AS feature
-        FROM _maxent_with_features('_maxent_texts', '_maxent_settings', is_normalised := false)
-    )
-    GROUP BY ALL
-),
-
-_maxent_rare AS (
-    SELECT feature FROM _maxent_counted WHERE min_count > 1 GROUP BY ALL HAVING count(*) < min_count
-)
-
-SELECT * EXCLUDE (_maxent_id)
-FROM _maxent_carried(
-    '_maxent_input', _maxent_lowered(_maxent_names(text_column)) || ['feature', 'count']
-)
-INNER JOIN (FROM _maxent_counted ANTI JOIN _maxent_rare USING (feature)) USING (_maxent_id)
-WHERE (SELECT features IS NOT null FROM _maxent_settings);

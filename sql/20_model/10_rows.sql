@@ -25,7 +25,7 @@ FROM (
         null AS kind, null AS format_version, null AS setting, null AS value, null AS label,
         null AS label_id, null AS feature, null AS documents, null AS mass, null AS weight,
         null AS scale, null AS unseen, null AS slope, null AS bias
-    WHERE false
+    WHERE _maxent_only_adds_columns()
 );
 
 -- The key of a row's feature. Evidence other than words and phrases has its kind in `setting`.

@@ -71,23 +71,6 @@ WITH _maxent_by_kind AS (
     FROM _maxent_model_rows(model)
     WHERE with_rare OR kind != 'rare' AND kind != 'document'
     GROUP BY kind
-),
-
--- Format 1 has no checksum, so its rare rows are always counted. Without count_rows, nothing but
--- a search can tell a repeated row.
-_maxent_format_1_totals AS (
-    SELECT
-        count(*) FILTER (kind = 'rare') AS format_1_rare,
-        count(pair) - count(DISTINCT pair) AS repeats
-    FROM (
-        SELECT kind, CASE WHEN is_uncounted THEN feature || ' ' || label_id END AS pair
-        FROM _maxent_model_rows(model)
-        CROSS JOIN (
-            SELECT stored['count_rows'] IS null AS is_uncounted
-            FROM query_table(head_table)
-            WHERE format_version = 1
-        )
-    )
 )
 
 FROM (
@@ -115,7 +98,7 @@ FROM (
         max(last_id) AS last_id
     FROM _maxent_by_kind
 )
-CROSS JOIN _maxent_format_1_totals;
+CROSS JOIN _maxent_format_1_totals(model, head_table);
 
 -- Gives one row, or an error: `format_version`, the `stored` settings, its `labels`, how many
 -- `lost_rows` were left out, whether it `lists_documents`, and the `coded_columns` for
@@ -182,21 +165,10 @@ _maxent_damage AS (
                         OR document_checksum::VARCHAR != stored['document_checksum']
                         THEN 'some of its rows are missing or changed'
                 END
-            WHEN
-                features = 0
-                OR has_counts
-                AND (pairs = 0 OR NOT multi_label AND pair_documents != feature_documents)
-                THEN 'some of its rows are missing'
-            -- With no weight at all, a fit gives each label its share.
-            WHEN pairs = 0 AND lost_rows IS null AND list_max(list_transform(
-                constants,
-                lambda _maxent_label: abs(
-                    _maxent_label['documents'] / documents - _maxent_label['odds']
-                    / _maxent_if(multi_label, 1 + _maxent_label['odds'], all_odds)
-                )
-            )) > 1e-3 THEN 'its weights are missing'
-            WHEN broken_rows > 0 OR has_counts AND massless_rows > 0
-                THEN 'some of its numbers are missing'
+            ELSE _maxent_format_1_damage(
+                features, pairs, has_counts, multi_label, pair_documents, feature_documents,
+                lost_rows, constants, documents, all_odds, broken_rows, massless_rows
+            )
         END AS damage
     FROM _maxent_facts
 )

@@ -45,13 +45,6 @@ FROM _maxent_parsed_settings('_maxent_checked');
 CREATE OR REPLACE MACRO _maxent_stored_blend(stored) AS
 stored['blend']::STRUCT(evidence VARCHAR, form VARCHAR, slope DOUBLE, share DOUBLE)[];
 
-CREATE OR REPLACE MACRO _maxent_stored_rules(stored) AS
-stored['rules']::STRUCT(keyword VARCHAR, label VARCHAR, action VARCHAR, pattern VARCHAR)[];
-
--- The other way round, in one order whatever the order of the user's table.
-CREATE OR REPLACE MACRO _maxent_rules_to_store(rules) AS
-nullif(list_sort(list_distinct(rules), 'ASC'), []);
-
 CREATE OR REPLACE MACRO _maxent_same_input(own_tokens, given_tokens) AS
 _maxent_require(own_tokens = given_tokens, _maxent_if(
     own_tokens,
@@ -117,41 +110,6 @@ WHERE
         features.feature_columns || [features.vector_column], _maxent_schema.names
     );
 
--- Takes _maxent_reading. Gives it with the `label_name` to read, and whether that `holds_lists`.
-CREATE OR REPLACE MACRO _maxent_reading_labels(
-    settings_table, label_column, to_check := 'label_column'
-) AS TABLE
-SELECT
-    *,
-    coalesce(label_column::VARCHAR, _maxent_own_columns(
-        [coalesce(stored['label_column'], 'label')], _maxent_schema.names, 'label'
-    )[1]) AS label_name,
-    _maxent_has_label_lists(_maxent_schema, label_name, to_check := to_check) AS holds_lists,
-    _maxent_schema.types[_maxent_find_column(_maxent_schema, label_name)] AS label_type
-FROM query_table(settings_table);
-
--- Gives the user's rows with `_maxent_keys`, from the column that _maxent_reading_labels names.
-CREATE OR REPLACE MACRO _maxent_with_own_labels(docs, settings_table) AS TABLE
-WITH _maxent_picked AS (
-    SELECT
-        _maxent_row.*,
-        _maxent_label_type,
-        coalesce(unpack(CASE
-            WHEN _maxent_column_name(COLUMNS(_maxent_row.*)) = _maxent_label_name
-                THEN _maxent_spelt_labels(COLUMNS(_maxent_row.*))
-        END)) AS _maxent_spelt
-    FROM _maxent_table(docs) AS _maxent_row
-    CROSS JOIN (
-        SELECT lower(label_name) AS _maxent_label_name, label_type AS _maxent_label_type
-        FROM query_table(settings_table)
-    )
-)
-
-SELECT
-    * EXCLUDE (_maxent_spelt, _maxent_label_type),
-    _maxent_keys_of(_maxent_spelt, _maxent_label_type) AS _maxent_keys
-FROM _maxent_picked;
-
 -- Gives _maxent_reading of a model that it checks first.
 CREATE OR REPLACE MACRO _maxent_settings_for(model, docs, text_column, with_rare := false) AS TABLE
 WITH _maxent_checked AS (FROM _maxent_model_settings(model, model, with_rare := with_rare))
@@ -178,14 +136,12 @@ CREATE OR REPLACE MACRO _maxent_few_examples() AS 30;
 -- A label's examples if they are so few, and the model is a calibrated blend; otherwise NULL.
 CREATE OR REPLACE MACRO _maxent_ceiling_examples(documents, copies, stored) AS
 CASE
-    WHEN
-        stored['ceilings'] = 'true' AND documents - coalesce(copies, 0) <= _maxent_few_examples()
+    WHEN _maxent_has_ceilings(stored) AND documents - coalesce(copies, 0) <= _maxent_few_examples()
         THEN greatest(documents - coalesce(copies, 0), 1)
 END;
 
 -- Gives `label`, `label_id`, `documents`, and the label's terms in the formula: `constant`,
--- `unseen`, `slope`, `bias`, `prior` and its few `examples`. The last arm gives no row, but reads
--- the settings: otherwise DuckDB would see that the wrong table has no label, and skip the checks.
+-- `unseen`, `slope`, `bias`, `prior` and its few `examples`.
 CREATE OR REPLACE MACRO _maxent_model_labels(model_table, settings_table) AS TABLE
 SELECT
     label, label_id, _maxent_label.documents, weight AS constant, unseen, slope, bias,
@@ -198,7 +154,9 @@ FROM query_table(model_table) AS _maxent_label
 CROSS JOIN query_table(settings_table) AS _maxent_setting
 WHERE kind = 'label'
 UNION ALL BY NAME
-SELECT format_version AS label_id FROM query_table(settings_table) WHERE stored IS null;
+SELECT format_version AS label_id
+FROM query_table(settings_table)
+WHERE _maxent_only_runs_checks(stored IS null);
 
 -- Takes a model's rows. Gives those that have a weight, with a feature that has only one label as
 -- two: label 0's and that label's.
@@ -223,13 +181,3 @@ SELECT
     _maxent_on_grid(_maxent_if(setting IS null AND label_id = 0, scale, 0)) AS scale,
     _maxent_on_grid(weight * scale) AS weight
 FROM _maxent_weighed_rows(model_table);
-
--- Takes a model's rows, and gives each category or bin that has a weight: `feature`, `documents`.
-CREATE OR REPLACE MACRO _maxent_model_categories(model_table) AS TABLE
-SELECT _maxent_stored_key(setting, feature) AS feature, documents
-FROM _maxent_model_rows(model_table)
-WHERE kind = 'column' AND label_id = 0;
-
--- Whether a closed form was trained before format 3. Its header may not show it, since adding
--- thresholds raises that, but only later ones have an evening prior.
-CREATE OR REPLACE MACRO _maxent_is_before_format_3(stored) AS stored['evening_prior'] IS null;

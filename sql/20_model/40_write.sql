@@ -37,7 +37,8 @@ SELECT
 FROM (
     FROM query_table(weight_table)
     UNION ALL BY NAME
-    SELECT null::BIGINT AS mass, null::BIGINT AS signatures, false AS is_alone WHERE false
+    SELECT null::BIGINT AS mass, null::BIGINT AS signatures, false AS is_alone
+    WHERE _maxent_only_adds_columns()
 );
 
 -- Takes a model's body. Gives one row of the settings that prove it whole.
@@ -111,7 +112,7 @@ _maxent_all_settings AS MATERIALIZED (
             )
         END), []),
         'documents': documents, 'skipped_documents': skipped, 'count_rows': count_rows,
-        'untagged_documents': CASE WHEN so_far['untagged_documents'] IS NOT null THEN untagged END,
+        'untagged_documents': CASE WHEN _maxent_counts_untagged(so_far) THEN untagged END,
         'checksum': CASE WHEN format_version > 1 THEN checksum END,
         'rare_checksum': CASE WHEN format_version > 1 THEN rare_checksum END,
         'digest': CASE WHEN format_version > 1 THEN digest END,
@@ -142,39 +143,3 @@ _maxent_other_rows AS (
 )
 
 FROM _maxent_fingerprinted('_maxent_head', '_maxent_other_rows');
-
--- Takes a model's rows, one row with its new `format_version` and `stored` settings, and its new
--- label rows. Gives the model with those, and its other rows as they are.
-CREATE OR REPLACE MACRO _maxent_with_new_head(model_table, settings_table, label_table) AS TABLE
-WITH _maxent_head AS MATERIALIZED (
-    FROM _maxent_setting_rows(settings_table)
-    UNION ALL BY NAME
-    SELECT * EXCLUDE (format_version, setting, value, feature) FROM query_table(label_table)
-),
-
-_maxent_body AS (FROM query_table(model_table) WHERE kind NOT IN ('header', 'setting', 'label'))
-
-FROM _maxent_fingerprinted('_maxent_head', '_maxent_body');
-
--- Takes a model's rows, and its settings with a map of `changes` and the `least_format` that can
--- hold them. Gives the changed model. Format 1 lacks the sums, and some options.
-CREATE OR REPLACE MACRO _maxent_with_changes(model_table, settings_table) AS TABLE
-WITH _maxent_format_1_body AS (
-    FROM query_table(model_table)
-    WHERE
-        kind IN ('feature', 'pair', 'rare')
-        AND (SELECT format_version = 1 FROM query_table(settings_table))
-),
-
-_maxent_new_settings AS MATERIALIZED (
-    SELECT
-        greatest(format_version, least_format) AS format_version,
-        map_concat(_maxent_as_map(_maxent_sums), _maxent_as_map(features), stored, changes)
-            AS stored
-    FROM query_table(settings_table)
-    CROSS JOIN _maxent_body_sums('_maxent_format_1_body') AS _maxent_sums
-),
-
-_maxent_same_labels AS (FROM query_table(model_table) WHERE kind = 'label')
-
-FROM _maxent_with_new_head(model_table, '_maxent_new_settings', '_maxent_same_labels');

@@ -200,5 +200,5 @@ FROM _maxent_every_pair
 UNION ALL
 FROM _maxent_most_telling
 UNION ALL
--- No row: with `top`, this is the only arm that the wrong table does not leave empty.
-SELECT null, null, null FROM _maxent_settings WHERE stored IS null;
+-- With `top`, this is the only arm that the wrong table does not leave empty.
+SELECT null, null, null FROM _maxent_settings WHERE _maxent_only_runs_checks(stored IS null);

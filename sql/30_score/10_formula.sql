@@ -74,10 +74,6 @@ END;
 -- `doubt`. Nothing is added at even odds, so the best label stays the best.
 CREATE OR REPLACE MACRO _maxent_added_odds(against, doubt) AS doubt * greatest(1 - against, 0);
 
--- A tag's log-odds, within what its examples justify.
-CREATE OR REPLACE MACRO _maxent_tag_score(score, doubt) AS
-CASE WHEN score > 0 AND doubt > 0 THEN -ln(doubt + (1 - doubt) * exp(-score)) ELSE score END;
-
 -- The log of a label's probability, by logsumexp: `total` is the sum of exp(score - best). The odds
 -- that are `added` against the best label are shared among the `others`.
 CREATE OR REPLACE MACRO _maxent_log_probability(score, is_best, best, total, added, others) AS
@@ -95,12 +91,7 @@ CASE
             * _maxent_added_odds(contest.total - 1, terms.doubts[contest.best_id]),
             terms.others
         )
-    WHEN contest.known_features = 0 THEN contender
-    ELSE _maxent_tag_score(coalesce(
-        terms.biases[label_id] + terms.slopes[label_id] * contender
-        - terms.competition * contest.logsumexp,
-        contender
-    ), terms.doubts[label_id])
+    ELSE _maxent_final_tag_score(contender, label_id, contest, terms)
 END;
 
 CREATE OR REPLACE MACRO _maxent_probability(final_score, multi_label) AS

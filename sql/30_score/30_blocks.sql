@@ -112,13 +112,12 @@ _maxent_matches AS (
 -- With an id that depends on a sum, DuckDB cannot test the filters below on every match.
 _maxent_summed AS MATERIALIZED (
     SELECT
-        id * sign(matches) AS id, label_id AS first_id, [*COLUMNS('^weight_')] AS sums,
+        _maxent_tied_to(id, matches) AS id, label_id AS first_id, [*COLUMNS('^weight_')] AS sums,
         matches - 1 AS matches, known, squares, scale, weight
     FROM _maxent_sums('_maxent_matches')
 ),
 
--- Whatever is hashed before the sums holds the memory that they need. So this is no join, and the
--- last condition, which every row meets, makes the rows wait for the sums.
+-- Whatever is hashed before the sums holds the memory that they need. So this is no join.
 _maxent_parts AS (
     SELECT * EXCLUDE (first_id, sums) FROM _maxent_summed WHERE first_id = 1 AND id > 0
     UNION ALL BY NAME
@@ -131,7 +130,7 @@ _maxent_parts AS (
         rules IS NOT null AS is_ruled,
         coalesce(total, 0) + _maxent_extra_features(fields, vector) AS total_features
     FROM query_table(featured_table)
-    WHERE id <= (SELECT max(id) FROM _maxent_summed)
+    WHERE _maxent_waits_for(id, (SELECT max(id) FROM _maxent_summed))
 ),
 
 _maxent_documents AS (

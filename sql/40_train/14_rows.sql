@@ -1,25 +1,7 @@
 -- The rows that training reads.
 
--- Enough of a vector, dense or sparse, to tell it from others. Spelling it all would be slow.
-CREATE OR REPLACE MACRO _maxent_vector_sketch(numbers) AS
-list_transform(
-    list_slice(
-        list_filter(range(1, len(numbers) + 1), lambda _maxent_at: numbers[_maxent_at] != 0), 1, 16
-    ),
-    lambda _maxent_at: (_maxent_at, numbers[_maxent_at])
-)::VARCHAR;
-
 CREATE OR REPLACE MACRO _maxent_row_hash(normalised, field_features, sketch) AS
 md5_number_lower(concat(md5_number_lower(normalised), field_features::VARCHAR, sketch));
-
-CREATE OR REPLACE MACRO _maxent_with_folded_fields(input_table, settings_table) AS TABLE
-SELECT * EXCLUDE (_maxent_field_names) REPLACE (
-    _maxent_folded_fields(_maxent_fields, _maxent_field_names) AS _maxent_fields
-)
-FROM query_table(input_table)
-CROSS JOIN (
-    SELECT features.feature_columns AS _maxent_field_names FROM query_table(settings_table)
-);
 
 -- Takes documents. Gives them with their text normalised, their `_maxent_fields` folded, and two
 -- hashes. `_maxent_row_key` covers all that a model reads of the row. `_maxent_copy_key` is shared
@@ -112,23 +94,6 @@ SELECT
     null::VARCHAR AS keyword
 FROM _maxent_with_row_keys(input_table, settings_table, plan := plan);
 
--- Gives the user's table as _maxent_with_groups has it. Only the columns in `names` are read.
-CREATE OR REPLACE MACRO _maxent_any_input(
-    docs, names, label_column, group_column, weight_column, settings
-) AS TABLE
-WITH _maxent_narrowed AS (FROM _maxent_named_columns(docs, names)),
-
-_maxent_read AS (FROM _maxent_as_documents('_maxent_narrowed', settings)),
-
-_maxent_with_labels AS (FROM _maxent_labelled('_maxent_read', label_column)),
-
-_maxent_grouped AS (FROM _maxent_with_groups('_maxent_with_labels', group_column))
-
-SELECT
-    _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
-    _maxent_copies, _maxent_row_weight, _maxent_origin
-FROM query(_maxent_weighing('_maxent_grouped', weight_column, settings));
-
 -- The same for one text column and no other evidence or weight, which is far quicker to plan and to
 -- run. A column that is not there is NULL, as in _maxent_with_value.
 CREATE OR REPLACE MACRO _maxent_text_input(docs, text_column, label_column, group_column) AS TABLE
@@ -168,24 +133,6 @@ CASE
         _maxent_as_map(options)['weight_column'], settings_table
     ])
 END;
-
--- Takes _maxent_any_input, and gives all of it as training's rows.
-CREATE OR REPLACE MACRO _maxent_every_row(input_table, settings_table, plan) AS TABLE
-WITH _maxent_numbered AS MATERIALIZED (
-    SELECT *, row_number() OVER () AS _maxent_id FROM query_table(input_table)
-),
-
-_maxent_in_shares AS (FROM _maxent_shared_out('_maxent_numbered', '_maxent_content'))
-
-FROM _maxent_as_training_rows('_maxent_in_shares', settings_table, plan := plan);
-
--- The same for the user's table.
-CREATE OR REPLACE MACRO _maxent_training_rows(docs, options, settings_table) AS TABLE
-WITH _maxent_whole_input AS (
-    FROM query(_maxent_input_query(docs, options, settings_table, _maxent_plan_for(options)))
-)
-
-FROM _maxent_every_row('_maxent_whole_input', settings_table, 'fields');
 
 -- Takes training's rows. Gives a model's `document` rows, by which it knows the rows that it learnt
 -- from: the row's hash as `value`, its `documents`, and the sum of a hash of their labels and

@@ -52,6 +52,13 @@ UNION ALL
 SELECT null, -1, sum(documents)::BIGINT, 0 FROM _maxent_labellings WHERE label_keys = []
 HAVING count(*) > 0;
 
+-- True, or an error. A sum of more rows' masses would not fit in a BIGINT.
+CREATE OR REPLACE MACRO _maxent_is_countable(documents) AS
+_maxent_require(coalesce(documents, 0) <= 1e9, concat(
+    'the rows count as ', documents, ', which is over the limit of a billion; ',
+    'scale their weights down.'
+));
+
 -- Takes and gives _maxent_count_labels, if a model can be trained on them.
 CREATE OR REPLACE MACRO _maxent_enough_labels(label_table) AS TABLE
 WITH _maxent_overall AS (

@@ -1,100 +1,6 @@
 -- Each fold's counts, without counting again: those of all rows, less those of the rows that the
 -- fold leaves out.
 
--- Takes _maxent_with_units and _maxent_tuning_rows. Gives the rows with the `folds` to count each
--- in. A fold of tuning keeps only the adopted rows of its own chain, which never saw its labels.
-CREATE OR REPLACE MACRO _maxent_in_folds(unit_table, judged_table) AS TABLE
-SELECT * EXCLUDE (folds, left_out_of), CASE
-    WHEN chain IS null THEN list_prepend(0, left_out_of)
-    ELSE list_distinct(list_concat(left_out_of, list_filter(
-        range(_maxent_chains() + 1)::INTEGER[], lambda _maxent_fold: _maxent_fold != chain
-    )))
-END AS folds
-FROM _maxent_with_exclusions(unit_table, judged_table);
-
--- Takes _maxent_unsampled, and gives it as training's rows with their `unit`. Near copies are
--- looked for in the sample alone.
-CREATE OR REPLACE MACRO _maxent_passing_rows(input_table, settings_table, plan) AS TABLE
-WITH _maxent_passing AS (FROM _maxent_as_training_rows(input_table, settings_table, plan := plan))
-
-SELECT *, coalesce(md5_number_lower(group_key), copy_key) AS unit FROM _maxent_passing;
-
--- Gives the pairs of all the rows, in the sample and outside it, and of those that each fold leaves
--- out.
-CREATE OR REPLACE MACRO _maxent_corpus_pairs(
-    unit_table, unsampled_table, judged_table, vocabulary_table, label_table, settings_table, plan
-) AS TABLE
-WITH _maxent_whole_corpus AS (
-    SELECT
-        content, fields, vector, label_keys, copies, row_weight, signature, unit, copy_key, chain,
-        [0] AS folds
-    FROM query(_maxent_added_to(unit_table, [_maxent_call_for(
-        plan, 'streams', '_maxent_passing_rows', [unsampled_table, settings_table, plan]
-    )]))
-),
-
-_maxent_to_count AS (
-    FROM query(_maxent_changed_for(
-        plan, 'tunes', '_maxent_in_folds', ['_maxent_whole_corpus', judged_table]
-    ))
-)
-
-FROM _maxent_count_pairs('_maxent_to_count', vocabulary_table, label_table, settings_table, plan);
-
--- Each turn reads the source again, so a corpus of up to this much text takes one.
-CREATE OR REPLACE MACRO _maxent_one_turn_bytes() AS 256000000;
-
--- The same, a few labels at a time if the corpus is large. DuckDB adds counts up only while they
--- all fit in memory, and otherwise spills in proportion to the corpus. Tags share their rows, so
--- they take one turn.
-CREATE OR REPLACE MACRO _maxent_pairs_in_turns(
-    unit_table, unsampled_table, judged_table, vocabulary_table, label_table, settings_table, plan
-) AS TABLE
-WITH RECURSIVE _maxent_so_far AS (
-    SELECT
-        0 AS turn, _maxent_if(is_large AND NOT multi_label, 8, 1) AS turns, 0 AS fold,
-        null::VARCHAR AS feature, 0 AS label_id, 0::BIGINT AS documents, 0::BIGINT AS mass,
-        0::BIGINT AS signatures
-    FROM (
-        SELECT avg(bytes) * (SELECT max(documents) FROM query_table(label_table))
-            > _maxent_one_turn_bytes() AS is_large
-        FROM query_table(unit_table)
-    )
-    CROSS JOIN query_table(settings_table)
-    -- DuckDB gives the first turn one thread unless it starts from many rows. Eight turns are there
-    -- to save memory, which more threads would take.
-    CROSS JOIN range(100000)
-    WHERE range = 0 OR NOT is_large OR multi_label
-    UNION ALL
-    (
-        WITH _maxent_turn AS MATERIALIZED (
-            SELECT turn, turns FROM _maxent_so_far WHERE turn < turns LIMIT 1
-        ),
-
-        _maxent_its_units AS (
-            FROM query_table(unit_table)
-            CROSS JOIN _maxent_turn
-            WHERE (hash(label_keys) % turns::UBIGINT = turn) IS true
-        ),
-
-        _maxent_its_others AS (
-            FROM query_table(unsampled_table)
-            CROSS JOIN _maxent_turn
-            WHERE (hash(_maxent_keys) % turns::UBIGINT = turn) IS true
-        )
-
-        SELECT turn + 1, turns, 0, null, 0, 0, 0, 0 FROM _maxent_turn
-        UNION ALL
-        SELECT null, null, *
-        FROM _maxent_corpus_pairs(
-            '_maxent_its_units', '_maxent_its_others', judged_table, vocabulary_table, label_table,
-            settings_table, plan
-        )
-    )
-)
-
-SELECT * EXCLUDE (turn, turns) FROM _maxent_so_far WHERE turn IS null;
-
 -- Takes _maxent_with_units and _maxent_tuning_rows. Gives each judged row in each of its folds an
 -- `id` of its own, which is negative in fold 0, with its `row_id`, `label_ids` and `features`.
 CREATE OR REPLACE MACRO _maxent_trial_rows(
@@ -107,7 +13,7 @@ WITH _maxent_numbered AS (
 _maxent_found AS (
     SELECT
         _maxent_if(fold = 0, -place, place) AS id, id AS row_id, fold, stands_in, content, fields,
-        vector, label, label_keys, row_key
+        vector, label, label_keys, row_key, false AS counts_repeats
     FROM query_table(unit_table)
     INNER JOIN _maxent_hashed('_maxent_numbered') USING (id)
 ),
@@ -141,18 +47,6 @@ UNION ALL
 SELECT fold, word, derived, false
 FROM _maxent_words
 INNER JOIN query_table(origin_table) USING (feature);
-
-CREATE OR REPLACE MACRO _maxent_changing_pairs(pair_table) AS TABLE
-SELECT fold, feature FROM query_table(pair_table) WHERE fold > 0;
-
-CREATE OR REPLACE MACRO _maxent_every_dimension(piece_table, pair_table) AS TABLE
-SELECT fold, feature
-FROM (SELECT DISTINCT fold FROM query_table(piece_table))
-CROSS JOIN (
-    SELECT feature
-    FROM query_table(pair_table)
-    WHERE prefix(feature, chr(31) || 'vector') OR feature = _maxent_rounded_vectors()
-);
 
 -- Gives each `fold` and `feature` whose counts are needed. The blend needs those of the pieces. A
 -- fixed form and a vector sum over all their features, so they need every count that changes.

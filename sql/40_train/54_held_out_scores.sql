@@ -53,39 +53,6 @@ SELECT id, word, value, known
 FROM query_table(value_table)
 INNER JOIN _maxent_recognised USING (fold, feature);
 
--- Tags that do not compete are each weighed against all the rows, as label 0. This gives the part
--- scores by which every label then falls.
-CREATE OR REPLACE MACRO _maxent_rival_parts(
-    trial_table, known_table, weight_table, size_table
-) AS TABLE
-SELECT id, label_id, part, COLUMNS('^score_.$')
-FROM (
-    SELECT id, part, _maxent_grid_sum(value * COLUMNS('^(score_.)$')) AS "\1"
-    FROM query_table(known_table)
-    INNER JOIN (FROM query_table(weight_table) WHERE label_id = 0 AND part > 0) USING (word)
-    GROUP BY id, part
-)
-INNER JOIN (SELECT id, fold FROM query_table(trial_table)) USING (id)
-INNER JOIN query_table(size_table) USING (fold);
-
--- Gives the part scores that do not come from joining the values with the weights.
-CREATE OR REPLACE MACRO _maxent_other_parts(
-    trial_table, value_table, known_table, weight_table, count_table, wanted_table, size_table,
-    component_table, plan
-) AS TABLE
-WITH _maxent_of_rival AS (
-    FROM _maxent_rival_parts(trial_table, known_table, weight_table, size_table)
-)
-
-FROM query(_maxent_added_to('_maxent_of_rival', [
-    _maxent_call_for(
-        plan, 'vector', '_maxent_vector_parts', [trial_table, count_table, component_table]
-    ),
-    _maxent_call_for(plan, 'fixed', '_maxent_fixed_parts', [
-        trial_table, value_table, count_table, wanted_table, size_table, component_table
-    ])
-]));
-
 -- Gives each judged `id` its `fold`, `row_id`, `row_key`, `stands_in`, `true_ids` and number of
 -- `truths`, and its `known_features` and `total_features`. Words that are known only by their
 -- subwords count as one known feature.
@@ -103,12 +70,6 @@ LEFT JOIN (
     GROUP BY id
 ) USING (id)
 CROSS JOIN (SELECT compete FROM query_table(settings_table));
-
--- Takes part scores and _maxent_part_slopes, and gives each `id` and `label_id` a `score`.
-CREATE OR REPLACE MACRO _maxent_sloped_parts(score_table, slope_table) AS TABLE
-SELECT id, label_id, _maxent_blended_weight(_maxent_part, _maxent_slope) AS score
-FROM query_table(score_table) AS _maxent_part
-INNER JOIN query_table(slope_table) AS _maxent_slope USING (part);
 
 -- Gives each judged `id` and each `label_id` of its fold the `score` by these components' slopes.
 -- As in a model, the slopes fold into the weights, and a score is one join and one sum.

@@ -35,14 +35,6 @@ FROM (
 GROUP BY id
 HAVING NOT bool_and(is_true) AND max(score) - max(score) FILTER (is_true) < 40;
 
--- Takes part scores, and gives those of the _maxent_contestants, each with its `place`
--- among the rivals, which is NULL for a true label.
-CREATE OR REPLACE MACRO _maxent_contestants_parts(score_table, contestant_table) AS TABLE
-SELECT id, label_id, list_position(rival_ids, label_id) AS place, part, COLUMNS('^score_.$')
-FROM query_table(score_table)
-INNER JOIN query_table(contestant_table) USING (id)
-WHERE place > 0 OR list_contains(true_ids, label_id);
-
 -- Gives each contest's `lot`, between 0 and 1, and its `leads`: a list for each rival, of what each
 -- component gives it over the true label.
 CREATE OR REPLACE MACRO _maxent_contests_of(
@@ -244,7 +236,3 @@ SELECT * EXCLUDE (gap, may_drop), round(gap / sum(
 FROM _maxent_by_evidence
 CROSS JOIN (SELECT given['subwords'] IS null AS may_drop FROM query_table(settings_table))
 QUALIFY evidence != 'subwords' OR share >= 0.01 OR NOT may_drop;
-
--- Gives the components as they are, where nothing is to be chosen.
-CREATE OR REPLACE MACRO _maxent_usual_recipe(component_table) AS TABLE
-SELECT *, null::DOUBLE AS share FROM query_table(component_table);

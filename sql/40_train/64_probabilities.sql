@@ -137,28 +137,6 @@ FROM query_table(label_table)
 LEFT JOIN query_table(calibration_table) USING (label_id)
 WHERE label_id > 0;
 
--- Takes cells with their final `score` and `is_true`. Gives one row: the `cut` for tags. For honest
--- probabilities, the cut that gives the best F1 is half that F1, which is steadier than a search.
--- Rare tags have a lower F1 of their own, so the cut is up to a sixth lower. It starts at 0.5, and
--- has moved half way once 50 tags were held out.
-CREATE OR REPLACE MACRO _maxent_best_cut(cell_table) AS TABLE
-WITH _maxent_running AS (
-    SELECT
-        sum(count(*) FILTER (is_true)) OVER whole AS tags,
-        2 * sum(count(*) FILTER (is_true)) OVER from_the_top
-        / (sum(count(*)) OVER from_the_top + tags) AS f1
-    FROM query_table(cell_table)
-    GROUP BY round(score, 1)
-    WINDOW from_the_top AS (ORDER BY round(score, 1) DESC), whole AS (PARTITION BY true)
-),
-
-_maxent_best AS (
-    SELECT max(tags) AS tags, greatest(max(f1) / 2 * greatest(max(f1), 5 / 6), 0.05) AS best
-    FROM _maxent_running
-)
-
-SELECT round((tags * best + 50 * 0.5) / (tags + 50), 2) AS cut FROM _maxent_best;
-
 -- Takes cells with their final `score`, `is_chosen`, and `is_forced` if a row gets its best label
 -- regardless. Gives the `held_out_accuracy`, as maxent_evaluate would judge it: with several
 -- labels, by the whole set. Labels that tie for the best share the credit.
@@ -186,8 +164,8 @@ CREATE OR REPLACE MACRO _maxent_calibration(
 ) AS TABLE
 WITH _maxent_rule AS MATERIALIZED (
     SELECT
-        calibrate, multi_label, compete, stored, stored['ceilings'] IS NOT null AS has_ceilings,
-        multi_label AND NOT _maxent_is_before_format_3(stored) AND NOT is_blend AS is_raw,
+        calibrate, multi_label, compete, stored, _maxent_has_ceilings(stored) AS has_ceilings,
+        multi_label AND _maxent_is_closed_form(method) AND NOT is_blend AS is_raw,
         (SELECT min(label_id) = 0 FROM query_table(label_table)) AS is_forced
     FROM query_table(settings_table)
 ),
@@ -239,17 +217,6 @@ FROM (
 )
 CROSS JOIN _maxent_cut
 CROSS JOIN _maxent_held_out_accuracy('_maxent_decided');
-
--- The same row for a model that is not calibrated.
-CREATE OR REPLACE MACRO _maxent_no_calibration(label_table) AS TABLE
-SELECT
-    list({
-        'label_id': label_id, 'slope': 1e0, 'bias': 0e0, 'examples': null::BIGINT,
-        'share': null::DOUBLE
-    }) AS calibration,
-    null::DOUBLE AS competition, null::DOUBLE AS cut, null::DOUBLE AS held_out_accuracy
-FROM query_table(label_table)
-WHERE label_id > 0;
 
 -- Takes that row, and gives one for each label.
 CREATE OR REPLACE MACRO _maxent_chosen_calibration(choice_table) AS TABLE

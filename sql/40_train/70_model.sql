@@ -15,12 +15,12 @@ _maxent_weighed AS (
         feature, label_id, documents, mass, is_alone,
         CASE WHEN keeps_signatures AND evidence != 'subwords' THEN signatures END AS signatures,
         CASE WHEN known AND label_id >= 0 THEN
-            _maxent_blended_weight(_maxent_form, _maxent_slope) + 0
+            _maxent_unsigned_zero(_maxent_blended_weight(_maxent_form, _maxent_slope))
         END AS weight
     FROM _maxent_with_forms('_maxent_whole', settings_table) AS _maxent_form
     LEFT JOIN _maxent_hashed('_maxent_slopes') AS _maxent_slope USING (evidence)
     CROSS JOIN (
-        SELECT stored['hides_words_from'] IS NOT null AS keeps_signatures
+        SELECT _maxent_keeps_signatures(stored) AS keeps_signatures
         FROM query_table(settings_table)
     )
     WHERE _maxent_if(

@@ -1,14 +1,6 @@
 -- Training from end to end. This is the one list of its stages, which run as CTEs, or from Python
 -- as tables (00_basics/80_stages.sql).
 
--- Takes _maxent_any_input, and gives every row to count, with those that self-training adds.
-CREATE OR REPLACE MACRO _maxent_stored_rows(input_table, keywords, settings_table, plan) AS TABLE
-WITH _maxent_read_rows AS (FROM _maxent_every_row(input_table, settings_table, plan))
-
-FROM query(_maxent_changed_for(plan, 'self_trains', '_maxent_with_self_training', [
-    '_maxent_read_rows', keywords, settings_table
-]));
-
 -- The stages start from the tables `_maxent_settings` and `_maxent_source`. This is the query for
 -- the second: _maxent_any_input if the plan streams, and otherwise training's rows.
 CREATE OR REPLACE MACRO _maxent_source_query(docs, options, settings_table, plan) AS

@@ -16,7 +16,7 @@ SELECT
     MAP {'subwords': subwords::VARCHAR, 'max_features': stored['max_features']} AS given,
     coalesce(stored['form'] = 'blend', false) AS is_blend,
     competition IS NOT null AS compete,
-    stored['bounded'] IS NOT null AS ours_bounded,
+    _maxent_is_bounded(stored) AS ours_bounded,
     false AS theirs_bounded,
     CASE WHEN stored['thresholds'] IS NOT null THEN [_maxent_thresholds_dropped()] END AS notices
 FROM query_table(settings_table)
@@ -216,42 +216,6 @@ FROM (
     )
 );
 
--- Gives _maxent_evenings. A blend of format 2 evens its labels by the features that have a weight.
-CREATE OR REPLACE MACRO _maxent_kept_evenings(
-    pair_table, mass_table, selected_table, settings_table
-) AS TABLE
-WITH _maxent_format_2_pairs AS MATERIALIZED (
-    SELECT _maxent_pair.*, min_count, multi_label
-    FROM query_table(pair_table) AS _maxent_pair
-    CROSS JOIN (
-        SELECT features.min_count, multi_label
-        FROM query_table(settings_table)
-        WHERE is_blend AND _maxent_is_before_format_3(stored)
-    )
-),
-
-_maxent_frequent AS (
-    SELECT fold, feature, NOT _maxent_is_number(feature) AND sum(documents) >= min_count AS known
-    FROM _maxent_format_2_pairs
-    WHERE label_id = 0 OR NOT multi_label
-    GROUP BY fold, feature, min_count
-),
-
-_maxent_weighed_pairs AS (
-    FROM _maxent_format_2_pairs
-    SEMI JOIN (
-        FROM _maxent_with_selection('_maxent_frequent', selected_table, settings_table) WHERE known
-    ) USING (feature)
-),
-
-_maxent_either AS (
-    FROM _maxent_label_masses('_maxent_weighed_pairs', settings_table)
-    UNION ALL
-    FROM query_table(mass_table) WHERE NOT EXISTS (FROM _maxent_format_2_pairs)
-)
-
-FROM _maxent_evenings('_maxent_either', settings_table);
-
 -- Takes two tables of pairs, and gives the first. If the second is a bounded model's, the first
 -- loses the phrases that the second lacks: each phrase must be counted in every row, or in none.
 CREATE OR REPLACE MACRO _maxent_within(pair_table, other_table, is_bounded) AS TABLE
@@ -279,8 +243,7 @@ _maxent_new_labels AS MATERIALIZED (
     FROM _maxent_matched
     GROUP BY new_id
     HAVING new_id = 0 OR sum(documents) != 0 AND (
-        new_id > 0
-            OR (SELECT stored['untagged_documents'] IS NOT null FROM query_table(settings_table))
+        new_id > 0 OR (SELECT _maxent_counts_untagged(stored) FROM query_table(settings_table))
     )
 ),
 
@@ -320,7 +283,7 @@ _maxent_summed_pairs AS MATERIALIZED (
         0 AS fold, feature, new_id AS label_id, sum(documents)::BIGINT AS documents,
         sum(mass)::BIGINT AS mass,
         CASE
-            WHEN (SELECT stored['hides_words_from'] IS NOT null FROM query_table(settings_table))
+            WHEN (SELECT _maxent_keeps_signatures(stored) FROM query_table(settings_table))
                 THEN _maxent_signature_sum(signatures)
         END AS signatures
     FROM _maxent_both_pairs

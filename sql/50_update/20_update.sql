@@ -40,10 +40,8 @@ _maxent_settings AS MATERIALIZED (
         'this model was trained on one label a document; give it no list.'
     )) THEN _maxent_same_type(
         (SELECT typeof(_maxent_example) FROM _maxent_label_type), label_type
-    ) END AND (
-        weight_column IS null
-        OR _maxent_column_type(_maxent_schema, weight_column::VARCHAR, 'weight_column') != ''
-    )
+    ) END
+    AND _maxent_has_named_column(_maxent_schema, weight_column::VARCHAR, 'weight_column')
 ),
 
 _maxent_labelled_docs AS (FROM _maxent_with_own_labels(docs, '_maxent_settings')),
@@ -175,7 +173,7 @@ _maxent_compared AS (
 _maxent_settings AS MATERIALIZED (
     SELECT * REPLACE (
         lists_documents AND (SELECT lists_documents FROM _maxent_their_settings) AS lists_documents,
-        theirs['bounded'] IS NOT null AS theirs_bounded,
+        _maxent_is_bounded(theirs) AS theirs_bounded,
         map_concat(stored, _maxent_as_map({
             'bounded': coalesce(ours['bounded'], theirs['bounded']),
             'keywords': _maxent_added_settings(ours, theirs, 'keywords'),

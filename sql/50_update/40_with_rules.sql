@@ -1,4 +1,4 @@
--- Storing a user's rules in a model. 30_score/15_rules.sql obeys them.
+-- Storing a user's rules in a model. 30_score/15_side_rules.sql obeys them.
 
 -- Gives the user's rows with the column `name` as text, in `_maxent_cell`.
 CREATE OR REPLACE MACRO _maxent_with_cell(row_table, name) AS TABLE

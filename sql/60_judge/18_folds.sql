@@ -16,10 +16,7 @@ WHERE
             _maxent_refits(given), '20 with time_column or self-training', '1,000'
         ), ', not ', folds, '.')
     )
-    AND (
-        given['time_column'] IS null
-        OR _maxent_column_type(_maxent_schema, given['time_column'], 'time_column') != ''
-    )
+    AND _maxent_has_named_column(_maxent_schema, given['time_column'], 'time_column')
     AND _maxent_require(
         given['date_format'] IS null OR given['time_column'] IS NOT null,
         'date_format says how a time_column is written; name one, or leave it out.'

@@ -34,7 +34,9 @@ WITH _maxent_usable AS (
     WHERE label_keys IS NOT null
 ),
 
-_maxent_numbered AS (FROM _maxent_with_label_ids('_maxent_usable', label_table))
+_maxent_numbered AS (
+    SELECT *, false AS counts_repeats FROM _maxent_with_label_ids('_maxent_usable', label_table)
+)
 
 SELECT id, label_ids, features, copy_key, unit
 FROM _maxent_with_counted_features('_maxent_numbered', settings_table);

@@ -129,10 +129,11 @@ FROM _maxent_matches
 LEFT JOIN (SELECT * RENAME (label_id AS rival) FROM _maxent_sums) USING (member, rival)
 WHERE own_known + coalesce(known_only_here, 0) > 0
 UNION ALL BY NAME
--- No row: it makes the check run even if no feature is left.
 SELECT 0 AS member
 FROM query_table(settings_table)
-WHERE NOT _maxent_enough_features((SELECT count(*) FROM _maxent_recurring), features.min_count);
+WHERE _maxent_only_runs_checks(
+    NOT _maxent_enough_features((SELECT count(*) FROM _maxent_recurring), features.min_count)
+);
 
 -- Takes _maxent_margins. Gives `label_id`, `rival`, `cluster` and a `credit` for each member: 1 if
 -- it was classified rightly, 0 if wrongly, and a half for a tie. Counts favour the larger

@@ -233,8 +233,7 @@ _maxent_answers AS (
         '_maxent_found', '_maxent_texts', '_maxent_settings', try_cast(_maxent_width AS BIGINT)
     )
     UNION ALL BY NAME
-    -- No row: it makes the checks run even if there is no text.
-    SELECT 0 AS position FROM _maxent_clues WHERE length(first_clue) < 0
+    SELECT 0 AS position FROM _maxent_clues WHERE _maxent_only_runs_checks(length(first_clue) < 0)
 )
 
 FROM _maxent_carried('_maxent_input', ['position', 'left_context', 'keyword', 'right_context'])

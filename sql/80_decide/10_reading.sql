@@ -77,9 +77,7 @@ SELECT
     coalesce('=' || _maxent_as_text(_maxent_value), '') AS _maxent_segment_key
 FROM _maxent_with_value(docs, [lower(segment_column::VARCHAR)])
 WHERE (
-    SELECT
-        segment_column IS null
-        OR _maxent_column_type(_maxent_schema, segment_column::VARCHAR, 'segment_column') != ''
+    SELECT _maxent_has_named_column(_maxent_schema, segment_column::VARCHAR, 'segment_column')
     FROM _maxent_columns(docs, true)
 );
 

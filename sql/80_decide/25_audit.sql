@@ -73,8 +73,7 @@ SELECT
 FROM (
     FROM _maxent_decided
     UNION ALL BY NAME
-    -- No row: this arm is here for its checks.
-    FROM _maxent_goal WHERE risk IS null
+    FROM _maxent_goal WHERE _maxent_only_runs_checks(risk IS null)
 )
 ORDER BY
     _maxent_segment_number(_maxent_segment_key) ASC NULLS LAST, segment ASC NULLS LAST,

@@ -6,7 +6,8 @@ CREATE OR REPLACE MACRO _maxent_cuts_by_label(probabilities, label_column) AS TA
 WITH _maxent_padded AS (
     FROM _maxent_labelled(probabilities, label_column)
     UNION ALL BY NAME
-    SELECT null AS candidate_label, null AS probability, null AS rank WHERE false
+    SELECT null AS candidate_label, null AS probability, null AS rank
+    WHERE _maxent_only_adds_columns()
 ),
 
 _maxent_cells AS (
@@ -73,8 +74,7 @@ FROM _maxent_tied
 INNER JOIN _maxent_sizes USING (label_key)
 WINDOW from_the_top AS (PARTITION BY label_key ORDER BY threshold DESC ROWS UNBOUNDED PRECEDING)
 UNION ALL BY NAME
--- No row, but it is read even when the wrong table leaves the other arm empty.
-SELECT null AS label_key FROM _maxent_verdict WHERE NOT is_sound;
+SELECT null AS label_key FROM _maxent_verdict WHERE _maxent_only_runs_checks(NOT is_sound);
 
 CREATE OR REPLACE MACRO maxent_curves(probabilities, label_column := 'label') AS TABLE
 SELECT

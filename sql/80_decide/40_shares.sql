@@ -160,6 +160,5 @@ CROSS JOIN _maxent_known_labels
 CROSS JOIN (SELECT trust FROM _maxent_facts)
 LEFT JOIN _maxent_predicted USING (label_id)
 UNION ALL BY NAME
--- No row, but it is read even when the wrong table leaves the other arm empty.
-SELECT null AS share FROM _maxent_start WHERE documents < 0
+SELECT null AS share FROM _maxent_start WHERE _maxent_only_runs_checks(documents < 0)
 ORDER BY label ASC;

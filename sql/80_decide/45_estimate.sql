@@ -278,8 +278,7 @@ SELECT
 FROM (
     FROM _maxent_counts
     UNION ALL BY NAME
-    -- No row: this arm is here for its checks.
-    FROM _maxent_checked WHERE risk IS null
+    FROM _maxent_checked WHERE _maxent_only_runs_checks(risk IS null)
 )
 ORDER BY
     _maxent_segment_number(segment_key) ASC NULLS LAST, segment ASC NULLS LAST, segment_key ASC,

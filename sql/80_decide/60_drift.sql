@@ -353,17 +353,16 @@ _maxent_result AS (
     LEFT JOIN _maxent_q_values('_maxent_others', (SELECT count(*) FROM _maxent_others))
         USING (p_value)
     UNION ALL BY NAME
-    -- No row: this arm is here for its checks.
     SELECT null AS period_id
     FROM _maxent_reading
-    WHERE stored IS null OR NOT (
+    WHERE _maxent_only_runs_checks(stored IS null OR NOT (
         SELECT _maxent_require(reference IS null OR count(*) FILTER (is_reference) = 1, concat(
             'no row has the period ', _maxent_quoted(reference::VARCHAR),
             '; give as reference a value of ', period_column,
             ', such as ''' || arg_min(period_key, period_id) || '''', '.'
         ))
         FROM _maxent_all_periods
-    )
+    ))
 )
 
 SELECT * EXCLUDE (period_id) FROM _maxent_result ORDER BY period_id ASC;

@@ -10,6 +10,7 @@ QUERIES = [
     "CREATE OR REPLACE TEMP TABLE model AS FROM maxent_train('docs')",
     "FROM model ORDER BY ALL",
     "FROM maxent_probabilities('model', 'docs') ORDER BY ALL",
+    "FROM maxent_predict('model', 'docs') ORDER BY ALL",
 ]
 
 

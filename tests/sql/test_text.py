@@ -170,7 +170,9 @@ def test_distinct_features_are_each_listed_once(database, words, ngrams, reach, 
     found = words if own_tokens else re.findall("[abc]", document)
     with database.cursor() as con:
         [(distinct,)] = con.execute(
-            f"""WITH docs AS (SELECT ?::VARCHAR{"[]" * own_tokens}::VARCHAR AS content),
+            f"""WITH docs AS (
+                SELECT ?::VARCHAR{"[]" * own_tokens}::VARCHAR AS content, false AS counts_repeats
+            ),
             settings AS (SELECT _maxent_feature_options(
                 MAP {{'ngrams': '{ngrams}', 'cooccurrence': '{reach}'}}, {own_tokens}
             ) AS features)

@@ -1,13 +1,6 @@
 -- Rows that count more or less than once. A row of weight 2.5 is 3 `copies` with a `row_weight` of
 -- 2.5 / 3 each, so that counts stay whole numbers, which add and subtract exactly.
 
--- True, or an error. A sum of more rows' masses would not fit in a BIGINT.
-CREATE OR REPLACE MACRO _maxent_is_countable(documents) AS
-_maxent_require(coalesce(documents, 0) <= 1e9, concat(
-    'the rows count as ', documents, ', which is over the limit of a billion; ',
-    'scale their weights down.'
-));
-
 -- Under a millionth, a long text's masses would round to 0. Far over 100,000, the signatures of one
 -- row would wrap round, and its codes would be served.
 CREATE OR REPLACE MACRO _maxent_checked_weight(cell, number, name, takes_fractions) AS
@@ -42,8 +35,7 @@ FROM (
     ) AS _maxent_weight
     FROM _maxent_with_value(input_table, [lower(weight_column)])
     CROSS JOIN (
-        SELECT is_blend OR method NOT IN ('auto', 'analytic', 'multinomial')
-            AS _maxent_takes_fractions
+        SELECT is_blend OR NOT _maxent_is_closed_form(method) AS _maxent_takes_fractions
         FROM query_table(settings_table)
     )
 )
@@ -60,8 +52,17 @@ _maxent_if(
     ])
 );
 
--- The rows whose weight was rounded up are counted once more, as if they shared a feature of this
--- evidence. Those that have a vector share a second.
-CREATE OR REPLACE MACRO _maxent_rounded_rows() AS _maxent_feature_key('rounded rows', 0);
+-- The same for _maxent_rounded_rows and _maxent_rounded_vectors. They get no weight, but as pairs
+-- they are held out, stored, updated and merged as any other.
+CREATE OR REPLACE MACRO _maxent_rounded_pairs(row_table, label_table, settings_table) AS TABLE
+WITH _maxent_rounded AS (
+    SELECT * REPLACE (
+        [_maxent_rounded_rows(), _maxent_rounded_vectors()][:1 + (vector IS NOT null)::INTEGER]
+            AS fields,
+        null::FLOAT[] AS vector
+    )
+    FROM query_table(row_table)
+    WHERE row_weight < 1 AND chain IS null
+)
 
-CREATE OR REPLACE MACRO _maxent_rounded_vectors() AS _maxent_feature_key('rounded vectors', 0);
+FROM _maxent_extra_pairs('_maxent_rounded', label_table, settings_table);

@@ -1,6 +1,6 @@
--- Reading a corpus as a stream. Training keeps a bounded sample of the rows, which tunes the model
--- and chooses the phrases to count. The rest are counted as they pass, and never stored. Within the
--- budget the sample is the corpus, which is then read once.
+-- A corpus that is past the budget. Training keeps a bounded sample of its rows, and the rest are
+-- counted as they pass, and never stored. This joins the path as the stage `survey`: for a smaller
+-- corpus that has no row, and so nor has anything that is made from it.
 
 -- The budget. Past it, the sample has half as much.
 CREATE OR REPLACE MACRO _maxent_budget_bytes() AS 32000000;
@@ -8,20 +8,6 @@ CREATE OR REPLACE MACRO _maxent_budget_bytes() AS 32000000;
 CREATE OR REPLACE MACRO _maxent_budget_rows() AS 250000;
 
 CREATE OR REPLACE MACRO _maxent_most_phrases() AS 300000;
-
--- Takes _maxent_any_input. Gives its first rows with `_maxent_id`, and whether each still
--- `_maxent_fits` in the budget. One that does not has no text.
-CREATE OR REPLACE MACRO _maxent_head_of(input_table) AS TABLE
-SELECT * REPLACE (CASE WHEN _maxent_fits THEN _maxent_content END AS _maxent_content)
-FROM (
-    SELECT
-        *, row_number() OVER () AS _maxent_id,
-        _maxent_id <= _maxent_budget_rows()
-        AND _maxent_so_far(coalesce(strlen(_maxent_content), 0)::DOUBLE) <= _maxent_budget_bytes()
-            AS _maxent_fits
-    FROM query_table(input_table)
-)
-LIMIT _maxent_budget_rows() + 1;
 
 -- Where a row of _maxent_any_input stands between 0 and 1, whatever the order of the rows.
 CREATE OR REPLACE MACRO _maxent_lot(content, field_features, numbers, group_key) AS
@@ -86,35 +72,6 @@ SELECT
 FROM query_table(input_table)
 INNER JOIN _maxent_hashed('_maxent_cuts') USING (_maxent_keys);
 
--- Gives the sample as training's rows. Past the budget, one row stands for those that are the same.
--- A quarter of those that were drawn alike may be judged, and the others have the origin 'spare'.
-CREATE OR REPLACE MACRO _maxent_sampled_rows(
-    input_table, head_table, survey_table, settings_table, plan
-) AS TABLE
-WITH _maxent_drawn AS MATERIALIZED (
-    SELECT
-        _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
-        _maxent_row_weight, sum(_maxent_copies)::BIGINT AS _maxent_copies,
-        row_number() OVER () AS _maxent_id,
-        _maxent_if(bool_and(usual_cut > 1 OR _maxent_lot < usual_cut / 4), 'given', 'spare')
-            AS _maxent_origin
-    FROM _maxent_with_lots(input_table, survey_table)
-    WHERE _maxent_lot < cut
-    GROUP BY
-        _maxent_content, _maxent_fields, _maxent_vector, _maxent_label, _maxent_keys, _maxent_group,
-        _maxent_row_weight
-),
-
-_maxent_either AS NOT MATERIALIZED (
-    FROM query_table(head_table) WHERE NOT EXISTS (FROM query_table(survey_table))
-    UNION ALL BY NAME
-    FROM _maxent_drawn
-),
-
-_maxent_in_shares AS (FROM _maxent_shared_out('_maxent_either', '_maxent_content'))
-
-FROM _maxent_as_training_rows('_maxent_in_shares', settings_table, plan := plan);
-
 -- Gives the labelled rows outside the sample, ready for _maxent_as_training_rows.
 CREATE OR REPLACE MACRO _maxent_unsampled(input_table, survey_table) AS TABLE
 WITH _maxent_in_shares AS (FROM _maxent_shared_out(input_table, '_maxent_content'))
@@ -123,17 +80,12 @@ SELECT * EXCLUDE (_maxent_lot, cut, usual_cut), null::BIGINT AS _maxent_id
 FROM _maxent_with_lots('_maxent_in_shares', survey_table)
 WHERE _maxent_lot >= cut;
 
--- Gives the checked labels of the whole corpus.
-CREATE OR REPLACE MACRO _maxent_surveyed_labels(row_table, survey_table) AS TABLE
-WITH _maxent_either AS (
-    SELECT label, label_keys, copies FROM query_table(survey_table)
-    UNION ALL
-    SELECT label, label_keys, copies
-    FROM query_table(row_table)
-    WHERE NOT EXISTS (FROM query_table(survey_table))
-)
+-- Takes _maxent_unsampled, and gives it as training's rows with their `unit`. Near copies are
+-- looked for in the sample alone.
+CREATE OR REPLACE MACRO _maxent_passing_rows(input_table, settings_table, plan) AS TABLE
+WITH _maxent_passing AS (FROM _maxent_as_training_rows(input_table, settings_table, plan := plan))
 
-FROM _maxent_label_dictionary('_maxent_either');
+SELECT *, coalesce(md5_number_lower(group_key), copy_key) AS unit FROM _maxent_passing;
 
 -- Gives each `feature` of a bounded model's vocabulary: the blank one, and the commonest phrases
 -- that two distinct rows of the sample share. It gives no row if the sample is the corpus. The

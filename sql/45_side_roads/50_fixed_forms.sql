@@ -178,3 +178,34 @@ LEFT JOIN (
     FROM _maxent_label_terms('_maxent_spread', '_maxent_in_labels', recipe_table)
     INNER JOIN query_table(recipe_table) USING (component)
 ) USING (label_id);
+
+-- Gives the components of a call that fixes a form. They have the whole 'text' as one kind, with a
+-- row for each form and `level` of smoothing that the call leaves open: one of those wins.
+CREATE OR REPLACE MACRO _maxent_open_forms(settings_table) AS TABLE
+-- Heavier smoothing would drown a small label's words, which held-out rows cannot show.
+WITH _maxent_levels (level, usual_alpha, usual_clamp) AS (
+    VALUES (1, 0.02e0, 0.03e0), (2, 0.1e0, 0.15e0), (3, 0.5e0, 0.5e0), (4, 0.003e0, 0.002e0)
+)
+
+SELECT
+    'text' AS evidence, form, level, place, 1 AS slope, 2 AS prior_precision, multi_label,
+    {
+        'alpha': coalesce(given['alpha']::DOUBLE, usual_alpha),
+        'delta': coalesce(given['delta']::DOUBLE, usual_clamp),
+        'epsilon': coalesce(given['epsilon']::DOUBLE, usual_clamp)
+    } AS smoothing
+FROM query_table(settings_table)
+CROSS JOIN _maxent_levels
+CROSS JOIN (VALUES (1, 'own'), (2, 'ratio'), (3, 'complement'), (4, 'analytic'))
+    AS _maxent_forms (place, form)
+WHERE CASE form
+    WHEN 'analytic'
+        THEN (method = 'analytic' OR method = 'auto' AND NOT multi_label)
+        AND (level = 1 OR given['delta'] IS null OR given['epsilon'] IS null)
+    ELSE method != 'analytic' AND (level = 1 OR given['alpha'] IS null)
+    AND form = coalesce(given['form'], _maxent_if(multi_label, 'ratio', form))
+END
+-- Beside other evidence, the first is taken.
+QUALIFY
+    row_number() OVER (ORDER BY place ASC, level ASC) = 1
+    OR NOT subwords AND features.feature_columns = [] AND features.vector_column IS null;

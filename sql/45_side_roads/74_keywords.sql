@@ -81,7 +81,7 @@ FROM (
     CROSS JOIN _maxent_shape
 )
 UNION ALL BY NAME
-SELECT false AS is_name WHERE NOT (FROM _maxent_verdict);
+SELECT false AS is_name WHERE _maxent_only_runs_checks(NOT (FROM _maxent_verdict));
 
 -- Takes training's rows, and rows with a `pattern`. Gives the `id`, `row_key` and `searchable` text
 -- of each row with each `pattern` that it holds.

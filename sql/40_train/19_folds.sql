@@ -1,19 +1,6 @@
 -- Which rows are held out, and in which fold. A fold's model may count neither the rows that it is
 -- judged on, nor their groups, nor their near copies.
 
--- Takes and gives training's rows. One with no copy key becomes an example of its own.
-CREATE OR REPLACE MACRO _maxent_with_own_keys(row_table) AS TABLE
-FROM query_table(row_table) WHERE copy_key IS NOT null
-UNION ALL
-SELECT * EXCLUDE (own_key) REPLACE (own_key AS row_key, own_key AS copy_key)
-FROM (
-    SELECT *, md5_number_lower(concat(row_key, '/', row_number() OVER (
-        PARTITION BY row_key, label_keys, group_key, origin ORDER BY id ASC
-    ))) AS own_key
-    FROM query_table(row_table)
-    WHERE copy_key IS null
-);
-
 -- Takes training's rows. Gives the `copy_key` and `family` of those that have a near copy. A large
 -- family `is_standing` if its rows are told apart by other columns, or if it is most of a label.
 -- New rows will be like it, and holding it out would leave nothing to learn it from. A row's copies
@@ -22,7 +9,8 @@ CREATE OR REPLACE MACRO _maxent_near_copies(row_table, plan) AS TABLE
 WITH _maxent_present AS NOT MATERIALIZED (
     SELECT
         *,
-        _maxent_if(_maxent_asks(plan, 'streams') > _maxent_asks(plan, 'weighs'), 1, copies) AS times
+        _maxent_if(_maxent_asks(plan, 'streams') AND NOT _maxent_asks(plan, 'weighs'), 1, copies)
+            AS times
     FROM query_table(row_table)
     WHERE copies > 0
 ),
@@ -47,9 +35,6 @@ SELECT
         AS is_standing
 FROM _maxent_related;
 
-CREATE OR REPLACE MACRO _maxent_no_near_copies(row_table) AS TABLE
-SELECT copy_key, copy_key AS family, false AS is_standing FROM query_table(row_table) WHERE false;
-
 -- Takes training's rows and _maxent_near_copies. Gives the rows with their `bytes` and `family`, a
 -- `copy_key` that near copies share, and the `unit` of rows that leave together: their group, or
 -- else that key.
@@ -63,12 +48,6 @@ SELECT
     coalesce(md5_number_lower(group_key), _maxent_if(NOT is_standing, family, copy_key)) AS unit
 FROM query(_maxent_changed_for(plan, 'fields', '_maxent_with_own_keys', [row_table]))
 LEFT JOIN _maxent_hashed(family_table) USING (copy_key);
-
--- The same in one step.
-CREATE OR REPLACE MACRO _maxent_units_of(row_table) AS TABLE
-WITH _maxent_kin AS MATERIALIZED (FROM _maxent_near_copies(row_table, ''))
-
-FROM _maxent_with_units(row_table, '_maxent_kin', 'fields');
 
 -- Takes rows with `unit` and `label_keys`, and gives each `unit` a `fold`. Units are dealt like
 -- cards, label by label, so that small labels spread out. The rarest label goes first, and their

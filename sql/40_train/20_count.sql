@@ -9,13 +9,6 @@ CREATE OR REPLACE MACRO _maxent_mass_unit() AS 1073741824e0;
 CREATE OR REPLACE MACRO _maxent_mass(text_features) AS
 (_maxent_mass_unit() / sqrt(greatest(len(text_features), 1)))::BIGINT;
 
-CREATE OR REPLACE MACRO _maxent_all_features(text_features, field_features) AS
-_maxent_if(field_features IS null, text_features, list_concat(text_features, field_features));
-
--- The labels that a row is counted under. Where tags compete, "no tag" is the label -1.
-CREATE OR REPLACE MACRO _maxent_own_labels(label_ids, compete) AS
-_maxent_if(compete AND label_ids = [], [-1], label_ids);
-
 -- Takes rows with `label_keys`. Gives each once for each `label_id` that it is counted under. A row
 -- with several labels counts under each, so their totals are counted apart, as label 0.
 CREATE OR REPLACE MACRO _maxent_label_rows(row_table, label_table, settings_table) AS TABLE
@@ -42,7 +35,7 @@ CREATE OR REPLACE MACRO _maxent_text_pairs(
     row_table, vocabulary_table, label_table, settings_table
 ) AS TABLE
 WITH _maxent_texts AS (
-    SELECT content, label_keys, folds, copies, row_weight, signature
+    SELECT content, label_keys, folds, copies, row_weight, signature, false AS counts_repeats
     FROM query_table(row_table)
     WHERE label_keys IS NOT null
 ),
@@ -64,67 +57,6 @@ SELECT
 FROM (SELECT *, unnest(features) AS feature FROM _maxent_in_folds)
 WHERE _maxent_is_counted(feature, counts_all OR feature IN (FROM query_table(vocabulary_table)))
 GROUP BY fold, feature, label_id;
-
--- Takes rows with `fold`, `label_id`, `fields`, `vector`, `copies`, `row_weight`, `vector_weight`
--- and `signature`, and gives the pairs of those. A vector's features are its dimensions, of which 0
--- is the mean square.
-CREATE OR REPLACE MACRO _maxent_extra_sums(row_table) AS TABLE
-WITH _maxent_with_extras AS (
-    SELECT *, vector::DOUBLE[] AS numbers
-    FROM query_table(row_table)
-    WHERE fields IS NOT null OR vector IS NOT null
-),
-
-_maxent_amounts AS (
-    SELECT
-        fold, label_id, copies, signature,
-        unnest(list_concat(
-            list_resize([]::VARCHAR[], coalesce(len(numbers) + 1, 0)), fields
-        )) AS feature,
-        unnest(range(len(numbers) + 1)) AS dimension,
-        coalesce(unnest(CASE
-            WHEN numbers IS NOT null
-                THEN list_prepend(list_dot_product(numbers, numbers) / len(numbers), numbers)
-        END) * vector_weight, row_weight) AS amount
-    FROM _maxent_with_extras
-)
-
-SELECT
-    fold, coalesce(feature, _maxent_feature_key('vector', dimension)) AS feature, label_id,
-    sum(copies)::BIGINT AS documents,
-    sum(copies * (_maxent_mass_unit() * amount)::BIGINT)::BIGINT AS mass,
-    _maxent_signature_sum(copies * signature) AS signatures
-FROM _maxent_amounts
-GROUP BY fold, _maxent_amounts.feature, dimension, label_id;
-
--- The same for training's rows with their `folds`. An adopted row's vector counts in full.
-CREATE OR REPLACE MACRO _maxent_extra_pairs(row_table, label_table, settings_table) AS TABLE
-WITH _maxent_in_folds AS (
-    SELECT
-        unnest(folds) AS fold, label_id, fields, vector, copies, row_weight, signature,
-        _maxent_if(chain IS null, row_weight, 1) AS vector_weight
-    FROM _maxent_label_rows(row_table, label_table, settings_table)
-)
-
-FROM _maxent_extra_sums('_maxent_in_folds');
-
--- The same for _maxent_rounded_rows and _maxent_rounded_vectors. They get no weight, but as pairs
--- they are held out, stored, updated and merged as any other.
-CREATE OR REPLACE MACRO _maxent_rounded_pairs(row_table, label_table, settings_table) AS TABLE
-WITH _maxent_rounded AS (
-    SELECT * REPLACE (
-        [_maxent_rounded_rows(), _maxent_rounded_vectors()][:1 + (vector IS NOT null)::INTEGER]
-            AS fields,
-        null::FLOAT[] AS vector
-    )
-    FROM query_table(row_table)
-    WHERE row_weight < 1 AND chain IS null
-)
-
-FROM _maxent_extra_pairs('_maxent_rounded', label_table, settings_table);
-
--- By how much the rows of such a pair were rounded up.
-CREATE OR REPLACE MACRO _maxent_excess(documents, mass) AS documents - mass / _maxent_mass_unit();
 
 -- Takes training's rows with their `folds`, and gives their pairs.
 CREATE OR REPLACE MACRO _maxent_count_pairs(
@@ -155,15 +87,35 @@ GROUP BY fold, feature, label_id;
 CREATE OR REPLACE MACRO _maxent_evidence_in(feature_key, is_blend) AS
 _maxent_if(is_blend OR NOT _maxent_is_text(feature_key), _maxent_evidence_of(feature_key), 'text');
 
--- Takes pairs, and gives a vector's by their `dimension`. `amount` is the sum of the rows' weights.
-CREATE OR REPLACE MACRO _maxent_vector_counts(pair_table) AS TABLE
-SELECT
-    fold, label_id, _maxent_spelling(feature)::INTEGER AS dimension, documents, mass,
-    documents - coalesce(excess, 0) AS amount
-FROM query_table(pair_table)
-LEFT JOIN (
-    SELECT fold, label_id, _maxent_excess(documents, mass) AS excess
-    FROM query_table(pair_table)
-    WHERE feature = _maxent_rounded_vectors()
-) USING (fold, label_id)
-WHERE prefix(feature, chr(31) || 'vector');
+-- Takes _maxent_with_units and _maxent_tuning_rows. Gives the rows with the `folds` to count each
+-- in. A fold of tuning keeps only the adopted rows of its own chain, which never saw its labels.
+CREATE OR REPLACE MACRO _maxent_in_folds(unit_table, judged_table) AS TABLE
+SELECT * EXCLUDE (folds, left_out_of), CASE
+    WHEN chain IS null THEN list_prepend(0, left_out_of)
+    ELSE list_distinct(list_concat(left_out_of, list_filter(
+        range(_maxent_chains() + 1)::INTEGER[], lambda _maxent_fold: _maxent_fold != chain
+    )))
+END AS folds
+FROM _maxent_with_exclusions(unit_table, judged_table);
+
+-- Gives the pairs of all the rows, in the sample and outside it, and of those that each fold leaves
+-- out.
+CREATE OR REPLACE MACRO _maxent_corpus_pairs(
+    unit_table, unsampled_table, judged_table, vocabulary_table, label_table, settings_table, plan
+) AS TABLE
+WITH _maxent_whole_corpus AS (
+    SELECT
+        content, fields, vector, label_keys, copies, row_weight, signature, unit, copy_key, chain,
+        [0] AS folds
+    FROM query(_maxent_added_to(unit_table, [_maxent_call_for(
+        plan, 'streams', '_maxent_passing_rows', [unsampled_table, settings_table, plan]
+    )]))
+),
+
+_maxent_to_count AS (
+    FROM query(_maxent_changed_for(
+        plan, 'tunes', '_maxent_in_folds', ['_maxent_whole_corpus', judged_table]
+    ))
+)
+
+FROM _maxent_count_pairs('_maxent_to_count', vocabulary_table, label_table, settings_table, plan);

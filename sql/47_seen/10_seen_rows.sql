@@ -63,7 +63,7 @@ WITH _maxent_own_settings AS MATERIALIZED (
 ),
 
 _maxent_some_texts AS (
-    SELECT _maxent_content AS content FROM query_table(row_table)
+    SELECT _maxent_content AS content, false AS counts_repeats FROM query_table(row_table)
     ORDER BY _maxent_row_key ASC LIMIT 300
 ),
 

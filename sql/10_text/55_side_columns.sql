@@ -1,4 +1,5 @@
--- A row's other columns as features: categories, tags, booleans, numbers and a vector.
+-- A row's other columns as features: categories, tags, booleans and numbers. They join the path as
+-- _maxent_row_fields.
 
 -- What a column of this type is to a model.
 CREATE OR REPLACE MACRO _maxent_column_kind(type_name, name) AS
@@ -46,7 +47,8 @@ CASE
     WHEN cell IS null OR kind != 'category' AND lower(trim(cell)) IN ('', 'nan', '-nan') THEN []
     WHEN prefix(kind, 'number')
         THEN _maxent_if(_maxent_is_no_number(cell), [], [_maxent_feature_key(
-            'number ' || place, _maxent_spelt_number(_maxent_cell_number(cell, name, kind) + 0)
+            'number ' || place,
+            _maxent_spelt_number(_maxent_unsigned_zero(_maxent_cell_number(cell, name, kind)))
         )])
     ELSE list_distinct(list_transform(
         CASE kind
@@ -64,6 +66,18 @@ CASE
         )
     ))
 END;
+
+-- The features of a row's `cells`, by a _maxent_reader_of. NULL if it names no other column.
+CREATE OR REPLACE MACRO _maxent_row_fields(cells, reader) AS
+CASE WHEN reader.fields != [] THEN flatten(list_transform(
+    list_transform(range(1, len(reader.fields) + 1), lambda _maxent_at: {
+        'cell': cells[len(reader.texts) + _maxent_at], 'place': _maxent_at,
+        'name': reader.fields[_maxent_at], 'kind': reader.kinds[_maxent_at]
+    }),
+    lambda _maxent_f: _maxent_cell_features(
+        _maxent_f['cell'], _maxent_f['name'], _maxent_f['kind'], _maxent_f['place']
+    )
+)) END;
 
 -- The kinds to read the model's columns as, when they come in these `types`. Numbers, booleans or
 -- lists can match no category of a column that had only names, so that is a 'mismatch'. `coded`
@@ -141,25 +155,15 @@ CASE
     )[1]
 END;
 
--- `size` is NULL in training, which compares the rows with each other.
-CREATE OR REPLACE MACRO _maxent_checked_vector(numbers, name, size) AS
+-- The kind of each feature column. They must be there, and so must the vector column.
+CREATE OR REPLACE MACRO _maxent_column_kinds(table_schema, names, vector_name) AS
 CASE
-    WHEN numbers IS null THEN null
-    WHEN numbers = [] THEN _maxent_fail(concat(
-        'a vector in "', name, '" has 0 numbers, or is not spelt like [0.1, 0.2]; ',
-        'correct it, or make it NULL.'
-    ))
-    WHEN len(numbers) != coalesce(size, _maxent_clip(len(numbers), 1, 16384))
-        THEN _maxent_fail(concat(
-            'a vector in "', name, '" has ', len(numbers), ' numbers, not ',
-            coalesce(size::VARCHAR, '1 to 16,384'), '; give lists of one length from one encoder.'
-        ))
-    WHEN
-        list_count(numbers) = len(numbers) AND list_max(numbers) <= 1e4
-        AND list_min(numbers) >= -1e4
-        THEN numbers
-    ELSE _maxent_fail(concat(
-        'a vector in "', name, '" holds NaN, NULL or a number beyond 10,000; ',
-        'correct or scale it, or make the whole vector NULL.'
-    ))
+    WHEN _maxent_has_named_column(table_schema, vector_name, 'vector_column')
+        THEN list_transform(
+            list_transform(names, lambda _maxent_field: {
+                'name': _maxent_field,
+                'type': _maxent_column_type(table_schema, _maxent_field, 'feature_columns')
+            }),
+            lambda _maxent_field: _maxent_column_kind(_maxent_field['type'], _maxent_field['name'])
+        )
 END;

@@ -1,5 +1,8 @@
 -- The held-out scores of a form that the call fixes, and the choice among such forms.
 
+CREATE OR REPLACE MACRO _maxent_changing_pairs(pair_table) AS TABLE
+SELECT fold, feature FROM query_table(pair_table) WHERE fold > 0;
+
 -- Takes _maxent_with_totals and _maxent_wanted_features. Gives each fold's _maxent_histogram: that
 -- of all rows, with the fold's own counts in place of the wanted ones.
 CREATE OR REPLACE MACRO _maxent_fold_histograms(count_table, wanted_table) AS TABLE

@@ -1,4 +1,26 @@
--- A vector as evidence.
+-- A vector as evidence, which the plan's word 'vector' lets in.
+
+-- Takes pairs, and gives a vector's by their `dimension`. `amount` is the sum of the rows' weights.
+CREATE OR REPLACE MACRO _maxent_vector_counts(pair_table) AS TABLE
+SELECT
+    fold, label_id, _maxent_spelling(feature)::INTEGER AS dimension, documents, mass,
+    documents - coalesce(excess, 0) AS amount
+FROM query_table(pair_table)
+LEFT JOIN (
+    SELECT fold, label_id, _maxent_excess(documents, mass) AS excess
+    FROM query_table(pair_table)
+    WHERE feature = _maxent_rounded_vectors()
+) USING (fold, label_id)
+WHERE prefix(feature, chr(31) || 'vector');
+
+CREATE OR REPLACE MACRO _maxent_every_dimension(piece_table, pair_table) AS TABLE
+SELECT fold, feature
+FROM (SELECT DISTINCT fold FROM query_table(piece_table))
+CROSS JOIN (
+    SELECT feature
+    FROM query_table(pair_table)
+    WHERE prefix(feature, chr(31) || 'vector') OR feature = _maxent_rounded_vectors()
+);
 
 -- Gives each fold's and label's mean vector, as the `weights` and `constant` of x . mean - |mean|^2
 -- / 2: the maximum entropy density with that mean and a shared variance. Label 0's is taken off

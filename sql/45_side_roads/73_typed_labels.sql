@@ -70,7 +70,8 @@ _maxent_respellings AS (
 FROM query(printf(
     'SELECT * EXCLUDE (_maxent_value, _maxent_typed, _maxent_usual) '
     || 'REPLACE (_maxent_usual AS "%1$s") '
-    || 'FROM (FROM _maxent_given UNION ALL BY NAME SELECT null AS "%1$s" WHERE false) '
+    || 'FROM (FROM _maxent_given UNION ALL BY NAME SELECT null AS "%1$s" '
+    || 'WHERE _maxent_only_adds_columns()) '
     || 'LEFT JOIN _maxent_respellings '
     || 'ON cast_to_type(_maxent_value, _maxent_typed) = _maxent_typed',
     replace(label_column, '"', '""')

@@ -86,7 +86,7 @@ _maxent_seed_ids AS MATERIALIZED (
 ),
 
 _maxent_sampled AS (
-    SELECT id, origin, content, fields, vector
+    SELECT id, origin, content, fields, vector, false AS counts_repeats
     FROM _maxent_rows
     WHERE id IN (FROM _maxent_seed_ids) OR id IN (SELECT id FROM _maxent_pool)
 ),

@@ -1,0 +1,8 @@
+-- A model's rules, as its settings hold them.
+
+CREATE OR REPLACE MACRO _maxent_stored_rules(stored) AS
+stored['rules']::STRUCT(keyword VARCHAR, label VARCHAR, action VARCHAR, pattern VARCHAR)[];
+
+-- The other way round, in one order whatever the order of the user's table.
+CREATE OR REPLACE MACRO _maxent_rules_to_store(rules) AS
+nullif(list_sort(list_distinct(rules), 'ASC'), []);

@@ -65,3 +65,6 @@ _maxent_evidence AS MATERIALIZED (FROM _maxent_examples('_maxent_units', label_t
 _maxent_cells AS MATERIALIZED (SELECT *, false AS stands_in FROM query_table(cell_table))
 
 FROM _maxent_calibration('_maxent_cells', '_maxent_evidence', label_table, settings_table);
+
+CREATE OR REPLACE MACRO _maxent_all_features(text_features, field_features) AS
+_maxent_if(field_features IS null, text_features, list_concat(text_features, field_features));

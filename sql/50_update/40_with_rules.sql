@@ -98,8 +98,8 @@ _maxent_gathered AS (
 -- A row that holds a keyword also holds every keyword inside that.
 _maxent_bans AS (
     SELECT min(_maxent_rule.keyword) AS keyword, count(DISTINCT _maxent_ban.label) AS banned
-    FROM (FROM _maxent_rules LIMIT 1000) AS _maxent_rule
-    INNER JOIN (FROM _maxent_rules WHERE action = 'never' LIMIT 1000) AS _maxent_ban
+    FROM (SELECT * FROM _maxent_rules LIMIT 1000) AS _maxent_rule
+    INNER JOIN (SELECT * FROM _maxent_rules WHERE action = 'never' LIMIT 1000) AS _maxent_ban
         ON contains(_maxent_rule.pattern, _maxent_ban.pattern)
     GROUP BY _maxent_rule.pattern
 ),

@@ -1,4 +1,4 @@
--- Storing a user's rules in a model. 30_score/15_rules.sql obeys them.
+-- Storing a user's rules in a model. 30_score/15_side_rules.sql obeys them.
 
 -- Gives the user's rows with the column `name` as text, in `_maxent_cell`.
 CREATE OR REPLACE MACRO _maxent_with_cell(row_table, name) AS TABLE
@@ -98,8 +98,8 @@ _maxent_gathered AS (
 -- A row that holds a keyword also holds every keyword inside that.
 _maxent_bans AS (
     SELECT min(_maxent_rule.keyword) AS keyword, count(DISTINCT _maxent_ban.label) AS banned
-    FROM (FROM _maxent_rules LIMIT 1000) AS _maxent_rule
-    INNER JOIN (FROM _maxent_rules WHERE action = 'never' LIMIT 1000) AS _maxent_ban
+    FROM (SELECT * FROM _maxent_rules LIMIT 1000) AS _maxent_rule
+    INNER JOIN (SELECT * FROM _maxent_rules WHERE action = 'never' LIMIT 1000) AS _maxent_ban
         ON contains(_maxent_rule.pattern, _maxent_ban.pattern)
     GROUP BY _maxent_rule.pattern
 ),

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from ._core.connection import connect
 from ._core.errors import MaxentError, user_errors
 from ._core.tables import normalise_types
+from ._core.training_options import EstimatorOptions, as_given
 from ._load.columns import find, unused_name
 from ._score.resident import resident
-from ._train.options import EstimatorOptions, as_given
 from ._train.training import trained, warn_as_model_does
 
 try:

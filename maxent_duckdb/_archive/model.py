@@ -8,9 +8,9 @@ import duckdb
 import pyarrow as pa
 
 from .._cluster.engine import Answer, Engine, LocalEngine
+from .._core.published import live_name
 from .._core.quoting import literal
 from .._core.storage import StoragePath, locate
-from .._publish.layout import live_name
 from .._score.model import Model, open_model
 from .._score.scorer import Scorer
 from . import retyping

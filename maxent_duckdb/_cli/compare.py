@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .._core.connection import connect
-from .._train.options import FeatureOptions, as_given
+from .._core.training_options import FeatureOptions, as_given
 from .options import option, spreading
 from .output import Format, emit, say
 from .report import PageOption, SummaryFormat, page_title

@@ -7,7 +7,7 @@ import typer
 
 from .._core.connection import connect
 from .._core.errors import MaxentError
-from .._train.options import Options, as_given
+from .._core.training_options import Options, as_given
 from .options import DateFormat, option, spreading
 from .output import FormatOption, emit, say
 from .session import MemoryLimit, Threads, working

@@ -54,9 +54,9 @@ def publish(
     from shlex import quote
 
     from .._core.connection import connect
+    from .._core.published import version_name
     from .._publish import versions
-    from .._publish.changes import changes
-    from .._publish.layout import version_name
+    from .._score.changes import changes
     from .._score.model import open_model
 
     if check.source is None and check != _Check():

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from .._core.connection import connect
-from .._train.options import Options, as_given
+from .._core.training_options import Options, as_given
 from .model_file import ModelOutput, new_model_file, write_model
 from .options import DateFormat, option, spreading
 from .output import Format, FormatOption, emit, say

@@ -15,10 +15,10 @@ from filelock import FileLock, Timeout
 
 from .._core.errors import MaxentError
 from .._core.files import MODEL_PARQUET, replacing
+from .._core.published import MARKER, live_file, live_version, markers, version_name, versions
 from .._core.quoting import call, identifier, literal
+from .._score.changes import refuse_to_break_readers
 from .._score.model import Model, open_model
-from .changes import refuse_to_break_readers
-from .layout import MARKER, live_file, live_version, markers, version_name, versions
 
 VIEW_MARK = "_maxent_live"
 # The time that a marker may take to appear, and the time that a query may take to be planned.

@@ -16,7 +16,7 @@ import duckdb
 from .._core.errors import MaxentError, user_errors
 from .._core.macros import definitions, ensure_installed, is_read_only, transaction
 from .._core.quoting import identifier
-from .._publish.changes import deployed_changes
+from .changes import deployed_changes
 from .deployed_macros import statements
 from .model import Model, open_model
 from .scorer import Scorer

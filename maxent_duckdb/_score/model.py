@@ -13,9 +13,9 @@ from typing import Any
 import duckdb
 
 from .._core.errors import MaxentError
+from .._core.published import live_file
 from .._core.quoting import call, exact_path
 from .._core.tables import name_of, private_name
-from .._publish.layout import live_file
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._core.errors import MaxentError
-from .._train.options import Options as Declared
+from .._core.training_options import Options as Declared
 from .evidence import Kind
 
 _LARGEST = 1e12

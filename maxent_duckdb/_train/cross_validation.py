@@ -10,8 +10,8 @@ from .._core.macros import ensure_installed
 from .._core.progress import Progress
 from .._core.quoting import call, identifier
 from .._core.tables import Scratch, private_name
+from .._core.training_options import ITERATIVE, checked_names
 from .fitting import model_query, with_tables
-from .options import ITERATIVE, checked_names
 
 
 def cross_validate(

@@ -8,8 +8,8 @@ from .._core.errors import MaxentError
 from .._core.progress import Progress
 from .._core.quoting import call
 from .._core.tables import Scratch, named
+from .._core.training_options import ITERATIVE
 from .counting import counted_on
-from .options import ITERATIVE
 
 
 def with_tables(scratch: Scratch, docs: Any, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:

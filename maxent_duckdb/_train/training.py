@@ -12,9 +12,9 @@ from .._core.macros import ensure_installed
 from .._core.progress import Progress
 from .._core.quoting import call, qualified
 from .._core.tables import Scratch
+from .._core.training_options import checked_names
 from .cross_validation import counted_rows, held_out_query
 from .fitting import model_query, with_tables
-from .options import checked_names
 from .proving import Proof
 
 _FOLDS = 5

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._core.errors import MaxentError
+from .errors import MaxentError
 
 MARKER = "[0-9]*-*[0-9]"
 

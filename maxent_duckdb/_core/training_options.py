@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 
-from .._core.errors import MaxentError
+from .errors import MaxentError
 
 CLOSED_FORM = ("auto", "analytic", "multinomial")
 ITERATIVE = ("inequality", "gaussian", "standard")

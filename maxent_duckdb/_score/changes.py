@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .._core.errors import MaxentError
-from .._score.model import Model
+from .model import Model
 
 _NAMES_SHOWN = 5
 

@@ -91,7 +91,7 @@ def for_scoring(
     cell = identifier(column)
     kind, _, usual = kind.partition(" ")
     if kind == "tags":
-        tags = written_list(cell)
+        tags = written_list(rows, cell)
         is_misread = f"{tags} != try_cast({cell} AS VARCHAR[])"
         return f"CASE WHEN {is_misread} THEN {tags}::VARCHAR ELSE {cell} END"
     if kind != "number":
@@ -129,7 +129,8 @@ def _is_vector(text: str) -> str:
 
 def _not_numbers(rows: DuckDBPyRelation, tally: _Tally, request: Request) -> str | None:
     boolean = f"CASE lower({tally.cell}) WHEN 'true' THEN true WHEN 'false' THEN false END"
-    for value, held in [(boolean, "true or false"), (written_list(tally.cell), "lists of tags")]:
+    tags = written_list(rows, tally.cell)
+    for value, held in [(boolean, "true or false"), (tags, "lists of tags")]:
         if not first(rows, "true", f"{tally.cell} IS NOT NULL AND {value} IS NULL"):
             request.notes.append(f"Read the column {tally.column} as {held}.")
             return value

@@ -83,7 +83,8 @@ def as_tags(rows: DuckDBPyRelation, value: str, tags: Collection[str]) -> str:
     """SQL for each cell as a list, where a model or another source has lists of these `tags`."""
     cell = f"{value}::VARCHAR"
     is_tag = f"list_contains({literal(list(tags))}::VARCHAR[], {cell})"
-    others = rows.filter(f"NOT {is_tag} AND {nested.written_list(cell)} IS NULL")
+    written = nested.written_list(rows.filter(f"NOT {is_tag}"), cell)
+    others = rows.filter(f"NOT {is_tag} AND {written} IS NULL")
     used = [mark for mark in ",;|" if first(others, "true", f"contains({cell}, '{mark}')")]
     for mark in used:
         if tag := next((tag for tag in tags if mark in tag), None):
@@ -91,7 +92,8 @@ def as_tags(rows: DuckDBPyRelation, value: str, tags: Collection[str]) -> str:
                 f"The tag {excerpt(tag)} holds {mark!r}, so a cell that lists tags can be read in "
                 "two ways; part the tags by another mark, and name it with --label-separator."
             )
-    parts = f"coalesce({nested.written_list(cell)}, {_split(cell, used or [','])})"
+    parts = f"coalesce({written}, {_split(cell, used or [','])})"
+    _refuse_to_cut_brackets(others, cell, parts)
     return f"CASE WHEN {is_tag} THEN [{cell}] ELSE {_once_each(parts)} END"
 
 
@@ -139,6 +141,7 @@ def from_column(rows: DuckDBPyRelation, column: str, stored: list[str], request:
         )
     is_blank = f"trim({value}::VARCHAR, {SPACES}) = ''"
     if items and separator is not None:
+        _refuse_to_cut_brackets(rows, f"{value}::VARCHAR", items)
         value = _once_each(items)
     elif type_of(rows, value).startswith(("FLOAT", "DOUBLE")):
         value = _mapped(rows, value, "CASE WHEN NOT isnan(_maxent_item) THEN _maxent_item END")
@@ -229,7 +232,7 @@ def _listed(rows: DuckDBPyRelation, value: str, column: str, separator: str | No
         raise MaxentError("--label-separator cannot be empty; give one such as ',' or '|'.")
     parts = _split(cell, [separator])
     if separator.strip() == ",":
-        written = _each(nested.written_list(cell), f"trim(_maxent_item, {SPACES})")
+        written = _each(nested.written_list(rows, cell), f"trim(_maxent_item, {SPACES})")
         return f"coalesce({written}, {parts})"
     return parts
 
@@ -246,6 +249,17 @@ def _split(cell: str, separators: list[str]) -> str:
             THEN replace(_maxent_item[2:-2], '""', '"')
         ELSE regexp_replace(_maxent_item, {escaped}, '\1', 'g') END"""
     return _each(_each(parts, f"trim(_maxent_item, {SPACES})"), label)
+
+
+def _refuse_to_cut_brackets(rows: DuckDBPyRelation, cell: str, parts: str) -> None:
+    """A list such as {a,b}, or the label "fees (card, cash)", would be cut inside its brackets."""
+    cut = literal(r"[\[({][^\])}\x01]+\x01[^\[({]*[\])}]")
+    is_cut = f"regexp_matches(array_to_string({parts}, chr(1)), {cut})"
+    if example := first(rows, cell, f"{is_cut} AND {cell} NOT LIKE '[\"%\"]'"):
+        raise MaxentError(
+            f"Splitting {excerpt(example)} would cut it inside its brackets; write such a cell as "
+            'a list, as in ["a", "b"], or part the labels by another mark.'
+        )
 
 
 def _once_each(items: str) -> str:

@@ -14,19 +14,34 @@ from .columns import Step, excerpt
 _PATHS_SHOWN = 8
 # Text that starts as an object does, or as a list of objects or lists.
 NESTED_TEXT = literal(r"""^\s*(\{\s*(["']|\}\s*$)|\[\s*(\{\s*["']|\[\s*[\d"'\]]))""")
-# A list in one cell, as pandas and `load` write it to CSV: ['a', 'b'], ["a"], [1, 2] or [].
-WRITTEN_LIST = r"""(?s)\[(['"].*['"]|[\d,\s]*)\]"""
+# A list in one cell, as pandas, DuckDB and `load` write it to CSV: ['a', 'b'], [a, b], ["a"] or [].
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_LISTED = rf"""\s*(?:(?:{_QUOTED})\s*|[^\s\[\],'"][^\[\],'"]*)?"""
+WRITTEN_LIST = rf"""(?s)\[(['"].*['"]|[\d\s]*|{_LISTED}(?:,{_LISTED})+)\]"""
 _ITEM = r"""'[^']*'|"[^"]*"|\d+"""
 SPACES = literal("".join(filter(str.isspace, map(chr, range(ord("\u3000") + 1)))))
 
 
-def written_list(cell: str) -> str:
-    """SQL for the list that a cell spells, or NULL. NumPy leaves out the commas: ['a' 'b']."""
+def written_list(rows: DuckDBPyRelation, cell: str) -> str:
+    """SQL for the list that a cell spells, or NULL.
+
+    [bug] is DuckDB's list of one, or a label with brackets. The other cells say which.
+    """
+    cell = f"trim({cell}, {SPACES})"
+    is_list = f"regexp_full_match({cell}, {literal(WRITTEN_LIST)})"
+    may_be_list = rf"regexp_full_match({cell}, '\[[^\[\],]*\]')"
+    [(has_lists, has_others, has_bracketed_labels)] = rows.aggregate(f"""
+        bool_or({is_list}), bool_or({cell} != '' AND NOT {may_be_list}),
+        bool_or(contains({cell}, '[') AND NOT {is_list} AND NOT {may_be_list})
+    """).fetchall()
+    if (has_lists or not has_others) and not has_bracketed_labels:
+        is_list += f" OR {may_be_list}"
+    # NumPy leaves out the commas: ['a' 'b'].
     spaced = literal(rf"\[\s*({_ITEM})(\s+({_ITEM}))+\]")
     return f"""try_cast(CASE
         WHEN regexp_full_match({cell}, {spaced})
             THEN '[' || array_to_string(regexp_extract_all({cell}, {literal(_ITEM)}), ', ') || ']'
-        WHEN regexp_full_match({cell}, {literal(WRITTEN_LIST)}) THEN {cell}
+        WHEN {is_list} THEN {cell}
     END AS VARCHAR[])"""
 
 

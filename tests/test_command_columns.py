@@ -41,6 +41,7 @@ def trained(folder):
     """What train printed, on making model.parquet from the CSV file."""
     flags = "--text-column subject --text-column body --feature-columns plan,amount"
     flags += " --feature-column paid --feature-columns tags --vector-column embedding --subwords"
+    flags += " --format table"
     return train(folder / "rows.csv", *flags.split(), "-o", folder / "model.parquet")
 
 

@@ -6,13 +6,13 @@ Command modules import DuckDB, Rich and the rest inside their functions, so that
 import io
 import logging
 import sys
-from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from .._core.errors import MaxentError, user_errors
+from .._core.macros import release
 from . import (
     apply,
     audit,
@@ -34,11 +34,13 @@ from . import (
     threshold,
     train,
 )
+from .help import CommandsByTask, OptionsInSections
+from .options import Command
 from .output import say
 from .stopping import stopping_cleanly
 
 app = typer.Typer(
-    help="Train and run a text classifier inside DuckDB.",
+    cls=CommandsByTask,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -46,7 +48,7 @@ app = typer.Typer(
 )
 
 
-def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+def _reporting_errors(command: Command) -> Command:
     """A user's error ends the command with one sentence and status 1."""
 
     @wraps(command)
@@ -61,31 +63,45 @@ def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _command in (
-    demo.demo,
-    install.install,
-    install.sql,
-    load.load,
-    train.train,
-    edit.edit,
-    compact.compact,
-    apply.predict,
-    apply.explain,
-    apply.evaluate,
-    cross_validate.cross_validate,
-    threshold.threshold,
-    route.route,
-    audit.audit,
-    estimate.estimate,
-    drift.drift,
-    score.score,
-    publish.publish,
-    deploy.deploy,
-    suggest.suggest,
-    compare.compare,
-    report.report,
-):
-    app.command()(_reporting_errors(_command))
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        import duckdb
+
+        print(f"maxent-duckdb {release()}, DuckDB {duckdb.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Show our version and DuckDB's."),
+    ] = False,
+) -> None:
+    """Train and run a text classifier inside DuckDB.
+
+    Start with demo, or with train and then predict. Each command has its own --help.
+    """
+
+
+_TASKS: dict[str, tuple[Command, ...]] = {
+    "Start here": (demo.demo, train.train, apply.predict, apply.explain),
+    "Judge a model": (apply.evaluate, report.report, cross_validate.cross_validate),
+    "Improve a model": (suggest.suggest, edit.edit),
+    "Route rows, and watch them": (threshold.threshold, route.route, audit.audit, drift.drift),
+    "Ship a model": (
+        deploy.deploy,
+        publish.publish,
+        score.score,
+        compact.compact,
+        install.install,
+        install.sql,
+    ),
+    "Study a corpus": (load.load, estimate.estimate, compare.compare),
+}
+for _task, _commands in _TASKS.items():
+    for _command in _commands:
+        app.command(cls=OptionsInSections, rich_help_panel=_task)(_reporting_errors(_command))
 
 
 def main() -> None:

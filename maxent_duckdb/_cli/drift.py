@@ -2,35 +2,27 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .model_file import ModelArgument, model_and_documents
 from .options import DateFormat, option
-from .output import FormatOption, OutputOption, emit, say
+from .output import say
 from .periods import SPAN, Every, with_spans
-from .session import MemoryLimit, Threads, working
-from .source import Source, takes_source
+from .runner import Run, runs_model
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyRelation
 
 _ALARM = 0.05
 
 
-@takes_source
+@runs_model()
 def drift(
-    model: ModelArgument,
-    source: Source,
+    run: Run,
     period_column: Annotated[str, option("NAME", "Rows that share it are one period.")],
     every: Every = None,
     reference: Annotated[
         str | None, option("PERIOD", "The period to compare with [default: the first].")
     ] = None,
     date_format: DateFormat = None,
-    output: OutputOption = None,
-    format: FormatOption = None,
-    memory_limit: MemoryLimit = None,
-    threads: Threads = None,
 ) -> None:
     """Find the periods whose rows have changed, and their new words.
 
@@ -38,31 +30,25 @@ def drift(
 
     Example: maxent-duckdb drift model.parquet inbox.csv --period-column created_at --every month
     """
-    from .._core.quoting import call
     from .._score.seen import seen_rows
 
-    with (
-        connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source) as (opened, docs),
-    ):
-        table, column = docs.table, period_column
-        options = {"reference": reference, "text_column": docs.text_columns}
-        if every:
-            table = with_spans(con, table, column, every, date_format, "--period-column")
-            column = SPAN
-        else:
-            options["date_format"] = date_format
-        with working("Scoring"), known_as(SPAN, f"{period_column}'s {every}"):
-            periods = call("maxent_drift", opened.rows, table, column, **options)
-            con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {periods}")
-        verdict = _verdict(con, reference, seen_rows(opened, docs.table, docs.text_columns).rows)
-        emit(con.sql("FROM _maxent_result"), format, output)
-        say(verdict)
+    table, column = run.docs.table, period_column
+    if every:
+        table = with_spans(run.con, table, column, every, date_format, "--period-column")
+        column, date_format = SPAN, None
+    periods = run.call(
+        "maxent_drift", column, table=table, reference=reference, date_format=date_format
+    )
+    with known_as(SPAN, f"{period_column}'s {every}"):
+        result = run.store(f"FROM {periods}")
+    seen = seen_rows(run.model, run.docs.table, run.docs.text_columns)
+    verdict = _verdict(result, reference, seen.rows)
+    run.emit(result)
+    say(verdict)
 
 
-def _verdict(con: "DuckDBPyConnection", reference: str | None, seen: int) -> str:
-    query = "SELECT period::VARCHAR, documents, known_share, q_value FROM _maxent_result"
-    periods = con.sql(query).fetchall()
+def _verdict(result: "DuckDBPyRelation", reference: str | None, seen: int) -> str:
+    periods = result.select("period::VARCHAR, documents, known_share, q_value").fetchall()
     if not periods:
         raise MaxentError("There are no rows to compare; check the source and --where.")
     name, rows, known_share, _ = next((one for one in periods if one[0] == reference), periods[0])

@@ -2,27 +2,18 @@
 
 from typing import Annotated
 
-from .._core.connection import connect
-from .model_file import ModelArgument, model_and_documents
 from .options import DateFormat, option
-from .output import FormatOption, OutputOption, emit
 from .periods import Every, SegmentColumn, segmented
-from .session import MemoryLimit, Threads, working
-from .source import Source, takes_source
+from .runner import Run, runs_model
 
 
-@takes_source
+@runs_model(labelled=True, label="optional", unknown_labels="get shares of their own")
 def estimate(
-    model: ModelArgument,
-    source: Source,
+    run: Run,
     confidence: Annotated[float, option("P", "How often an interval holds the true share.")] = 0.95,
     segment_column: SegmentColumn = None,
     every: Every = None,
     date_format: DateFormat = None,
-    output: OutputOption = None,
-    format: FormatOption = None,
-    memory_limit: MemoryLimit = None,
-    threads: Threads = None,
 ) -> None:
     """Give each label's share of the rows, with an interval.
 
@@ -30,22 +21,7 @@ def estimate(
 
     Example: maxent-duckdb estimate model.parquet inbox.csv --segment-column region
     """
-    from .._core.quoting import call
-
-    with (
-        connect(memory_limit, threads) as con,
-        model_and_documents(
-            con,
-            model,
-            source,
-            labelled=True,
-            label="optional",
-            unknown_labels="get shares of their own",
-        ) as (opened, docs),
-    ):
-        table, column = segmented(con, docs.table, segment_column, every, date_format)
-        columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
-        shares = call("maxent_estimate", opened.rows, table, column, confidence, **columns)
-        with working("Scoring"):
-            con.execute(f"CREATE TEMP TABLE _maxent_result AS FROM {shares}")
-        emit(con.sql("FROM _maxent_result"), format, output)
+    table, column = segmented(run.con, run.docs.table, segment_column, every, date_format)
+    label = run.docs.label_column
+    shares = run.call("maxent_estimate", column, confidence, table=table, label_column=label)
+    run.emit(run.store(f"FROM {shares}"))

@@ -34,13 +34,18 @@ def spreading(name: str, group: type) -> Callable[[Command], Command]:
         parameters: list[inspect.Parameter] = []
         for parameter in inspect.signature(command).parameters.values():
             parameters += map(_parameter, fields(group)) if parameter.name == name else [parameter]
-        # Keyword-only, so that one without a default may follow one with.
-        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
-        return run
+        return show_parameters(run, parameters)
 
     return decorate
+
+
+def show_parameters(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    """Have Typer take these for the command's parameters."""
+    # Keyword-only, so that one without a default may follow one with.
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
 
 
 def _parameter(field: Field[Any]) -> inspect.Parameter:

@@ -1,5 +1,7 @@
 """Rows to standard output or a file."""
 
+import json
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -12,7 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from .._core.errors import MaxentError, printable
-from .values import fetching
+from .._core.quoting import identifier, literal
+from .values import csv_lines, json_lines
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -21,6 +24,7 @@ _TABLE_ROWS = 200
 _CELL_CHARACTERS = 120
 # Rows are held in memory this many at a time: a Parquet row group, or a stretch of a long table.
 _ROWS_AT_ONCE = 8_192
+_FETCHED_LINES = 2_048
 
 
 class Format(StrEnum):
@@ -68,8 +72,6 @@ def emit(
 
 def with_every_digit(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
     """Parquet has no 128-bit integer, and DuckDB would round one to a double."""
-    from .._core.quoting import identifier
-
     for name, kind in zip(map(identifier, rows.columns), rows.types, strict=True):
         if str(kind) in ("HUGEINT", "UHUGEINT"):
             too_long = rows.filter(f"len(ltrim({name}::VARCHAR, '-')) > 38").limit(1).fetchall()
@@ -102,40 +104,30 @@ def _write(rows: "DuckDBPyRelation", format: Format, stream: TextIO, title: str 
         _write_json(rows, stream)
 
 
+@contextmanager
+def _batches(lines: "DuckDBPyRelation") -> Iterator[Iterator[list[str]]]:
+    # Closed even if writing fails, because DuckDB runs no clean-up while a result is open.
+    with lines.arrow(_FETCHED_LINES) as batches:
+        yield (batch.column(0).to_pylist() for batch in batches if len(batch))
+
+
 def _write_csv(rows: "DuckDBPyRelation", stream: TextIO) -> None:
-    import csv
+    import duckdb
 
-    writer = csv.writer(stream)
-    # The date -infinity is nobody's text.
-    times = [kind.id.startswith(("date", "time", "interval")) for kind in rows.types]
-    with fetching(rows) as fetched:
-        # The first row comes before the header, so that a failed query prints nothing.
-        first = list(islice(fetched, 1))
-        writer.writerow(map(_csv_cell, rows.columns))
-        for row in chain(first, fetched):
-            writer.writerow(v if time else _csv_cell(v) for v, time in zip(row, times, strict=True))
-
-
-def _csv_cell(value: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text as a formula; -1 is only a number."""
-    import json
-    import re
-
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, str) and re.match(r"(?![-+][\d.]*\Z)[-+=@\t\r]", value):
-        return "'" + value
-    return value
+    with duckdb.connect() as con:
+        names = con.sql(f"VALUES ({', '.join(map(literal, rows.columns))})")
+        [(header,)] = csv_lines(names).fetchall()
+    with _batches(csv_lines(rows)) as batches:
+        # The header waits for the first rows, so that a failed query prints nothing.
+        for lines in chain([[header, *next(batches, [])]], batches):
+            stream.write("\r\n".join(lines) + "\r\n")
 
 
 def _write_json(rows: "DuckDBPyRelation", stream: TextIO) -> None:
-    import json
-
-    separator, names = "[", rows.columns
-    with fetching(rows, finite=True) as fetched:
-        for row in fetched:
-            record = dict(zip(names, row, strict=True))
-            stream.write(f"{separator}\n{json.dumps(record, ensure_ascii=False)}")
+    separator = "["
+    with _batches(json_lines(rows)) as batches:
+        for lines in batches:
+            stream.write(f"{separator}\n" + ",\n".join(lines))
             separator = ","
     stream.write("[]\n" if separator == "[" else "\n]\n")
 
@@ -146,8 +138,9 @@ def _write_table(rows: "DuckDBPyRelation", stream: TextIO, title: str | None) ->
     # Off a terminal nothing needs wrapping, and no row is held back.
     on_screen = stream.isatty()
     console = Console(file=stream, width=None if on_screen else 10_000)
-    with fetching(rows) as fetched:
-        lines = (list(map(_cell, row)) for row in fetched)
+    with _batches(json_lines(rows, finite=False)) as batches:
+        records = map(json.loads, chain.from_iterable(batches))
+        lines = (list(map(_cell, record.values())) for record in records)
         shown = list(islice(lines, _TABLE_ROWS if on_screen else _ROWS_AT_ONCE))
         console.print(_table(rows, shown, title))
         if on_screen and next(lines, None):
@@ -174,13 +167,13 @@ def _table(
 
 def _cell(value: Any) -> str:
     """One short line, without the control characters that a terminal would act on."""
-    import re
-
     if value is None:
         return ""
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or abs(value) >= 1e-4 else f"{value:.1e}"
     if isinstance(value, list):
-        return ", ".join(map(_cell, value))
+        return ", ".join(
+            f"[{_cell(one)}]" if isinstance(one, list) else _cell(one) for one in value
+        )
     text = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", str(value))
     return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 1] + "…"

@@ -1,17 +1,16 @@
 """maxent-duckdb report"""
 
 import shlex
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .._core.connection import connect
-from .model_file import ModelArgument, model_and_documents, warn_of_training_rows
+from .model_file import warn_of_training_rows
 from .output import Format, emit, say
-from .session import MemoryLimit, Threads, working
-from .source import Source, takes_source
+from .runner import Run, runs_model
+from .session import working
+from .source import Source
 
 PageOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="PAGE", help="Also draw an .html page.")
@@ -32,14 +31,11 @@ def _predict_command(model: Path, source: Source) -> str:
     return shlex.join(["maxent-duckdb", "predict", typed, "SOURCE", *columns])
 
 
-@takes_source
+@runs_model(labelled=True)
 def report(
-    model: ModelArgument,
-    source: Source,
+    run: Run,
     output: PageOption = None,
     format: SummaryFormat = Format.table,
-    memory_limit: MemoryLimit = None,
-    threads: Threads = None,
 ) -> None:
     """Show how a model does on labelled rows, and where it goes wrong.
 
@@ -52,28 +48,22 @@ def report(
     from .._pages.judging import judge
     from .._pages.rendering import page_file
 
-    with (
-        ExitStack() as unfinished,
-        connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source, labelled=True) as (opened, docs),
-    ):
-        page = unfinished.enter_context(page_file(output))
-        with working("Scoring") as progress:
-            judge(con, opened, docs)
-            if page:
-                progress("Drawing", None)
-                from .._pages.report_data import gather
-                from .._pages.report_page import draw_report
+    con, model, docs = run.con, run.model, run.docs
+    # The page is in place before anything prints, so a closed pipe cannot cost it.
+    with page_file(output) as page, working("Scoring") as progress:
+        judge(con, model, docs)
+        if page:
+            progress("Drawing", None)
+            from .._pages.report_data import gather
+            from .._pages.report_page import draw_report
 
-                found = gather(con, opened, docs.text_columns)
-                command = _predict_command(model, source)
-                draw_report(found, page, model.absolute().name, page_title(source), command)
-        # The page is in place before anything prints, so a closed pipe cannot cost it.
-        unfinished.close()
-        [(accuracy,)] = con.sql("SELECT accuracy FROM _maxent_headline").fetchall()
-        warn_of_training_rows(opened, docs, accuracy)
-        if format is Format.table:
-            emit(con.sql("FROM _maxent_headline"), format)
-        emit(con.sql("FROM _maxent_label_results"), format)
+            found, path = gather(con, model, docs.text_columns), Path(model.shown_as)
+            command = _predict_command(path, run.source)
+            draw_report(found, page, path.absolute().name, page_title(run.source), command)
+    [(accuracy,)] = con.sql("SELECT accuracy FROM _maxent_headline").fetchall()
+    warn_of_training_rows(model, docs, accuracy)
+    if format is Format.table:
+        emit(con.sql("FROM _maxent_headline"), format)
+    emit(con.sql("FROM _maxent_label_results"), format)
     if output:
         say(f"Wrote {output}.")

@@ -3,27 +3,22 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from .._core.connection import connect
 from .._core.errors import MaxentError, known_as
-from .apply import emit_scored, note_replaced
-from .model_file import ModelArgument, model_and_documents
 from .options import option
-from .output import FormatOption, OutputOption, say
-from .session import MemoryLimit, Threads
-from .source import Source, takes_source
+from .output import say
+from .runner import Run, runs_model
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyRelation
 
     from .._score.model import Model
 
 _THRESHOLDS = "_maxent_thresholds"
 
 
-@takes_source
+@runs_model()
 def route(
-    model: ModelArgument,
-    source: Source,
+    run: Run,
     thresholds: Annotated[
         Path | None,
         option("FILE", "As cross-validate --thresholds writes it [default: the model's own]."),
@@ -36,10 +31,6 @@ def route(
             "[default: from the model].",
         ),
     ] = None,
-    output: OutputOption = None,
-    format: FormatOption = None,
-    memory_limit: MemoryLimit = None,
-    threads: Threads = None,
 ) -> None:
     """Label the rows that are safe to route, and say why the rest need a person.
 
@@ -48,23 +39,19 @@ def route(
     from .._core.quoting import literal
     from .._score.scorer import ROUTING, Scorer
 
-    with (
-        connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source) as (opened, docs),
-    ):
-        if thresholds is None and not opened.has_thresholds:
-            raise MaxentError(
-                f"{model} carries no thresholds; "
-                "train it with --min-precision, run the command threshold, or give --thresholds."
-            )
-        table = _read_thresholds(opened, thresholds, output) if thresholds else None
-        scorer = Scorer(opened)
-        with known_as(_THRESHOLDS, str(thresholds)):
-            routing = scorer.routing(table, min_known_share)
-        query = scorer.query(literal(docs.table), ROUTING, docs.text_columns, routing=routing)
-        note_replaced(opened, docs, ROUTING)
-        emit_scored(opened, docs, query, format, output)
-        say(_summary(con))
+    if thresholds is None and not run.model.has_thresholds:
+        raise MaxentError(
+            f"{run.model.shown_as} carries no thresholds; "
+            "train it with --min-precision, run the command threshold, or give --thresholds."
+        )
+    table = _read_thresholds(run.model, thresholds, run.output) if thresholds else None
+    scorer = Scorer(run.model)
+    with known_as(_THRESHOLDS, str(thresholds)):
+        routing = scorer.routing(table, min_known_share)
+    query = scorer.query(literal(run.docs.table), ROUTING, run.docs.text_columns, routing=routing)
+    routes = run.store_rows(query, ROUTING)
+    run.emit(routes)
+    say(_summary(routes))
 
 
 def _read_thresholds(model: "Model", path: Path, output: Path | None) -> str:
@@ -82,9 +69,8 @@ def _read_thresholds(model: "Model", path: Path, output: Path | None) -> str:
     return _THRESHOLDS
 
 
-def _summary(con: "DuckDBPyConnection") -> str:
-    query = "SELECT reason, count(*) FROM _maxent_result GROUP BY reason ORDER BY 2 DESC, 1 ASC"
-    counts = dict(con.sql(query).fetchall())
+def _summary(routes: "DuckDBPyRelation") -> str:
+    counts = dict(routes.aggregate("reason, count(*)").order("2 DESC, 1 ASC").fetchall())
     total, routed = sum(counts.values()), counts.pop(None, 0)
     held = "; ".join(f"{reason}, {count:,}" for reason, count in counts.items())
     return f"Routed {routed:,} of {total:,} rows." + f" For a person: {held}." * bool(held)

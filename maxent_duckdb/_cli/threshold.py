@@ -2,35 +2,27 @@
 
 from typing import Annotated
 
-from .._core.connection import connect
 from .model_file import (
-    ModelArgument,
     ModelOutput,
     judged_rows,
-    model_and_documents,
     new_model_file,
     refuse_to_lose_counts_of,
     write_model,
 )
 from .options import option
-from .output import FormatOption, emit, say
-from .session import MemoryLimit, Threads, working
-from .source import Source, takes_source
+from .output import emit, say
+from .runner import Run, runs_model
 
-_SCORED = "_maxent_scored_sample"
+_SCORED, _PROVED = "_maxent_scored_sample", "_maxent_proved_thresholds"
 
 
-@takes_source
+@runs_model(labelled=True)
 def threshold(
-    model: ModelArgument,
-    source: Source,
+    run: Run,
     output: ModelOutput,
     min_precision: Annotated[
         float, option("P", "How often a routed row must be right.", min=0, max=1)
     ] = 0.95,
-    format: FormatOption = None,
-    memory_limit: MemoryLimit = None,
-    threads: Threads = None,
 ) -> None:
     """Write the model with the threshold that a labelled random sample proves for it.
 
@@ -41,32 +33,27 @@ def threshold(
     from .._score.seen import doubt_about, seen_rows
     from .._train.proving import Proof
 
-    with (
-        connect(memory_limit, threads) as con,
-        model_and_documents(con, model, source, labelled=True) as (opened, docs),
-        new_model_file(con, output) as scratch,
-    ):
-        refuse_to_lose_counts_of(con, output, opened.rows)
-        sample, label = judged_rows(opened, docs), docs.label_column
-        macro = "maxent_predict_labels" if opened.multi_label else "maxent_predict"
-        scored = call(macro, opened.rows, docs.table, text_column=docs.text_columns)
-        with working("Scoring"):
-            con.execute(f"CREATE TEMP TABLE {_SCORED} AS FROM {scored}")
+    con, model, docs = run.con, run.model, run.docs
+    with new_model_file(con, output) as scratch:
+        refuse_to_lose_counts_of(con, output, model.rows)
+        sample, label = judged_rows(model, docs), docs.label_column
+        macro = "maxent_predict_labels" if model.multi_label else "maxent_predict"
+        run.store(f"FROM {run.call(macro)}", _SCORED)
         [(accuracy,)] = con.sql(f"FROM {call('_maxent_accuracy', _SCORED, label)}").fetchall()
-        if doubt := doubt_about(opened, seen_rows(opened, sample, docs.text_columns, accuracy)):
+        if doubt := doubt_about(model, seen_rows(model, sample, docs.text_columns, accuracy)):
             raise MaxentError(
-                f"{model} {doubt}, so they prove nothing; give labelled rows that it has not seen."
+                f"{model.shown_as} {doubt}, so they prove nothing; "
+                "give labelled rows that it has not seen."
             )
         proof = Proof(
-            _SCORED, min_precision, label, docs.text_columns, opened.options["feature_columns"]
+            _SCORED, min_precision, label, docs.text_columns, model.options["feature_columns"]
         )
-        con.execute(f"CREATE TEMP TABLE _maxent_result AS {proof.query()}")
-        if not con.sql("FROM _maxent_result WHERE threshold IS NOT null").fetchall():
+        proved = run.store(proof.query(), _PROVED)
+        if not proved.filter("threshold IS NOT null").fetchall():
             raise MaxentError(
                 f"These rows prove no threshold for a precision of {min_precision:g}. "
                 + proof.advice(con)
             )
-        carrying = call("maxent_with_thresholds", opened.rows, "_maxent_result")
-        write_model(con, f"FROM {carrying}", scratch)
-        emit(con.sql("SELECT * EXCLUDE (label) FROM _maxent_result"), format)
+        write_model(con, f"FROM {call('maxent_with_thresholds', model.rows, _PROVED)}", scratch)
+        emit(proved.select("* EXCLUDE (label)"), run.format)
     say(f"Wrote {output}.")

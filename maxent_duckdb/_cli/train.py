@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
+import typer
+
 from .._core.connection import connect
 from .._core.training_options import Options, as_given
 from .model_file import ModelOutput, new_model_file, write_model
 from .options import DateFormat, option, spreading
-from .output import Format, FormatOption, emit, say
+from .output import Format, emit, say
 from .session import MemoryLimit, Threads, working
 from .source import Source, takes_source
 from .training_input import (
@@ -42,9 +44,11 @@ def train(
     ] = None,
     memory_limit: MemoryLimit = None,
     threads: Threads = None,
-    format: FormatOption = None,
+    format: Annotated[
+        Format | None, typer.Option("--format", help="Print the model's settings instead.")
+    ] = None,
 ) -> None:
-    """Train a model, and print what it chose.
+    """Train a model, and say how good it is.
 
     A setting that you leave out is tuned on held-out training rows.
 
@@ -52,6 +56,7 @@ def train(
     """
     from .._score.model import open_model, rows_of
     from .._train.training import trained, warn_as_model_does
+    from .verdict import commonest_answer, verdict
 
     chosen = as_given(options) | {
         "group_column": group_column,
@@ -73,9 +78,14 @@ def train(
         ):
             write_model(con, _with_marks(query, docs.decimal_marks), scratch)
             warn_as_model_does(con, rows_of(scratch))
+            baseline = None if format else commonest_answer(con, docs.table, given)
         say(f"Wrote {output}.")
-        open_model(con, output).info(with_digest=False).create("_maxent_info")
-        emit(con.sql(_AS_LINES if format in (None, Format.table) else "FROM _maxent_info"), format)
+        model = open_model(con, output)
+        if format is None:
+            print(verdict(model, baseline, min_precision))
+        else:
+            model.info(with_digest=False).create("_maxent_info")
+            emit(con.sql(_AS_LINES if format is Format.table else "FROM _maxent_info"), format)
 
 
 def _with_marks(model: str, marks: tuple[str | None, ...]) -> str:

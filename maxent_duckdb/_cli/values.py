@@ -1,7 +1,9 @@
-"""Values of any DuckDB type, in forms that CSV, JSON and tables hold exactly."""
+"""SQL that spells a row of any DuckDB types as a line of CSV or JSON, and loses no digit.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+Unlike COPY, lines go to a file and to standard output in the same way, a batch at a time.
+"""
+
+import json
 from typing import TYPE_CHECKING, Any
 
 from .._core.quoting import literal
@@ -9,44 +11,95 @@ from .._core.quoting import literal
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
-_HUGE = ("hugeint", "uhugeint")
-_FETCHED_ROWS = 2_048
+_NESTED = ("list", "array", "map", "struct")
+_FLOATS = ("float", "double")
+_ITEM = "_maxent_item"
 
 
-@contextmanager
-def fetching(rows: "DuckDBPyRelation", finite: bool = False) -> Iterator[Iterator[tuple[Any, ...]]]:
-    """The rows as numbers, texts, lists and dicts. With `finite`, NaN and infinity are None."""
-    columns = (_plain(f"#{place}", kind, finite) for place, kind in enumerate(rows.types, 1))
-    # Closed even if writing fails, because DuckDB runs no clean-up while a result is open.
-    with rows.select(", ".join(columns)).arrow(_FETCHED_ROWS) as batches:
-        fetched = ([column.to_pylist() for column in batch.columns] for batch in batches)
-        yield (row for batch in fetched for row in zip(*batch, strict=True))
+def csv_lines(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
+    cells = [_csv_text(value, kind) for value, kind in _columns(rows)]
+    # A step of its own, because quoting mentions a cell three times.
+    texts = rows.select(", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells)))
+    quoted = (
+        rf"""CASE WHEN regexp_matches({text}, '[,"\r\n]')
+        THEN '"' || replace({text}, '"', '""') || '"' ELSE coalesce({text}, '') END"""
+        for text in texts.columns
+    )
+    # Readers skip an empty line, which a single column could give.
+    return texts.select(f"""coalesce(nullif(concat_ws(',', {", ".join(quoted)}), ''), '""')""")
 
 
-def _plain(value: str, kind: Any, finite: bool) -> str:
-    """SQL in which DuckDB spells what Python would round or refuse, such as the year 12000."""
-    item = "_maxent_item"
+def json_lines(rows: "DuckDBPyRelation", finite: bool = True) -> "DuckDBPyRelation":
+    """With `finite`, NaN and infinity are null, as strict JSON requires."""
+    values = [_json(value, kind, finite) for value, kind in _columns(rows)]
+    return rows.select(_json_object(rows.columns, values))
+
+
+def _columns(rows: "DuckDBPyRelation") -> list[tuple[str, Any]]:
+    return [(f"#{place}", kind) for place, kind in enumerate(rows.types, 1)]
+
+
+def _csv_text(value: str, kind: Any) -> str:
+    """An apostrophe keeps a spreadsheet from running text as a formula; -1 is only a number."""
+    if kind.id in _NESTED:
+        return f"nullif({_json(value, kind, finite=False)}, 'null')"
+    if kind.id == "boolean":
+        return f"CASE {value} WHEN true THEN 'True' WHEN false THEN 'False' END"
+    text = _text(value, kind)
+    # The date -infinity is nobody's text.
+    if _is_number(kind) or kind.id.startswith(("date", "time", "interval")):
+        return text
+    return rf"""CASE
+        WHEN regexp_matches({text}, '^[-+=@\t\r]') AND NOT regexp_full_match({text}, '[-+][\d.]*')
+        THEN '''' || {text} ELSE {text} END"""
+
+
+def _json(value: str, kind: Any, finite: bool) -> str:
+    """Never NULL. What a reader would round or refuse, such as the year 12000, is a string."""
     if kind.id in ("list", "array"):
-        each = _plain(item, kind.children[0][1], finite)
-        return f"list_transform({value}, lambda {item}: {each})"
-    if kind.id == "map":
-        key = _plain(f"{item}['key']", kind.children[0][1], False)
-        held = _plain(f"{item}['value']", kind.children[1][1], finite)
-        pairs = f"list_transform(map_entries({value}), lambda {item}: row({key}, {held}))"
-        return f"map_from_entries({pairs})"
-    if kind.id == "struct":
-        fields = (
-            f"{literal(name)}: {_plain(f'struct_extract_at({value}, {place})', child, finite)}"
-            for place, (name, child) in enumerate(kind.children, 1)
-        )
-        return f"CASE WHEN {value} IS NOT NULL THEN {{{', '.join(fields)}}} END"
-    if kind.id in ("float", "double"):
-        # By way of its spelling, the FLOAT 0.1 does not become 0.10000000149.
-        number = f"{value}::VARCHAR::DOUBLE" if kind.id == "float" else value
-        return f"CASE WHEN isfinite({value}) THEN {number} END" if finite else number
-    if kind.id == "boolean" or (kind.id.endswith(("int", "integer")) and kind.id not in _HUGE):
-        return value
+        spelt = _json_list(value, _json(_ITEM, kind.children[0][1], finite))
+    elif kind.id == "map":
+        key = _json(f"{_ITEM}['key']", kind.children[0][1], finite=False)
+        held = _json(f"{_ITEM}['value']", kind.children[1][1], finite)
+        spelt = _json_list(f"map_entries({value})", f"concat('[', {key}, ', ', {held}, ']')")
+    elif kind.id == "struct":
+        fields = [
+            _json(f"struct_extract_at({value}, {place})", child, finite)
+            for place, (_, child) in enumerate(kind.children, 1)
+        ]
+        spelt = _json_object([name for name, _ in kind.children], fields)
+    elif kind.id in _FLOATS:
+        other = "'null'" if finite else f"to_json({value})::VARCHAR"
+        spelt = f"CASE WHEN isfinite({value}) THEN {_text(value, kind)} ELSE {other} END"
+    elif kind.id == "boolean" or _is_number(kind):
+        spelt = _text(value, kind)
+    else:
+        spelt = f"to_json({_text(value, kind)})::VARCHAR"
+    return f"CASE WHEN {value} IS NULL THEN 'null' ELSE {spelt} END"
+
+
+def _json_list(items: str, each: str) -> str:
+    spelt = f"list_transform({items}, lambda {_ITEM}: {each})"
+    return f"concat('[', array_to_string({spelt}, ', '), ']')"
+
+
+def _json_object(names: list[str], values: list[str]) -> str:
+    pairs = (
+        f"{literal(json.dumps(name, ensure_ascii=False) + ': ')} || {value}"
+        for name, value in zip(names, values, strict=True)
+    )
+    return f"concat('{{', concat_ws(', ', {', '.join(pairs)}), '}}')"
+
+
+def _is_number(kind: Any) -> bool:
+    """Of up to 64 bits."""
+    return kind.id.endswith(("int", "integer", *_FLOATS)) and not kind.id.endswith("hugeint")
+
+
+def _text(value: str, kind: Any) -> str:
     text = f"{value}::VARCHAR"
+    if kind.id in _FLOATS:
+        return f"replace({text}, '-nan', 'nan')"
     if kind.id == "decimal":
         # DuckDB spells a DECIMAL(2, 2) as .50.
         return rf"regexp_replace({text}, '^(-?)\.', '\10.')"

@@ -1,1 +1,1 @@
-"""What every part uses: connections, errors, quoting, and files that appear whole."""
+"""What every part uses: connections, errors, quoting, files, and the training options."""

@@ -28,6 +28,11 @@ def definitions() -> dict[str, str]:
     return dict(re.findall(r"(?ms)^CREATE OR REPLACE MACRO (\w+)(\(.*?);(?: --[^\n]*)?$", script()))
 
 
+def release() -> str:
+    """The package's version, which is that of its macros."""
+    return definitions()["maxent_version"].split("'")[1]
+
+
 def install(con: "DuckDBPyConnection", temporary: bool = False) -> None:
     """Create or upgrade the macros, all or none. Tables, views and models are left alone.
 
@@ -49,7 +54,7 @@ def ensure_installed(con: "DuckDBPyConnection") -> None:
         is_installed = con.sql(query).fetchall()
         if is_installed:
             [(found,)] = con.sql("SELECT maxent_version()").fetchall()
-    if not is_installed or f"maxent_version() AS '{found}'" not in script():
+    if not is_installed or found != release():
         install(con, temporary=True)
 
 

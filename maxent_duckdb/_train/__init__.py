@@ -1,1 +1,1 @@
-"""Training: the options, the closed form in SQL, counting in pieces, and the solver."""
+"""Training: the closed form in SQL, counting in pieces, calling the solver, and proving."""

@@ -4,6 +4,8 @@ Unlike COPY, lines go to a file and to standard output in the same way, a batch 
 """
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._core.quoting import literal
@@ -17,9 +19,8 @@ _ITEM = "_maxent_item"
 
 
 def csv_lines(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
-    cells = [_csv_text(value, kind) for value, kind in _columns(rows)]
     # A step of its own, because quoting mentions a cell three times.
-    texts = rows.select(", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells)))
+    texts = _each_column(_numbered(rows), _csv_text)
     quoted = (
         rf"""CASE WHEN regexp_matches({text}, '[,"\r\n]')
         THEN '"' || replace({text}, '"', '""') || '"' ELSE coalesce({text}, '') END"""
@@ -31,12 +32,19 @@ def csv_lines(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
 
 def json_lines(rows: "DuckDBPyRelation", finite: bool = True) -> "DuckDBPyRelation":
     """With `finite`, NaN and infinity are null, as strict JSON requires."""
-    values = [_json(value, kind, finite) for value, kind in _columns(rows)]
-    return rows.select(_json_object(rows.columns, values))
+    values = _each_column(_numbered(rows), partial(_json, finite=finite))
+    return values.select(_json_object(rows.columns, values.columns))
 
 
-def _columns(rows: "DuckDBPyRelation") -> list[tuple[str, Any]]:
-    return [(f"#{place}", kind) for place, kind in enumerate(rows.types, 1)]
+def _numbered(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
+    """Users' names may repeat, and DuckDB 1.4 fails on a position such as #1 inside a macro."""
+    places = range(1, len(rows.columns) + 1)
+    return rows.select(", ".join(f"#{place} AS _maxent_{place}" for place in places))
+
+
+def _each_column(rows: "DuckDBPyRelation", spell: Callable[[str, Any], str]) -> "DuckDBPyRelation":
+    columns = zip(rows.columns, rows.types, strict=True)
+    return rows.select(", ".join(f"{spell(name, kind)} AS {name}" for name, kind in columns))
 
 
 def _csv_text(value: str, kind: Any) -> str:

@@ -4,7 +4,6 @@ Unlike COPY, lines go to a file and to standard output in the same way, a batch 
 """
 
 import json
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -19,21 +18,33 @@ _ITEM = "_maxent_item"
 
 
 def csv_lines(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
-    # A step of its own, because quoting mentions a cell three times.
-    texts = _each_column(_numbered(rows), _csv_text)
-    quoted = (
-        rf"""CASE WHEN regexp_matches({text}, '[,"\r\n]')
-        THEN '"' || replace({text}, '"', '""') || '"' ELSE coalesce({text}, '') END"""
-        for text in texts.columns
-    )
+    """An apostrophe keeps a spreadsheet from running text as a formula; -1 is only a number."""
+    # The date -infinity is nobody's text.
+    is_text = [
+        not (_is_number(kind) or kind.id.startswith(("date", "time", "interval")))
+        for kind in rows.types
+    ]
+    defused = rf"""CASE
+        WHEN regexp_matches({_ITEM}, '^[-+=@\t\r]') AND {literal(is_text)}[_maxent_place]
+            AND NOT regexp_full_match({_ITEM}, '[-+][\d.]*')
+        THEN '''' || {_ITEM} ELSE {_ITEM} END"""
+    quoted = rf"""CASE WHEN regexp_matches({_ITEM}, '[,"\r\n]')
+        THEN '"' || replace({_ITEM}, '"', '""') || '"' ELSE coalesce({_ITEM}, '') END"""
+    # One list of cells, because these rules for each of a thousand columns take long to plan.
+    numbered = _numbered(rows)
+    cells = f"[{', '.join(map(_csv_text, numbered.columns, numbered.types))}]"
+    cells = f"list_transform({cells}, lambda {_ITEM}, _maxent_place: {defused})"
+    line = f"array_to_string(list_transform({cells}, lambda {_ITEM}: {quoted}), ',')"
     # Readers skip an empty line, which a single column could give.
-    return texts.select(f"""coalesce(nullif(concat_ws(',', {", ".join(quoted)}), ''), '""')""")
+    lines = numbered.select(f"{line} AS line")
+    return lines.select("""coalesce(nullif(line, ''), '""')""")
 
 
 def json_lines(rows: "DuckDBPyRelation", finite: bool = True) -> "DuckDBPyRelation":
     """With `finite`, NaN and infinity are null, as strict JSON requires."""
-    values = _each_column(_numbered(rows), partial(_json, finite=finite))
-    return values.select(_json_object(rows.columns, values.columns))
+    numbered = _numbered(rows)
+    values = map(partial(_json, finite=finite), numbered.columns, numbered.types)
+    return numbered.select(_json_object(rows.columns, list(values)))
 
 
 def _numbered(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
@@ -42,24 +53,12 @@ def _numbered(rows: "DuckDBPyRelation") -> "DuckDBPyRelation":
     return rows.select(", ".join(f"#{place} AS _maxent_{place}" for place in places))
 
 
-def _each_column(rows: "DuckDBPyRelation", spell: Callable[[str, Any], str]) -> "DuckDBPyRelation":
-    columns = zip(rows.columns, rows.types, strict=True)
-    return rows.select(", ".join(f"{spell(name, kind)} AS {name}" for name, kind in columns))
-
-
 def _csv_text(value: str, kind: Any) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula; -1 is only a number."""
     if kind.id in _NESTED:
         return f"nullif({_json(value, kind, finite=False)}, 'null')"
     if kind.id == "boolean":
         return f"CASE {value} WHEN true THEN 'True' WHEN false THEN 'False' END"
-    text = _text(value, kind)
-    # The date -infinity is nobody's text.
-    if _is_number(kind) or kind.id.startswith(("date", "time", "interval")):
-        return text
-    return rf"""CASE
-        WHEN regexp_matches({text}, '^[-+=@\t\r]') AND NOT regexp_full_match({text}, '[-+][\d.]*')
-        THEN '''' || {text} ELSE {text} END"""
+    return _text(value, kind)
 
 
 def _json(value: str, kind: Any, finite: bool) -> str:

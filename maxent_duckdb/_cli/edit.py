@@ -56,8 +56,8 @@ def edit(
 
     Example: maxent-duckdb edit model.parquet --rules rules.csv -o ruled.parquet
     """
-    from .._score.model import open_model, rows_of
-    from .._train.training import warn_as_model_does
+    from .._score.changes import lost_rules
+    from .._score.model import open_model
 
     inputs = [os.fspath(one) for one in (relabel, forget, rows.source, rules) if one is not None]
     if not inputs:
@@ -75,9 +75,10 @@ def edit(
                     edited = _with_rows(edited, macro, replace(rows, source=source), weight_column)
             if rules:
                 columns = ["keyword", "label", "action"]
-                edited = _with_file(edited, "maxent_with_rules", rules, columns)
+                before, edited = edited, _with_file(edited, "maxent_with_rules", rules, columns)
+                for loss in lost_rules(edited, before):
+                    say(f"Warning: {loss}")
             write_model(con, f"FROM {edited.rows}", scratch)
-            warn_as_model_does(con, rows_of(scratch))
         [(documents, listed)] = edited.info(False).select("documents, len(rules)").fetchall()
     say(f"Wrote {output}. Labels: {len(edited.labels):,}. Rows: {documents:,}. Rules: {listed:,}.")
 
@@ -93,8 +94,9 @@ def _with_file(model: "Model", macro: str, path: Path, columns: list[str]) -> "M
     table = f"_{macro}_file"
     for note in read_side_table(model.con, path, table, columns, labels=model.labels):
         say(note)
-    with known_as(table, str(path)):
-        return _changed(model, call(macro, model.rows, _typed(model, table, "new_label")))
+    typed = _typed(model, table, "new_label")
+    with known_as(typed, str(path)):
+        return _changed(model, call(macro, model.rows, typed))
 
 
 def _with_rows(model: "Model", macro: str, source: Source, weight_column: str | None) -> "Model":
@@ -103,9 +105,11 @@ def _with_rows(model: "Model", macro: str, source: Source, weight_column: str | 
     with documents_for(model, source, labelled=True, weight_column=weight_column) as docs:
         table = _typed(model, docs.table, str(docs.label_column))
         columns = {"text_column": docs.text_columns, "label_column": docs.label_column}
-        return _changed(
-            model, call(macro, model.rows, table, **columns, weight_column=weight_column)
-        )
+        change = call(macro, model.rows, table, **columns, weight_column=weight_column)
+        changed = _changed(model, change)
+    if added := sorted(set(changed.labels) - set(model.labels)):
+        say(f"Warning: these rows add the labels {added[:10]}; correct any that are slips.")
+    return changed
 
 
 def _typed(model: "Model", table: str, column: str) -> str:
@@ -131,8 +135,11 @@ def _typed(model: "Model", table: str, column: str) -> str:
 def _changed(model: "Model", change: str) -> "Model":
     from .._core.tables import private_name
     from .._score.model import open_model
+    from .._train.training import warn_as_model_does
 
     table = private_name()
     with working("Editing"), known_as(model.rows, model.shown_as):
         model.con.execute(f"CREATE TEMP TABLE {table} AS FROM {change}")
+    # The next change would replace this one's warnings.
+    warn_as_model_does(model.con, table)
     return open_model(model.con, table, model.shown_as)

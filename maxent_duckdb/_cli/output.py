@@ -86,8 +86,8 @@ def saying_warnings() -> Iterator[None]:
     with warnings.catch_warnings(record=True) as doubts:
         warnings.simplefilter("always", UserWarning)
         yield
-    for doubt in doubts:
-        say(f"Warning: {doubt.message}")
+    for message in dict.fromkeys(str(doubt.message) for doubt in doubts):
+        say(f"Warning: {message}")
 
 
 def say(message: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from .._core.errors import MaxentError
+from .._core.quoting import literal
 from .model import Model
 
 _NAMES_SHOWN = 5
@@ -18,7 +19,8 @@ def refuse_to_break_readers(new: Model, live: Model, folder: object) -> None:
     if live.has_thresholds and not new.has_thresholds:
         raise MaxentError(
             f"The live model in {folder} carries thresholds and this one does not, so nothing "
-            "could be routed; train it with --min-precision, or publish it to a new folder."
+            "could be routed; train it with --min-precision, run the command threshold on it, or "
+            "publish it to a new folder."
         )
     if live.routes and not new.routes:
         raise MaxentError(
@@ -68,11 +70,25 @@ def _changed_rows(new: Model, live: Model) -> Iterator[str]:
             f"the labels change: this model {what}. "
             "Renew any thresholds, shares and queries that name labels."
         )
+    yield from lost_rules(new, live)
     if added := _columns(new) - _columns(live):
         yield (
             f"this model reads columns that the live one does not: {_listed(added)}. "
             "Queries must give it rows that have them."
         )
+
+
+def lost_rules(new: Model, old: Model) -> Iterator[str]:
+    if lost := _rules(old) - _rules(new):
+        yield f"this model lacks rules that the earlier one has: {_listed(lost)}."
+
+
+def _rules(model: Model) -> set[str]:
+    """Without their labels, which may have been renamed."""
+    stored = f"map(['rules'], [{literal(model.stored.get('rules'))}::VARCHAR])"
+    query = f"""SELECT action || ' for ' || keyword
+        FROM (SELECT unnest(_maxent_stored_rules({stored}), recursive := true))"""
+    return {rule for (rule,) in model.con.execute(query).fetchall()}
 
 
 def _kind(model: Model) -> str:

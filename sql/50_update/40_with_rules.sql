@@ -71,6 +71,11 @@ SELECT
                 'the keyword ', _maxent_literal(keyword), ' in ', rules, ' has no token that the ',
                 'model reads; give a word that is no stop word.'
             )
+        WHEN regexp_matches(keyword, '[*＊].|[,;|] ') AND NOT _maxent_options.own_tokens
+            THEN concat(
+                'the keyword ', _maxent_quoted(keyword), ' in ', rules, ' would not match as it ',
+                'looks; give one keyword to a row, with * only at its end.'
+            )
         WHEN _maxent_words_in(tokens, _maxent_options.own_tokens) > _maxent_options.ngrams
             THEN concat(
                 'the keyword ', _maxent_quoted(keyword), ' in ', rules, ' has more words than the ',

@@ -72,6 +72,26 @@ SELECT
 FROM _maxent_merged
 INNER JOIN (FROM _maxent_of_tags WHERE label_id = 0) AS _maxent_total USING (feature);
 
+-- True, or an error if one keyword asks for a label and forbids another that is merged with it.
+CREATE OR REPLACE MACRO _maxent_rules_agree(model, name_table) AS (
+    SELECT _maxent_require(count(*) = 0, concat(
+        'the rules for ', _maxent_quoted(min(keyword)), ' would both ask for and forbid the merged ',
+        'label; change the rules first.'
+    ))
+    FROM (
+        SELECT min(keyword) AS keyword
+        FROM (
+            SELECT unnest(
+                _maxent_stored_rules(map(['rules'], [_maxent_setting_of(model, 'rules')])),
+                recursive := true
+            )
+        ) AS _maxent_rule
+        INNER JOIN query_table(name_table) AS _maxent_name ON _maxent_rule.label = old_key
+        GROUP BY pattern, _maxent_key(_maxent_name.label)
+        HAVING count(DISTINCT action) > 1 AND count(DISTINCT old_key) > 1
+    )
+);
+
 -- A renamed label keeps its `label_id`, so no weight changes. Labels that get one name are then
 -- added up as an update adds its rows.
 CREATE OR REPLACE MACRO maxent_relabel(model, mapping) AS TABLE
@@ -117,6 +137,7 @@ _maxent_stored AS MATERIALIZED (
         FROM _maxent_renamed
         WHERE kind = 'document'
     )
+    WHERE _maxent_rules_agree(model, '_maxent_names')
 ),
 
 _maxent_new_label_rows AS MATERIALIZED (FROM _maxent_renamed WHERE kind = 'label'),

@@ -21,6 +21,9 @@ from support import (
     tagged_corpus,
     train,
 )
+from typer.testing import CliRunner
+
+from maxent_duckdb._cli import app
 
 MODELS = Path(__file__).parents[1] / "models"
 ROWS = corpus(400, labels=4, signal=0.5)
@@ -123,6 +126,21 @@ def test_a_wrong_mapping_is_refused(con, mapping, message):
         relabel(con, mapping)
 
 
+def test_a_merge_does_not_turn_a_rule_round(con):
+    train(con, ROWS)
+    rules = [("pin", "l00", "always"), ("PIN", "l01", "never")]
+    create(con, "rules", rules, "keyword, label, action")
+    store(con, "model", "maxent_with_rules('model', 'rules')")
+    with refused("both ask for and forbid"):
+        relabel(con, [("l00", "l01")])
+
+
+def said(*arguments):
+    result = CliRunner().invoke(app, arguments)
+    assert result.exit_code == 0, result.stderr
+    return result.stderr
+
+
 class TestEdit:
     @pytest.fixture(autouse=True)
     def files(self, con, tmp_path, monkeypatch):
@@ -154,3 +172,16 @@ class TestEdit:
         update = "--update", "new.csv", "--weight-column", "times"
         command("edit", "model.parquet", *update, "-o", "edited.parquet")
         assert scalar(con, "SELECT documents FROM 'edited.parquet' WHERE label = 9") == 3
+
+    def test_it_says_what_is_lost_or_new(self, con):
+        create(con, "cuts", [(None, 0.6)], "label, threshold")
+        con.execute("COPY (FROM maxent_with_thresholds('model', 'cuts')) TO 'router.parquet'")
+        Path("names.csv").write_text("label,new_label\n0,1\n")
+        Path("new.csv").write_text("text,label\nbrand new,0\n")
+        Path("rules.csv").write_text("keyword,label,action\nvip,1,always\n")
+        steps = "--relabel names.csv --update new.csv --rules rules.csv -o ruled.parquet"
+        messages = said("edit", "router.parquet", *steps.split())
+        assert "thresholds were dropped" in messages
+        assert "add the labels ['0']" in messages
+        said("publish", "ruled.parquet", "live")
+        assert "'always for vip'" in said("publish", "model.parquet", "live")

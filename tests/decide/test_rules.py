@@ -195,6 +195,8 @@ def test_a_saved_model_takes_rules(con, name):
         ([("--", "l00", "never")], "has no token"),
         ([("*", "l00", "never")], "has no token"),
         ([(None, "l00", "never")], "has no token"),
+        ([("refund, fee", "l00", "never")], "one keyword to a row"),
+        ([("*card", "l00", "never")], "only at its end"),
         ([("one two three", "l00", "never")], "more words than the model's phrases"),
         ([("a*", "l00", "never"), ("ab", "l01", "never"), ("ab", "l02", "never")], "every label"),
         ([(f"w{at}", "l00", "never") for at in range(1001)], "limit of 1,000"),

@@ -47,14 +47,14 @@ TICKETS = Chart(
     "Tickets, newest first: click one",
     "routed",
     7,
-    table(["ticket", "team", "predicted", "decision"], ["-id"])
+    table(["id", "ticket", "team", "predicted", "decision"], ["-id"], id="d")
     | {"include_search": True, "page_length": 0},
 )
 REASONS = Chart(
     "The reasons, strongest first (log-odds)",
     "reasons",
     5,
-    table(["id", "evidence", "favours", "strength"], ["-id", "-strength"], id="d", strength=".2f")
+    table(["id", "evidence", "favours", "strength"], ["-strength"], id="d", strength=".2f")
     | {"page_length": 0},
 )
 
@@ -85,7 +85,7 @@ ROWS = [
                 "Live model",
                 "live_model",
                 4,
-                table(["version", "fingerprint", "routes"], [], version="d"),
+                table(["version", "fingerprint", "routes", "failed_files"], [], version="d"),
             ),
         ],
     ),
@@ -165,8 +165,26 @@ def cross_filters(ids: dict[str, int]) -> Settings:
     }
 
 
+def language_filter(ids: dict[str, int], dataset: int) -> Settings:
+    """It offers the languages in this dataset, and reaches every chart that shows tickets."""
+    apart = [ids[chart.title] for _, row in ROWS for chart in row if chart.dataset == "live_model"]
+    select = {
+        "id": "NATIVE_FILTER-language",
+        "type": "NATIVE_FILTER",
+        "name": "Language",
+        "filterType": "filter_select",
+        "targets": [{"datasetId": dataset, "column": {"name": "language"}}],
+        "controlValues": {"multiSelect": True},
+        "defaultDataMask": {"extraFormData": {}, "filterState": {}},
+        "cascadeParentIds": [],
+        "scope": {"rootPath": ["ROOT_ID"], "excluded": apart},
+        "chartsInScope": [number for number in ids.values() if number not in apart],
+    }
+    return {"native_filter_configuration": [select]}
+
+
 def style(ids: dict[str, int]) -> str:
-    """Superset filters by the clicked cell's value, so the ticket's cell covers its whole row."""
+    """Superset filters by the clicked cell's value, so the id's cell covers its whole row."""
     row = f".dashboard-chart-id-{ids[TICKETS.title]} tbody tr"
     return f"""
 {row} {{ position: relative; }}

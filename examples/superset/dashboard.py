@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from charts import ROWS, Chart, cross_filters, layout, style
+from charts import ROWS, TICKETS, Chart, cross_filters, language_filter, layout, style
 from superset import db, security_manager
 from superset.app import create_app
 
@@ -61,7 +61,8 @@ def create_dashboard(charts: dict[str, Any], user: Any) -> None:
     dashboard = Dashboard(dashboard_title="Ticket routing", slug="tickets", published=True)
     dashboard.slices, dashboard.owners = list(charts.values()), [user]
     dashboard.position_json = json.dumps(layout(ids))
-    dashboard.json_metadata = json.dumps(cross_filters(ids))
+    languages = language_filter(ids, charts[TICKETS.title].datasource_id)
+    dashboard.json_metadata = json.dumps(cross_filters(ids) | languages)
     dashboard.css = style(ids)
     stored(dashboard)
 

@@ -28,7 +28,18 @@ def create_views(con: duckdb.DuckDBPyConnection) -> None:
     here = escape(str(Path.cwd())).replace("'", "''")
     con.execute(f"""
         CREATE OR REPLACE VIEW stored_routes AS
-        FROM read_parquet('{here}/routes/**/*.parquet', union_by_name := true);
+        FROM read_parquet(
+            '{here}/routes/**/*.parquet', union_by_name := true, filename := 'route_file'
+        );
+
+        -- The fingerprint of the model that made each file of routes.
+        CREATE OR REPLACE VIEW route_files AS
+        SELECT file_name AS route_file, decode(value) AS fingerprint
+        FROM parquet_kv_metadata('{here}/routes/**/*.parquet')
+        WHERE key = 'maxent_fingerprint';
+
+        CREATE OR REPLACE VIEW model_versions AS
+        FROM read_parquet('{here}/models/[0-9]*.parquet', filename := 'model_file');
 
         CREATE OR REPLACE VIEW scored_files AS
         FROM read_json(

@@ -52,7 +52,7 @@ def wait_for_charts(page: Page) -> None:
 def pick(page: Page, text: str, column: int = 0) -> str:
     """Click a cell of the first ticket with this text, wait for its reasons, and return its id."""
     cells = chart(page, "click one").locator("tbody tr", has_text=text).first.locator("td")
-    number = cells.first.inner_text().split()[0].removeprefix("#")
+    number = cells.first.inner_text()
     # Playwright would wait for the first cell, which covers the row, to get out of the way.
     cells.nth(column).click(force=True)
     ids = chart(page, "reasons").locator("tbody td:first-child")
@@ -64,7 +64,7 @@ def pick(page: Page, text: str, column: int = 0) -> str:
 def main(folder: str, picture: str, port: str = "8088") -> None:
     with logged_in(Path(folder), int(port)) as page:
         wait_for_charts(page)
-        pick(page, "#")
+        pick(page, "")
         page.mouse.move(0, 0)
         page.wait_for_timeout(1500)  # The bars grow into place.
         page.screenshot(path=picture)

@@ -31,8 +31,9 @@ step() {
         tail -n 20 step.log >&2
         fail "that step failed; its whole output is in $PWD/setup.log. Run this again to go on from there."
     fi
-    rm step.log
     echo " done in $((SECONDS - began)) s"
+    sed -n '/^Failed: /p' step.log
+    rm step.log
 }
 
 new_secret() { (umask 077 && python3 -c "import secrets; print(secrets.token_urlsafe(32))" >"$1"); }
@@ -44,7 +45,7 @@ install_superset() {
     else
         venv/bin/pip install -r "$example/requirements.txt"
     fi
-    touch installed
+    cp "$example/requirements.txt" installed
 }
 
 install_macros() { "$maxent" install support.duckdb; }
@@ -60,7 +61,8 @@ publish_first_model() {
     rm .first-model.parquet
 }
 
-route_tickets() { "$maxent" score models inbox -o routes; }
+# The status 3 says that some files failed, and that the others were routed.
+route_tickets() { "$maxent" score models inbox -o routes || [ $? -eq 3 ]; }
 
 create_views() {
     "$maxent" install support.duckdb --models models
@@ -95,7 +97,8 @@ cd -- "$folder"
 export SUPERSET_HOME=$PWD SUPERSET_CONFIG_PATH=$example/superset_config.py
 [ -s secret ] || new_secret secret
 
-[ -f installed ] || step "Installing Superset, which can take a few minutes" install_superset
+cmp -s "$example/requirements.txt" installed ||
+    step "Installing Superset, which can take a few minutes" install_superset
 step "Installing the macros" install_macros
 [ -d routes ] || step "Loading the tickets" load_tickets
 if compgen -G 'models/_live/*' >/dev/null; then

@@ -7,6 +7,8 @@ from pathlib import Path
 SECRET_KEY = Path(os.environ["SUPERSET_HOME"], "secret").read_text().strip()
 # Superset takes DuckDB for unsafe, because SQL can read the server's files.
 PREVENT_UNSAFE_DB_CONNECTIONS = False
+# The datasets read the dashboard's filters, since a macro must get its rows already filtered.
+FEATURE_FLAGS = {"ENABLE_TEMPLATE_PROCESSING": True}
 # A query in SQL Lab may train a model.
 SQLLAB_TIMEOUT = 300
 # The browser may load from this server alone, which also blocks the Scarf telemetry pixel.

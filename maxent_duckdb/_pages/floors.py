@@ -5,7 +5,7 @@ from decimal import ROUND_FLOOR, Decimal
 
 from duckdb import DuckDBPyConnection
 
-from .._core.quoting import call, literal
+from .._core.quoting import NULL, call, literal
 from .rows import Row, records
 
 _PRECISIONS = (0.9, 0.95, 0.99)
@@ -20,7 +20,10 @@ class Floors:
 
     default: Row
     offered: list[Row]
-    """With the precision `wanted`, and the `floor` to type; None if these rows show none."""
+    """With the precision `wanted`, and the `floor` to type; None if these rows prove none.
+
+    Then `needs_rows` says whether the model reaches that precision, so that more rows would.
+    """
     curve: list[Row]
     """With `reach` for both: the recall of a multi-label model, and the coverage of another."""
 
@@ -61,7 +64,9 @@ def find_floors(con: DuckDBPyConnection, multi_label: bool) -> Floors:
 def _offer(con: DuckDBPyConnection, wanted: float) -> Row:
     [row] = records(con, f"FROM {call('maxent_threshold', '_maxent_page_claims', wanted)}")
     if row["threshold"] is None:
-        return {"wanted": wanted, "floor": None}
+        advice = call("_maxent_threshold_advice", "_maxent_page_claims", wanted, "label", NULL)
+        [outlook] = records(con, f"SELECT rows_needed IS NOT NULL AS needs_rows FROM {advice}")
+        return {"wanted": wanted, "floor": None} | outlook
     return {"wanted": wanted} | _at_floor(con, row["threshold"])
 
 

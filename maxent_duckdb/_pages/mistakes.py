@@ -77,20 +77,24 @@ def confident_mistakes(con: DuckDBPyConnection, model: Model, texts: list[str]) 
 
 
 def _mistakes(con: DuckDBPyConnection, ids: list[int]) -> list[Row]:
-    """Each row's `text`, its `columns` within that, its other `cells`, and its labels.
+    """Each row's `text`, its `columns` within that, its other `cells`, its `rules` and its labels.
 
-    Those are `hits`, `wrong` and `missed`, each with its probability and the likeliest first.
+    The rules are those to blame. The labels are `hits`, `wrong` and `missed`, each with its
+    probability and the likeliest first.
     """
     query = f"""
         SELECT
             id, hits, wrong, missed, text_columns, text_cells, features.feature_columns, cells,
-            coalesce(_maxent_readable(content, own_tokens), '') AS text, probabilities
+            coalesce(_maxent_readable(content, own_tokens), '') AS text, probabilities,
+            coalesce(rules, []) AS rules
         FROM _maxent_label_sets
         INNER JOIN _maxent_page_rows USING (id)
         INNER JOIN (
             SELECT id, list((candidate_label::VARCHAR, probability)) AS probabilities
             FROM _maxent_page_odds WHERE list_contains({ids}::BIGINT[], id) GROUP BY id
         ) USING (id)
+        LEFT JOIN (SELECT id, list(rule ORDER BY rule) AS rules FROM _maxent_misruled GROUP BY id)
+            USING (id)
         CROSS JOIN (SELECT text_columns, features, own_tokens FROM _maxent_page_settings)
         ORDER BY list_position({ids}::BIGINT[], id)
     """
@@ -102,14 +106,14 @@ def _mistakes(con: DuckDBPyConnection, ids: list[int]) -> list[Row]:
             row[kind] = sorted(labels, key=lambda one: (-(one[1] or 0), one[0]))
         row["columns"] = dict(column_spans(row["text"], row["text_columns"], row["text_cells"]))
         cells = zip(row["feature_columns"], row["cells"], strict=True)
-        row["cells"] = {column: cell for column, cell in cells if cell}
+        row["cells"] = {column: cell or "" for column, cell in cells}
     return mistakes
 
 
 def _explanation(
     model: Model, mistake: Row, rows: list[Row], found: dict[tuple[int, str], list[list[Span]]]
 ) -> Row:
-    """The `reasons`, the `rest` and the `baseline`, which add up to the `total` log-odds.
+    """The `reasons`, `by_column`, `rest` and `baseline`, which add up to the `total` log-odds.
 
     A feature's contribution is shared equally among the tokens of all its occurrences. That gives
     the highlights, and in a script without spaces it makes words of the reasons.
@@ -117,16 +121,17 @@ def _explanation(
     text, boundaries = mistake["text"], Boundaries(mistake["text"])
     words: dict[Span, float] = defaultdict(float)
     of_text: dict[str, float] = defaultdict(float)
-    of_columns: dict[str, float] = {}
+    of_vector: list[tuple[str, float]] = []
     by_column = dict.fromkeys(mistake["cells"], 0.0)
     baseline = 0.0
     for row in rows:
         feature, amount = row["feature"], row["contribution"]
         if feature is None:
             baseline = amount
+        elif feature == model.options["vector_column"]:
+            of_vector.append((feature, amount))
         elif column := _column_of(feature, model):
-            of_columns[feature] = amount
-            by_column[column] = by_column.get(column, 0) + amount
+            by_column[column] += amount
         else:
             tokens = [token for each in found[mistake["id"], feature] for token in each]
             is_letters = UNSPACED.search(feature) and not model.options["own_tokens"]
@@ -139,7 +144,7 @@ def _explanation(
                 if is_letters:
                     of_text[text[slice(*word)]] += amount / len(tokens)
     strongest = sorted(filter(of_text.get, of_text), key=lambda reason: -abs(of_text[reason]))
-    reasons = [(reason, of_text[reason]) for reason in strongest[:_REASONS]] + [*of_columns.items()]
+    reasons = [(reason, of_text[reason]) for reason in strongest[:_REASONS]] + of_vector
     total = sum(row["contribution"] for row in rows)
     return {
         "rival": rows[0]["rival"],
@@ -149,15 +154,13 @@ def _explanation(
         },
         "by_column": by_column,
         "reasons": sorted(reasons, key=lambda reason: -abs(reason[1])),
-        "rest": total - baseline - sum(amount for _, amount in reasons),
+        "rest": total - baseline - sum(by_column.values()) - sum(amount for _, amount in reasons),
         "baseline": baseline,
         "total": total,
     }
 
 
 def _column_of(feature: str, model: Model) -> str | None:
-    """The column, other than a text, that this reason is about."""
-    if feature == model.options["vector_column"]:
-        return feature
+    """The feature column that this reason is about."""
     owners = [name for name in model.options["feature_columns"] if feature.startswith(f"{name}=")]
     return max(owners, key=len, default=None)

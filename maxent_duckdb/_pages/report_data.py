@@ -8,6 +8,7 @@ from .._core.likeness import known_spellings
 from .._core.quoting import call, literal
 from .._score.model import Model
 from .._score.seen import seen_rows
+from .causes import find_causes
 from .floors import find_floors, lower_floor
 from .mistakes import confident_mistakes, examples
 from .rows import Row, readable_cells, records
@@ -30,10 +31,13 @@ def gather(con: DuckDBPyConnection, model: Model, texts: list[str]) -> Row:
     _make_tables(con, model, texts)
     [info] = records(con, f"FROM {call('maxent_info', model.rows)}")
     [headline] = records(con, _HEADLINE)
+    causes = find_causes(con, model, texts)
     confusions = records(con, _CONFUSIONS)
     labels = _labels(con, model, confusions)
     return {
+        **causes,
         "info": info,
+        "has_keywords": "keywords" in model.stored,
         "text_columns": texts,
         "other_columns": model.fields,
         "headline": headline,
@@ -82,16 +86,24 @@ def _make_tables(con: DuckDBPyConnection, model: Model, texts: list[str]) -> Non
         SELECT
             _maxent_row_id AS id, _maxent_true_label AS label, candidate_label, probability, rank
         FROM {call("maxent_probabilities", model.rows, rows, text_column=texts)};
+        -- If rules forbid every label, the first is NULL, but the curves need each one by name.
+        UPDATE _maxent_page_odds AS forbidden SET candidate_label = (
+            SELECT label FROM {call("_maxent_top_rows", model.rows)} WHERE kind = 'label'
+            EXCEPT SELECT candidate_label FROM _maxent_page_odds WHERE id = forbidden.id
+        ) WHERE candidate_label IS NULL;
         CREATE TEMP TABLE _maxent_label_sets AS
         SELECT
-            id, truths, _maxent_label_keys({given}) AS given, list_intersect(truths, given) AS hits,
+            -- Rules may forbid every label.
+            id, truths, coalesce(_maxent_label_keys({given}), []) AS given,
+            list_intersect(truths, given) AS hits,
             list_filter(truths, lambda one: NOT list_contains(given, one)) AS missed,
             list_filter(given, lambda one: NOT list_contains(truths, one)) AS wrong
         FROM _maxent_predicted INNER JOIN _maxent_page_rows USING (id);
         CREATE TEMP TABLE _maxent_claims AS
         SELECT * EXCLUDE (truths), list_contains(truths, predicted_label::VARCHAR) AS is_right
         FROM (SELECT id, label, {claims} FROM _maxent_predicted)
-        INNER JOIN (SELECT id, truths FROM _maxent_page_rows) USING (id);
+        INNER JOIN (SELECT id, truths FROM _maxent_page_rows) USING (id)
+        WHERE predicted_label IS NOT NULL;
     """)
 
 

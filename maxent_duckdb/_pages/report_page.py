@@ -26,10 +26,10 @@ def draw_report(report: Row, path: Path, model_name: str, source_name: str, comm
         model_name=model_name,
         source_name=source_name,
         command=command,
+        suggest_command=command.replace(" predict ", " suggest ", 1),
         **report,
         few_rows=FEW_ROWS,
         met=sorted(met, key=lambda label: (label["f1"], -label["support"])),
-        errors=errors,
         advised=min(offered, key=lambda row: abs(row["wanted"] - _USUAL_AIM), default=None),
         line_colours=LINES,
         matrix=_confusion_matrix(report["confusions"], met, errors, multi_label),
@@ -47,14 +47,14 @@ def _confusion_matrix(
     pairs = ((cell["label"], cell["predicted_label"]) for cell in errors)
     shown = labels_to_show(list(supports), pairs)
     headings: dict[str | None, str | Heading] = {label: label for label in shown}
-    if multi_label:
+    if multi_label or any(cell["predicted_label"] is None for cell in errors):
         headings[None] = Heading.NONE
     counts: Counter[tuple[str | None, str | Heading]] = Counter()
     for truth, given, documents in map(dict.values, confusions):
         if truth in headings:
             counts[truth, headings.get(given, Heading.OTHERS)] += documents
-    rows = list(headings.values())
-    matrix = Matrix(rows, rows + [Heading.OTHERS] * (len(shown) < len(supports)), {})
+    columns = [*headings.values(), *[Heading.OTHERS] * (len(shown) < len(supports))]
+    matrix = Matrix(list(headings.values()) if multi_label else shown, columns, {})
     for (truth, column), documents in counts.items():
         support = supports.get(column if truth is None else truth, documents)
         share = min(documents / max(support, 1), 1)

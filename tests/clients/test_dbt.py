@@ -108,11 +108,15 @@ def test_an_empty_build_passes_and_then_a_real_one_gives_what_the_page_shows(pro
             printed = run_command(command["code"], command["output"])
             assert agrees(command["output"], printed), printed
     assert query(project, "SELECT count(*), sum(documents) FROM ticket_drift") == [(12, 236)]
+    storage = "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal"
+    assert query(project, storage) == [("v1.4.0+",)]
 
 
-@pytest.mark.parametrize("example", ["dbt", "superset"])
-def test_the_requirements_allow_only_a_duckdb_that_the_macros_run_on(example):
+@pytest.mark.parametrize(
+    ("example", "expected"), [("dbt", ["1.4.2", "2.0.1"]), ("superset", ["2.0.1"])]
+)
+def test_the_requirements_allow_only_a_duckdb_that_the_macros_run_on(example, expected):
     lines = (ROOT / "examples" / example / "requirements.txt").read_text("utf-8").splitlines()
     wanted = [Requirement(line) for line in lines if line.startswith("duckdb")]
     [allowed] = [each.specifier for each in wanted if each.name == "duckdb"]
-    assert list(allowed.filter(["1.3.2", "1.4.0", "1.4.1", "1.4.2", "2.0.0"])) == ["1.4.2"]
+    assert list(allowed.filter(["1.3.2", "1.4.0", "1.4.1", "1.4.2", "2.0.0", "2.0.1"])) == expected

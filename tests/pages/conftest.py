@@ -1,6 +1,7 @@
 """One headless Chromium, and pages that are drawn once and read at both widths."""
 
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
@@ -53,6 +54,22 @@ def read(browser, request):
 
     yield open_page
     page.close()
+
+
+@pytest.fixture
+def on_paper(browser):
+    """The text of each sheet, line by line, when a folder's page is printed on A4."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not installed")
+
+    def printed(folder):
+        with browser.new_page(offline=True) as page:
+            page.goto((folder / "page.html").as_uri())
+            page.pdf(path=folder / "page.pdf", format="A4")
+        text = subprocess.check_output(["pdftotext", "-layout", folder / "page.pdf", "-"])
+        return text.decode().split("\f")
+
+    return printed
 
 
 @pytest.fixture(scope="package")

@@ -4,6 +4,7 @@ import html
 import json
 import os
 import random
+import re
 from collections import Counter
 from math import log
 from unicodedata import normalize
@@ -131,6 +132,15 @@ def test_the_weakest_of_many_labels_lead_with_rivals_and_examples(read, many):
     assert page.locator("#labels th[scope=row]").count() == MANY
 
 
+def test_the_folded_parts_are_printed(on_paper, many):
+    printed = "".join(on_paper(many))
+    listed = re.findall(
+        r"^ *label_(\d+) +5 ", printed.partition("Lowest F1 first. Average")[2], re.M
+    )
+    assert sorted(map(int, listed)) == list(range(MANY))
+    assert re.search(r"Stated +Labels +Mean +Right", printed)
+
+
 @pytest.mark.matrix
 def test_each_row_of_a_partial_matrix_holds_all_of_its_labels_rows(read, confused):
     page = read(confused)
@@ -195,7 +205,7 @@ def columns(draw):
             for n in range(count)
         ]
 
-    fresh = [*rows(12, flipped=2), ("invoice", None, "pro", 3, "Billing ")]
+    fresh = [*rows(12, flipped=2), ("invoice", None, "pro", None, "Billing ")]
     flags = "--text-column subject --text-column body --feature-columns plan,seats"
     return draw(fresh, rows(80, flipped=0), None, "subject, body, plan, seats, label", flags)
 
@@ -214,7 +224,10 @@ def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, column
         if (row["label"], row["subject"]) == ("Billing", "crash query")
     }
     reasons, total = figures(card)
+    of_cells = [float(size) for size in card.locator(".cell small").all_inner_texts()]
+    assert sum([*reasons.values(), *of_cells]) == pytest.approx(total, abs=0.05)
     reasons.pop("the rest", None)
+    assert not [reason for reason in reasons if "=" in reason]
     assert reasons == pytest.approx({reason: explained[reason] for reason in reasons}, abs=0.006)
     assert total == pytest.approx(sum(explained.values()), abs=0.006)
     [seats] = [size for reason, size in explained.items() if reason.startswith("seats=")]
@@ -222,6 +235,11 @@ def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, column
         f"free {explained['plan=free']:+z.2f}",
         f"101 {seats:+z.2f}",
     ]
+
+
+def test_a_blank_cell_is_shown(read, columns):
+    card = read(columns).locator("#mistakes article", has_text="Billing␣")
+    assert card.locator(".cell", has_text="seats").locator("dd").inner_text() == "(blank) +0.00"
 
 
 def test_a_label_with_a_trailing_space_looks_different(read, columns):
@@ -246,6 +264,13 @@ def test_a_true_label_of_2_0_is_the_models_2(read, numbered):
     assert page.inner_text("#headline b") == "100.0%"
     assert "no mistake" in page.inner_text("#weakest")
     assert page.locator("#mistakes article, .matrix .orange").count() == 0
+
+
+def test_an_aim_without_a_floor_says_whether_more_rows_would_prove_it(read, numbered):
+    page = read(numbered)
+    unproved = page.locator("#floors .unproved").all_inner_texts()
+    assert unproved == ["more rows are needed to prove it"] * 3
+    assert "Judge it on more rows" in page.inner_text("#next")
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ import duckdb
 import pytest
 from playwright.sync_api import expect
 from superset.your_own_model import PUBLISH, SCORE, SHARES_ROUTED, TRAIN, follow
-from support import fetch, run
+from support import command, fetch, run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/superset"
 browser = SimpleNamespace(**runpy.run_path(str(EXAMPLE / "screenshot.py")))
@@ -73,6 +73,10 @@ def removed_password(folder, port):
     with serving(folder, port):
         password = (folder / "password").read_text().strip()
     (folder / "password").unlink()
+    # As release 0.3 left a folder: with these, SQL Lab loses a LIMIT.
+    run(folder / "venv/bin/python", "-m", "pip", "install", "flask>=3", "flask-sqlalchemy==3.0.5")
+    (folder / "installed").write_text("")
+    (folder / "inbox/bad.parquet").write_text("no Parquet")
     return password
 
 
@@ -114,6 +118,8 @@ def test_the_charts_show_the_held_back_tickets(page, folder):
     expect_the_figures_of_sql(page, folder)
     december = browser.chart(page, "changed?").locator("tbody tr", has_text="2026-12")
     expect(december).to_contain_text("drone")
+    expect(browser.chart(page, "Live model")).to_contain_text("bad.parquet")
+    (folder / "inbox/bad.parquet").unlink()
 
 
 @pytest.mark.parametrize(
@@ -133,6 +139,26 @@ def test_the_reasons_follow_the_ticket_and_nothing_else_does(page, folder, text,
     expect_the_figures_of_sql(page, folder)
 
 
+def test_a_filter_by_language_reaches_every_chart_of_tickets(page, folder):
+    page.goto("/superset/dashboard/tickets/")
+    browser.wait_for_charts(page)
+    page.get_by_role("combobox", name="Language").first.click(force=True)
+    page.locator(".ant-select-item-option", has_text="ja").click()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Apply").click()
+    [(tickets, newest, in_december)] = query(
+        folder,
+        """SELECT count(*), max(id), count(*) FILTER (month(created_at) = 12)
+        FROM held_back WHERE language = 'ja'""",
+    )
+    expect(page.locator(".slice_container .header-line").first).to_have_text(str(tickets))
+    expect(browser.chart(page, "reasons").locator("tbody td").first).to_have_text(str(newest))
+    december = browser.chart(page, "changed?").locator("tbody tr", has_text="2026-12")
+    expect(december.locator("td").nth(1)).to_have_text(str(in_december))
+    expect(browser.chart(page, "share,").locator(".filter-counts")).to_contain_text("1")
+    page.goto("/superset/dashboard/tickets/")
+
+
 def test_the_screenshot_script_saves_a_picture(page, folder, port):
     picture = folder / "dashboard.png"
     run(sys.executable, EXAMPLE / "screenshot.py", folder, picture, port)
@@ -148,7 +174,7 @@ def test_the_pages_own_model_changes_the_open_dashboard(page, folder):
     after = expect_the_figures_of_sql(page, folder)
     assert [before[1], after[1]] == SHARES_ROUTED
     expect(live.first).to_have_text("2")
-    expect(live.last).to_have_text("by this model")
+    expect(live.nth(2)).to_have_text("by this model")
 
 
 def test_a_chart_of_ones_own_by_date_and_channel_ignores_the_picked_ticket(page):
@@ -190,6 +216,39 @@ def test_a_saved_query_runs_in_sql_lab(page, label, result):
     expect(page.locator(".ace_content:visible")).to_contain_text(query["sql"].splitlines()[0])
     page.get_by_role("button", name="Run").first.click()
     expect(page.locator(".ag-root:visible")).to_contain_text(result)
+
+
+@pytest.mark.parametrize(
+    ("sql", "count"),
+    [
+        ("SELECT id FROM tickets LIMIT 10", 10),
+        ("SELECT id FROM maxent_predict('model', 'held_back') ORDER BY probability LIMIT 7", 7),
+        ("SELECT id FROM held_back", 363),
+        ("SELECT id FROM tickets", 1000),
+    ],
+)
+def test_sql_lab_keeps_to_the_querys_limit_or_else_to_its_own(page, sql, count):
+    token = page.request.get("/api/v1/security/csrf_token/").json()["result"]
+    [database] = page.request.get("/api/v1/database/").json()["ids"]
+    asked = {"database_id": database, "sql": sql, "queryLimit": 1000, "runAsync": False}
+    answer = page.request.post(
+        "/api/v1/sqllab/execute/", data=asked, headers={"X-CSRFToken": token}
+    )
+    assert len(answer.json()["data"]) == count
+
+
+@pytest.mark.parametrize(("number", "body"), [(6001, "Late parcel\n"), (6002, "Crash in C:\\app")])
+def test_a_ticket_has_its_reasons_whatever_its_text_holds(page, folder, number, body):
+    with duckdb.connect() as con:
+        new = (
+            f"SELECT * REPLACE (? AS id, ? AS body) FROM '{folder}/inbox/held_back.parquet' LIMIT 1"
+        )
+        # The newest ticket's reasons show without a click, so this one is not the newest.
+        for name, row in {number: [number, body], "newest": [7000, "Hello"]}.items():
+            con.sql(new, params=row).write_parquet(str(folder / f"inbox/{name}.parquet"))
+    command("score", folder / "models", folder / "inbox", "-o", folder / "routes")
+    page.goto("/superset/dashboard/tickets/")
+    assert browser.pick(page, body.strip()) == str(number)
 
 
 def test_the_browser_may_load_from_this_server_alone(page):

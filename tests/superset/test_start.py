@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+import jinja2
 import pytest
 from superset.your_own_model import PUBLISH, SCORE, SHARES_ROUTED, TRAIN, follow
 from support import column, command, fetch
@@ -27,17 +28,18 @@ def stand_in(folder, superset='echo "superset $*"'):
         *) exec {shlex.quote(sys.executable)} "$@" ;;
     esac"""
     (folder / "venv/bin").mkdir(parents=True, exist_ok=True)
-    (folder / "installed").touch()
+    shutil.copy(EXAMPLE / "requirements.txt", folder / "installed")
     for name, script in {"python": python, "superset": superset}.items():
         (folder / "venv/bin" / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
         (folder / "venv/bin" / name).chmod(0o755)
 
 
-def start(folder, port=None):
+def start(folder, port=None, tools=()):
     if port is None:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-    path = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+    folders = [*tools, Path(sys.executable).parent, os.environ["PATH"]]
+    path = {"PATH": os.pathsep.join(map(str, folders))}
     words = [EXAMPLE / "start.sh", folder, str(port)]
     return subprocess.run(words, env=os.environ | path, capture_output=True, text=True)
 
@@ -64,8 +66,29 @@ def moved(runs, tmp_path):
     return shutil.copytree(runs[0], tmp_path / "moved [1]")
 
 
-def rows(con, name):
-    return con.sql((EXAMPLE / f"{name}.sql").read_text("utf-8")).df()
+def rows(con, name, **chosen):
+    """With the values that the dashboard's filters chose, as Superset's templates get them."""
+
+    def get_filters(name, remove_filter):
+        return [{"op": "IN", "val": chosen[name]}] if name in chosen else []
+
+    templates = jinja2.Environment()
+    templates.filters["where_in"] = lambda values: f"({', '.join(map(repr, values))})"
+    query = templates.from_string((EXAMPLE / f"{name}.sql").read_text("utf-8"))
+    return con.sql(query.render(get_filters=get_filters)).df()
+
+
+def explained(con, model, number):
+    query = f"""
+        WITH ticket AS (FROM stored_routes WHERE id = {number})
+        SELECT feature, abs(contribution) FROM maxent_explain('{model}', 'ticket', top := 6)
+    """
+    return dict(fetch(con, query))
+
+
+def reasons(con, number):
+    shown = rows(con, "datasets/reasons", id=[number])
+    return dict(zip(shown["evidence"], shown["strength"], strict=True))
 
 
 def test_a_failure_shows_its_step_and_its_cause(runs):
@@ -114,6 +137,38 @@ def test_a_removed_password_gives_way_to_one_that_superset_was_told(moved):
 
 
 @pytest.mark.slow
+def test_a_folder_with_other_requirements_gets_these_once(moved, tmp_path):
+    for name, script in {"python3": "", "uv": 'echo "$@" >>asked'}.items():
+        (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    (moved / "installed").write_text("")
+    assert start(moved, tools=[tmp_path]).returncode == 0
+    assert start(moved, tools=[tmp_path]).returncode == 0
+    [asked] = (moved / "asked").read_text().splitlines()
+    assert asked.endswith(f"-r {EXAMPLE}/requirements.txt")
+
+
+@pytest.mark.slow
+def test_a_bad_file_is_named_and_the_others_are_served_with_their_own_months(moved):
+    (moved / "inbox/bad.parquet").write_text("no Parquet")
+    duckdb.sql(f"""
+        SELECT * REPLACE (id + 5000 AS id, DATE '2027-01-05' AS created_at)
+        FROM '{ROOT}/data/tickets.parquet' WHERE split = 'test' AND team = 'tech'
+    """).write_parquet(str(moved / "inbox/new.parquet"))
+    started = start(moved)
+    assert "Failed: 'bad.parquet'" in started.stdout
+    assert "superset run" in started.stdout
+    with duckdb.connect(moved / "support.duckdb", read_only=True) as con:
+        [live] = rows(con, "datasets/live_model").itertuples()
+        assert (live.routes, live.failed_files) == ("by this model", "bad.parquet")
+        months = rows(con, "datasets/drift").set_index("period")["tickets"]
+        assert (months["2026-12"], months["2027-01"]) == (154, 58)
+        shares = rows(con, "datasets/shares").set_index(["period", "team"])["share"]
+        assert shares["In 2027-01", "tech"] > 0.9
+        assert shares["Before 2027-01", "tech"] < 0.3
+
+
+@pytest.mark.slow
 def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path):
     """It has no inbox, and its thresholds are in a table beside a model of format 2."""
     stand_in(tmp_path)
@@ -136,6 +191,7 @@ def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path)
 
 @pytest.mark.slow
 def test_the_pages_own_model_and_new_tickets_reach_an_open_connection(moved):
+    shutil.copy(moved / "models/0001.parquet", moved.parent / "first.parquet")
     assert start(moved).returncode == 0
     with duckdb.connect(moved / "support.duckdb", read_only=True) as con:
 
@@ -149,7 +205,10 @@ def test_the_pages_own_model_and_new_tickets_reach_an_open_connection(moved):
         assert shown() == (1, "by this model", before)
         follow(moved, TRAIN, PUBLISH)
         assert shown() == (2, "stale: run score", before)
+        first = explained(con, moved.parent / "first.parquet", 1190)
+        assert reasons(con, 1190) == first
         follow(moved, SCORE)
+        assert reasons(con, 1190) == explained(con, "model", 1190) != first
         assert shown() == (2, "by this model", after)
         assert rows(con, "queries/classify_a_text")["team"].item() == "billing"
 
@@ -167,11 +226,24 @@ def test_routed_has_a_date_and_a_channel_and_needs_no_model(support):
     assert "JOIN" not in plan
 
 
-def test_the_reasons_can_be_filtered_by_nothing_but_one_ticket(support):
-    reasons, listed = rows(support, "datasets/reasons"), charts["TICKETS"].settings["all_columns"]
-    assert set(listed) & set(reasons) == {listed[0]} == {"ticket"}
-    assert set(reasons["ticket"]) == set(rows(support, "datasets/routed")["ticket"])
-    assert reasons.groupby("ticket")["id"].nunique().max() == 1
+def test_the_reasons_are_those_of_the_clicked_id_or_else_of_the_newest_ticket(support):
+    assert charts["TICKETS"].settings["all_columns"][0] == "id"
+    assert reasons(support, 1186) == explained(support, "model", 1186)
+    assert set(rows(support, "datasets/reasons")["id"]) == {1191}
+
+
+def test_a_filter_by_language_reaches_the_reasons_the_drift_and_the_shares(support):
+    support.execute("CREATE OR REPLACE TEMP VIEW japanese AS FROM held_back WHERE language = 'ja'")
+    ids = column(support, "SELECT id FROM japanese")
+    assert set(rows(support, "datasets/reasons", language=["ja"])["id"]) == {max(ids)}
+    assert rows(support, "datasets/reasons", language=["ja"], id=[1191]).empty
+    assert rows(support, "datasets/drift", language=["ja"])["tickets"].sum() == len(ids)
+    december = """
+        WITH december AS (FROM japanese WHERE month(created_at) = 12)
+        SELECT label, share FROM maxent_shares('model', 'december')
+    """
+    shares = rows(support, "datasets/shares", language=["ja"]).query("period == 'In 2026-12'")
+    assert dict(shares[["team", "share"]].values) == pytest.approx(dict(fetch(support, december)))
 
 
 def test_a_click_filters_the_reasons_and_no_chart_that_is_added_later():
@@ -202,7 +274,6 @@ def test_the_dashboard_shows_only_held_back_tickets(support):
     unseen = "SELECT id FROM tickets WHERE split = 'test' OR month(created_at) = 12"
     held_back = set(column(support, unseen))
     assert set(rows(support, "datasets/routed")["id"]) == held_back
-    assert set(rows(support, "datasets/reasons")["id"]) == held_back
     assert rows(support, "datasets/drift")["tickets"].sum() == len(held_back)
     assert fetch(support, "SELECT documents FROM maxent_info('model')") == fetch(
         support, "SELECT count(*) FROM tickets WHERE split = 'train' AND month(created_at) < 12"
@@ -214,7 +285,7 @@ def test_the_dashboard_finds_the_planted_drift_alone(support):
     assert list(changed["period"]) == ["2026-12"]
     assert "drone" in changed["new_words"].item()
     shipping = rows(support, "datasets/shares").query("team == 'shipping'").set_index("period")
-    assert shipping["share"]["December"] > 0.5 > shipping["share"]["Before December"]
+    assert shipping["share"]["In 2026-12"] > 0.5 > shipping["share"]["Before 2026-12"]
 
 
 @pytest.mark.slow

@@ -233,7 +233,7 @@ def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, column
     [seats] = [size for reason, size in explained.items() if reason.startswith("seats=")]
     assert card.locator(".cell dd").all_inner_texts() == [
         f"free {explained['plan=free']:+z.2f}",
-        f"101 {seats:+z.2f}",
+        f"101.0 {seats:+z.2f}",
     ]
 
 

@@ -64,7 +64,7 @@ def pick(page: Page, text: str, column: int = 0) -> str:
 def main(folder: str, picture: str, port: str = "8088") -> None:
     with logged_in(Path(folder), int(port)) as page:
         wait_for_charts(page)
-        pick(page, "")
+        pick(page, "drone")
         page.mouse.move(0, 0)
         page.wait_for_timeout(1500)  # The bars grow into place.
         page.screenshot(path=picture)

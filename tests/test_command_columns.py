@@ -103,7 +103,9 @@ def test_the_report_shows_cells_and_marks_only_words(folder):
     command("report", "model.parquet", "flipped.jsonl", "-o", "page.html")
     page = (folder / "page.html").read_text("utf-8")
     assert "<dt><bdi>plan</bdi><dd><bdi>pro</bdi>" in page
-    assert "<bdi>plan=pro</bdi>" in page.partition('id="mistakes"')[2]
+    mistakes = page.partition('id="mistakes"')[2].partition('id="labels"')[0]
+    assert "<dt><bdi>plan</bdi><dd><bdi>pro</bdi> <small>" in mistakes
+    assert "plan=pro" not in mistakes
     # Every text has these words, so they say next to nothing.
     marked = r'title="([-+.\d]+)">(?:plan|pro)</mark>'
     assert max(abs(float(pull)) for pull in re.findall(marked, page)) < 0.2

@@ -86,11 +86,6 @@ def _make_tables(con: DuckDBPyConnection, model: Model, texts: list[str]) -> Non
         SELECT
             _maxent_row_id AS id, _maxent_true_label AS label, candidate_label, probability, rank
         FROM {call("maxent_probabilities", model.rows, rows, text_column=texts)};
-        -- If rules forbid every label, the first is NULL, but the curves need each one by name.
-        UPDATE _maxent_page_odds AS forbidden SET candidate_label = (
-            SELECT label FROM {call("_maxent_top_rows", model.rows)} WHERE kind = 'label'
-            EXCEPT SELECT candidate_label FROM _maxent_page_odds WHERE id = forbidden.id
-        ) WHERE candidate_label IS NULL;
         CREATE TEMP TABLE _maxent_label_sets AS
         SELECT
             -- Rules may forbid every label.

@@ -21,7 +21,7 @@ END)), 1);
 -- false if one changed it or several disagree, and otherwise NULL.
 --
 -- The labels of the highest standing share all the probability. A tag that is asked for is certain.
--- If all labels are forbidden, the first is NULL.
+-- If all labels are forbidden, the first is NULL, and only `ruled_label` names it.
 CREATE OR REPLACE MACRO _maxent_obeyed(ranked_table, match_table, how_many, likely) AS TABLE
 WITH _maxent_all_ranked AS MATERIALIZED (FROM query_table(ranked_table)),
 
@@ -59,7 +59,7 @@ _maxent_reranked AS (
 FROM _maxent_all_ranked WHERE NOT is_ruled
 UNION ALL BY NAME
 SELECT * EXCLUDE (standing, top, asked_for, is_overruled, odds)
-    REPLACE (CASE WHEN standing > 0 OR rank > 1 THEN label END AS label)
+    REPLACE (CASE WHEN standing > 0 OR rank > 1 THEN label END AS label), label AS ruled_label
 FROM _maxent_reranked
 WHERE rank = 1 OR how_many IS null OR standing > 0 AND (rank <= how_many OR probability >= likely);
 

@@ -51,7 +51,7 @@ _maxent_settings AS MATERIALIZED (
 _maxent_input AS MATERIALIZED (FROM _maxent_keyed(docs, '_maxent_settings')),
 
 _maxent_answers AS (
-    SELECT id AS _maxent_id, label AS candidate_label, probability, rank
+    SELECT id AS _maxent_id, coalesce(label, ruled_label) AS candidate_label, probability, rank
     FROM _maxent_leading_labels('_maxent_model', '_maxent_settings', '_maxent_input', top, null)
 )
 

@@ -75,8 +75,8 @@ INNER JOIN (FROM _maxent_of_tags WHERE label_id = 0) AS _maxent_total USING (fea
 -- True, or an error if one keyword asks for a label and forbids another that is merged with it.
 CREATE OR REPLACE MACRO _maxent_rules_agree(model, name_table) AS (
     SELECT _maxent_require(count(*) = 0, concat(
-        'the rules for ', _maxent_quoted(min(keyword)), ' would both ask for and forbid the merged ',
-        'label; change the rules first.'
+        'the rules for ', _maxent_quoted(min(keyword)), ' would both ask for and forbid the ',
+        'merged label; change the rules first.'
     ))
     FROM (
         SELECT min(keyword) AS keyword

@@ -164,6 +164,8 @@ def test_a_row_for_which_every_label_is_forbidden_gets_none(con):
         "SELECT predicted_label, routed_label, reason FROM maxent_route('ruled', 'inbox', 'cuts')"
     )
     assert fetch(con, query) == [(None, None, "rule")]
+    listed = "SELECT candidate_label, probability FROM maxent_probabilities('ruled', 'inbox')"
+    assert sorted(fetch(con, listed)) == [("l00", 0), ("l01", 0), ("l02", 0)]
 
 
 def test_token_lists_and_stop_words(con):

@@ -37,9 +37,13 @@ def store(con, name, query):
 
 
 def train(con, rows, options="", name="model"):
-    """Make the tables `docs` and `name`. Tests that ask for the same model share it."""
+    """Make the tables `docs` and `name`.
+
+    The same rows, options and settings of DuckDB give back the first model. A test that changes
+    anything else between two trainings must call `maxent_train` itself.
+    """
     create(con, "docs", rows)
-    key = repr(rows), options
+    key = repr(rows), options, *fetch(con, "SELECT name, value FROM duckdb_settings()")
     # Keywords are in a table, which may have changed.
     if key not in _MODELS or "keywords" in options:
         trained = con.sql(f"FROM maxent_train('docs'{options and ', '}{options})")

@@ -161,8 +161,11 @@ def test_no_setting_changes_a_result(rows):
     for config in ({"threads": 1}, unusual):
         with duckdb.connect(config=config) as con:
             mx.install(con)
-            train(con, rows, "stop_words := ['w3', 'w4 w5', 'w4']")
-            outcomes.append([sorted(map(repr, fetch(con, query))) for query in EVERYTHING])
+            create(con, "docs", rows)
+            store(con, "model", "maxent_train('docs', stop_words := ['w3', 'w4 w5', 'w4'])")
+            queries = ["FROM model", *EVERYTHING]
+            outcomes.append([sorted(map(repr, fetch(con, query))) for query in queries])
+            assert all(outcomes[-1])
             fit(con, rows, method="inequality")
             outcomes[-1].append(info(con))
     assert outcomes[0] == outcomes[1]

@@ -185,8 +185,7 @@ def test_scorers_rank_both_of_two_label_columns(scoring):
     assert (held_out > 0.4).tolist() == matrix.tolist()
 
 
-@pytest.mark.matrix
-@pytest.mark.parametrize("release", ["0_1", "0_2", "0_3"])
+@pytest.mark.parametrize("release", ["0_1", "0_2", "0_3", "0_4"])
 def test_a_pickle_of_each_release_predicts_what_it_did(release):
     saved = Path(__file__).with_name("models") / f"classifiers_{release}.pickle"
     for classifier, texts, labels, expected in pickle.loads(saved.read_bytes()):

@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 from mixed_rows import COLUMNS, mixed_rows
-from support import PAPER_OPTIONS, column, command, fetch, refused, scalar
+from support import PAPER_OPTIONS, column, command, fetch, records, refused, scalar
 
 import maxent_duckdb as mx
 from maxent_duckdb._core.macros import definitions
@@ -181,6 +181,24 @@ def test_a_deployment_of_release_0_3_outlasts_install_and_makes_way_for_the_next
             assert fetch(con, query) == [("billing", "billing")]
             names = [name for name in column(con, OBJECTS.format("main")) if "team" in name]
     assert names == ["maxent_team", "maxent_team_predict"]
+
+
+def test_a_deployment_of_release_0_4_answers_as_it_did_and_makes_way_for_the_next(tmp_path):
+    """The file has the model with rules as `team`, its rows as `inbox`, and two views."""
+    path, model = tmp_path / "old.duckdb", SAVED / "format_4_rules.parquet"
+    path.write_bytes(gzip.decompress((SAVED / "deployed_0_4.duckdb.gz").read_bytes()))
+    saved = json.loads((SAVED / "deployed_0_4.json").read_text("utf-8"))
+
+    def assert_answers():
+        with duckdb.connect(path, read_only=True) as con:
+            found = records(con, "FROM labelled INNER JOIN routed USING (id) ORDER BY id")
+        assert found == [pytest.approx(row, abs=1e-8) for row in saved]
+
+    assert_answers()
+    command("install", path)
+    assert_answers()
+    command("deploy", model, path, "--name", "team")
+    assert_answers()
 
 
 def test_every_macro_can_be_copied_into_a_deployment(con):

@@ -14,6 +14,7 @@ from support import (
     corpus,
     create,
     fetch,
+    inbox,
     info,
     probabilities,
     refused,
@@ -184,7 +185,6 @@ def test_an_update_never_guesses_the_form(con):
             fetch(con, "FROM maxent_merge('model', 'saved')")
 
 
-@pytest.mark.matrix
 @pytest.mark.parametrize("path", sorted(SAVED.glob("*.parquet")), ids=lambda path: path.stem)
 def test_saved_models_score_as_when_they_were_saved(con, path):
     expected = json.loads(path.with_suffix(".json").read_text("utf-8"))
@@ -197,6 +197,18 @@ def test_saved_models_score_as_when_they_were_saved(con, path):
         FROM maxent_probabilities('{path}', 'inbox') GROUP BY id ORDER BY id""",
     )
     np.testing.assert_allclose(found, expected["probabilities"], atol=1e-8, rtol=0)
+
+
+def test_a_saved_model_keeps_its_rules_and_thresholds(con):
+    path = SAVED / "format_4_rules.parquet"
+    inbox(con, ["refund the invoice", "a lawyer for the crash", "refund the invoice HR", "zzz"])
+    query = f"SELECT routed_label, reason FROM maxent_route('{path}', 'inbox') ORDER BY id"
+    assert fetch(con, query) == [
+        ("billing", None),
+        ("billing", None),
+        (None, "rule"),
+        (None, "no known feature"),
+    ]
 
 
 def test_a_saved_model_can_be_updated(con):

@@ -1,4 +1,6 @@
 import os
+import shutil
+from tempfile import TemporaryDirectory
 
 import duckdb
 import pytest
@@ -7,6 +9,7 @@ from support import in_full
 
 import maxent_duckdb as mx
 from maxent_duckdb._cluster import engine
+from maxent_duckdb._core import connection
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=in_full(25, 6), database=None
@@ -17,10 +20,30 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def database():
     """Installing takes a while, so tests share one database."""
-    with duckdb.connect() as connection:
-        connection.execute("SET enable_progress_bar = false")
-        mx.install(connection)
-        yield connection
+    with duckdb.connect() as shared:
+        shared.execute("SET enable_progress_bar = false")
+        mx.install(shared)
+        yield shared
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _copied_macros(tmp_path_factory):
+    """Each command, archive and estimator opens a database of its own and installs the macros.
+
+    Copying them is ten times as quick. Tests that start a process still install them.
+    """
+    installed = tmp_path_factory.mktemp("macros") / "macros.duckdb"
+    with duckdb.connect(installed) as con:
+        mx.install(con)
+
+    def copy_macros(con):
+        with TemporaryDirectory(dir=installed.parent) as folder:
+            con.execute(f"ATTACH '{shutil.copy(installed, folder)}' AS macros (READ_ONLY)")
+            con.execute("COPY FROM DATABASE macros TO memory; DETACH macros")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(connection, "install", copy_macros)
+        yield
 
 
 @pytest.fixture

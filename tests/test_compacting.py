@@ -35,6 +35,7 @@ def test_it_replaces_neither_counts_nor_data(full):
     assert {file: file.read_bytes() for file in full.parent.iterdir()} == before
 
 
+@pytest.mark.slow
 def test_it_replaces_a_compact_model(con, full):
     command("compact", full, "-o", "small.parquet")
     expected = fetch(con, "FROM 'small.parquet' ORDER BY ALL")
@@ -43,6 +44,7 @@ def test_it_replaces_a_compact_model(con, full):
         assert fetch(con, "FROM 'small.parquet' ORDER BY ALL") == expected
 
 
+@pytest.mark.slow
 def test_an_estimator_takes_its_compact_model(con):
     texts, labels = zip(*corpus(200, vocabulary=400), strict=True)
     classifier = mx.MaxentClassifier(max_features=100).fit(texts, labels)

@@ -83,6 +83,7 @@ def test_the_solver_fits_the_repeated_rows(con, rows, options):
     assert rows_of(con, counts.format("weighted")) == rows_of(con, counts.format("plain"))
 
 
+@pytest.mark.slow
 def test_the_solver_takes_fractions_as_scikit_learn_does():
     texts, labels = TEXTS["text"].to_pylist(), TEXTS["label"].to_pylist()
     weights = random.Random(0).choices(FRACTIONS, k=len(texts))
@@ -116,7 +117,7 @@ def test_two_halves_of_a_row_count_as_the_row(con, rows, options):
     assert chances(con, "weighted") == pytest.approx(chances(con, "plain"), abs=1e-4)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "options"), [(MIXED, COLUMNS), (TAGGED, {})])
 def test_forgetting_what_an_update_added_gives_the_model_back(con, rows, options):
     weigh(con, rows, FRACTIONS)
@@ -145,7 +146,7 @@ def test_an_update_counts_the_repeated_rows(con):
         fetch(con, "FROM maxent_update('model', 'docs', weight_column := 'w')")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -162,11 +163,13 @@ def test_cross_validation_answers_as_for_the_repeated_rows(con, rows, options):
     assert len(weighted) == len(rows) or "time_column" in options
     shown = "place, fold, COLUMNS('^predicted'), COLUMNS('^probabilit')"
     ours, theirs = (one.filter("w > 0").select(shown).distinct() for one in (weighted, plain))
+    assert len(ours) > 0
     for one, other in zip(sorted(ours.fetchall()), sorted(theirs.fetchall()), strict=True):
         assert one[:-1] == other[:-1]
         assert one[-1] == pytest.approx(other[-1], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_self_training_learns_as_from_the_repeated_rows(con):
     rows = corpus(300, signal=0.7)
     weigh(con, table_of(rows[:40] + [(text, None) for text, _ in rows[40:]]))
@@ -176,6 +179,7 @@ def test_self_training_learns_as_from_the_repeated_rows(con):
     assert chances(con, "weighted") == chances(con, "plain")
 
 
+@pytest.mark.slow
 def test_past_the_budget_every_weight_counts_here_and_on_a_cluster(con, monkeypatch, small_pieces):
     con.execute("CREATE TEMP MACRO _maxent_budget_rows() AS 400")
     con.execute("CREATE TEMP MACRO _maxent_one_turn_bytes() AS 1000")

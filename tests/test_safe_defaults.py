@@ -71,6 +71,7 @@ class TestOwnColumns:
     def test_unrelated_columns_named_text_and_label_change_nothing(self, con, query):
         assert fetch(con, query.format("wide")) == fetch(con, query.format("narrow"))
 
+    @pytest.mark.slow
     def test_python_the_commands_and_archives_read_the_same_columns(self, con, tmp_path):
         model, rows = tmp_path / "model.parquet", tmp_path / "rows.parquet"
         con.execute(f"COPY model TO '{model}'; COPY wide TO '{rows}'")
@@ -188,6 +189,7 @@ def test_a_rebalanced_model_keeps_its_shares(con, change):
     assert found[2:] == pytest.approx([0.95, 0.05])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("now", ["''", "NULL::VARCHAR", "'[removed]'", "'refund'"])
 def test_a_row_that_has_changed_cannot_be_forgotten(con, now):
     train(con, TWO_TEAMS)

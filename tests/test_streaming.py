@@ -127,6 +127,7 @@ def test_the_order_of_the_rows_changes_nothing(con, bounded):
     )
 
 
+@pytest.mark.slow
 def test_forgetting_what_an_update_added_gives_the_model_back(con, bounded):
     create(con, "more", [*ROWS[3000:3200], ("quite new words", "new")])
     store(con, "larger", "maxent_update('model', 'more')")
@@ -135,6 +136,7 @@ def test_forgetting_what_an_update_added_gives_the_model_back(con, bounded):
     assert fetch(con, COUNTS.format("again")) == fetch(con, COUNTS.format("model"))
 
 
+@pytest.mark.slow
 def test_rows_outside_the_sample_can_be_forgotten_and_merged_back(con, bounded):
     create(con, "few", ROWS[:100])
     store(con, "smaller", "maxent_forget('model', 'few')")
@@ -147,6 +149,7 @@ def test_rows_outside_the_sample_can_be_forgotten_and_merged_back(con, bounded):
     assert sorted(fetch(con, counts.format("merged"))) == sorted(fetch(con, counts.format("model")))
 
 
+@pytest.mark.slow
 def test_groups_and_copies_outside_the_sample_are_held_out_too(con):
     lower_budget(con, 1000)
     rows = [
@@ -162,6 +165,7 @@ def test_groups_and_copies_outside_the_sample_are_held_out_too(con):
     assert info(con)["held_out_accuracy"] < 0.6
 
 
+@pytest.mark.slow
 def test_a_large_corpus_of_copies_is_counted_whole(con):
     create(con, "docs", [*ROWS[:300] * 8, (None, "l00"), ("w1", None)])
     whole = fetch(con, "FROM maxent_train('docs') ORDER BY ALL")
@@ -176,6 +180,7 @@ def test_a_rare_label_keeps_its_phrases(con):
     assert "gas leak" in column(con, "SELECT feature FROM maxent_weights('model')")
 
 
+@pytest.mark.slow
 def test_a_source_that_changes_is_read_once_or_refused(con):
     create(con, "docs", ROWS)
     con.execute("CREATE TEMP SEQUENCE readings")
@@ -202,6 +207,7 @@ def test_a_cluster_gives_the_model_of_one_statement(con, cluster, case):
     assert shares == sorted(set(shares))
 
 
+@pytest.mark.slow
 def test_an_interruption_keeps_the_old_model(con, cluster):
     def interrupt(_, share):
         if share:

@@ -156,6 +156,7 @@ def test_a_file_that_a_worker_refuses_fails_alone(client, model, tmp_path, outpu
     assert statuses(output) == {"a.parquet": "scored", "long.parquet": "failed"}
 
 
+@pytest.mark.slow
 def test_workers_with_other_sql_are_refused(client, model, archive, output, monkeypatch):
     monkeypatch.setattr(task, "script", lambda: "an older release")
     with pytest.raises(mx.MaxentError, match="another version"):

@@ -41,6 +41,7 @@ def test_fields_are_read_however_a_file_holds_them(con, row_model, tmp_path, out
     assert "'many'" in manifest(output)["Plan=pro/words.parquet"]["error"]
 
 
+@pytest.mark.slow
 def test_vectors_are_read_however_a_file_holds_them(row_model, tmp_path, output):
     rows = mixed_rows(3)
     vectors = [[1.25, 0.5], None, [0.25, 0.5]]
@@ -79,6 +80,7 @@ def test_numbers_stored_as_text_are_settled_by_their_file(row_model, tmp_path, o
     assert "'amount' holds '1,200'" in manifest(output)["doubtful.parquet"]["error"]
 
 
+@pytest.mark.slow
 def test_a_null_partition_of_duckdb_1_4(row_model, tmp_path, output):
     rows = mixed_rows(1)
     assert rows["amount"].null_count == 1

@@ -2,6 +2,7 @@ import json
 import re
 
 import pyarrow.parquet as pq
+import pytest
 from typer.testing import CliRunner
 
 from maxent_duckdb._cli import app
@@ -31,6 +32,7 @@ def test_failed_files_give_status_3(model, archive, output):
     assert (written.column_names[0], len(written)) == ("predicted_label", 30)
 
 
+@pytest.mark.slow
 def test_a_folder_that_is_gone_gives_status_3_until_it_is_pruned(
     model, archive, output, scored_before
 ):

@@ -72,7 +72,7 @@ def test_killed(archive, output, score_with_fault, check_rerun, step, number, fi
     assert survivors.items() <= outputs(output).items()
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "number"), [("remove", 1), ("write", 3)])
 def test_killed_while_replacing_another_models_scores(
     other_model, archive, output, score_with_fault, check_rerun, step, number

@@ -16,6 +16,7 @@ from maxent_duckdb._cluster import workers
 from maxent_duckdb._core.storage import StoragePath
 
 
+@pytest.mark.slow
 def test_files_that_a_new_model_cannot_score_keep_their_scores(model, row_model, tmp_path, output):
     archive, rows = tmp_path / "archive", mixed_rows(3).to_pydict() | {"text": ["w1"] * 3}
     write(archive / "lacking.parquet", text=["w1"])
@@ -32,6 +33,7 @@ def test_files_that_a_new_model_cannot_score_keep_their_scores(model, row_model,
             assert outputs(output)[name] == before[name]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("keep", [None, "ticket_id"])
 def test_the_index_of_pandas_is_carried(model, tmp_path, output, keep, small_pieces):
     index = pd.RangeIndex(100, 1900, 3, name="ticket_id")
@@ -44,6 +46,7 @@ def test_the_index_of_pandas_is_carried(model, tmp_path, output, keep, small_pie
         assert con.sql("SELECT ticket_id, text FROM docs").fetchall() == list(frame["text"].items())
 
 
+@pytest.mark.slow
 def test_the_index_is_carried_beside_a_type_that_arrow_would_change(con, model, tmp_path, output):
     note = '{"index_columns": [{"kind": "range", "name": "id", "start": 9, "stop": 5, "step": -2}]}'
     con.execute(f"""COPY (SELECT 'w1' AS text, INTERVAL 1 MONTH AS wait FROM range(2))
@@ -53,6 +56,7 @@ def test_the_index_is_carried_beside_a_type_that_arrow_would_change(con, model, 
     assert found == [(9, "1 month"), (7, "1 month")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["scored", "scored[1]"])
 def test_names_are_literal_on_fsspec(model, tmp_path, folder):
     store = pytest.importorskip("fsspec").filesystem("memory")
@@ -107,6 +111,7 @@ def test_row_groups_whose_dictionaries_outgrow_their_codes(model, tmp_path, outp
     assert pq.read_table(output / "a.parquet")["shop"].to_pylist() == names
 
 
+@pytest.mark.slow
 def test_a_rename_where_case_is_ignored(model, tmp_path, output, monkeypatch):
     write_texts(tmp_path / "archive/Data.parquet", 0, 2)
     mx.score_archive(model, tmp_path / "archive", output)

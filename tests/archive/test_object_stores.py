@@ -110,6 +110,7 @@ def test_command_takes_urls_and_shows_no_secret(
     assert "dummy-secret" not in result.output + (copy / "_manifest.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_keys_that_are_limited_to_a_prefix(con, model, archive, bucket, score, download):
     from moto.s3.exceptions import S3AccessDeniedError
     from moto.s3.responses import S3Response
@@ -161,7 +162,7 @@ def views_of(folder):
     }
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("view", ["subtree", "dir"])
 @pytest.mark.parametrize("root", in_full(["/", "", ".", "*/*.parquet"], ["/"]))
 def test_an_archive_at_the_root_of_a_file_system(con, model, archive, output, view, root):
@@ -191,6 +192,7 @@ def test_a_second_run_gives_way(score):
     assert len(refusals) == 1
 
 
+@pytest.mark.slow
 def test_a_dead_runs_lease_expires(s3, bucket, score):
     def leave_lease(age):
         holder = {"host": "elsewhere", "pid": 1, "renewed": time.time() - age}
@@ -204,6 +206,7 @@ def test_a_dead_runs_lease_expires(s3, bucket, score):
     assert set(score()["status"]) == {"scored"}
 
 
+@pytest.mark.slow
 def test_a_run_that_lost_its_lease_publishes_nothing(s3, bucket, score, download):
     def take_over(stage, _):
         if stage == "Scoring":
@@ -214,6 +217,7 @@ def test_a_run_that_lost_its_lease_publishes_nothing(s3, bucket, score, download
     assert outputs(download()) == {}
 
 
+@pytest.mark.slow
 def test_from_disk_to_an_fsspec_file_system(con, model, archive, output):
     memory = pytest.importorskip("fsspec").filesystem("memory")
     target = f"memory://{uuid4().hex}"

@@ -75,6 +75,7 @@ def test_an_empty_mount_point_costs_no_scores(
     assert not (output / "year=2025").exists()
 
 
+@pytest.mark.slow
 def test_most_of_an_archive_stays_however_many_files_arrive(model, archive, output, scored_before):
     away = {name: (archive / name).rename(archive.parent / name[-9:]) for name in (A, C)}
     for night, cause in enumerate(["Most of the archive is gone", "still missing"]):
@@ -88,6 +89,7 @@ def test_most_of_an_archive_stays_however_many_files_arrive(model, archive, outp
     assert set(statuses(output).values()) == {"scored"}
 
 
+@pytest.mark.slow
 def test_a_file_that_goes_in_mid_run_keeps_its_scores(other_model, archive, output, scored_before):
     def unmount(stage, _):
         if stage == "Scoring":
@@ -97,6 +99,7 @@ def test_a_file_that_goes_in_mid_run_keeps_its_scores(other_model, archive, outp
     assert (outputs(output).keys(), statuses(output)[C]) == ({A, B, C}, "failed")
 
 
+@pytest.mark.slow
 def test_a_change_that_keeps_size_and_time_is_seen(model, tmp_path, output):
     file = tmp_path / "archive/a.parquet"
     write(file, id=[1], text=["w10"])
@@ -109,6 +112,7 @@ def test_a_change_that_keeps_size_and_time_is_seen(model, tmp_path, output):
     assert [row["text"] for row in scored(output)] == ["w30"]
 
 
+@pytest.mark.slow
 def test_another_model_or_option_redoes_everything(
     con, model, other_model, archive, output, scored_before
 ):
@@ -130,7 +134,7 @@ LINKS = {"year=2024": {A, B}, A: {A}, ".": {A, B, C}}
 PATTERNS = ["*/*.parquet", "**/*.parquet", ""]
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("link", "pattern"), [*in_full(product(LINKS, PATTERNS), zip(LINKS, PATTERNS, strict=True))]
 )
@@ -150,6 +154,7 @@ def test_a_volume_that_has_gone_costs_no_scores(model, archive, output, link, pa
     assert statuses(output) == dict.fromkeys([A, B, C], "scored")
 
 
+@pytest.mark.slow
 def test_a_folder_that_cannot_be_listed_costs_no_scores(
     model, archive, output, scored_before, monkeypatch
 ):
@@ -164,6 +169,7 @@ def test_a_folder_that_cannot_be_listed_costs_no_scores(
     assert "Permission denied" in manifest(output)[B]["error"]
 
 
+@pytest.mark.slow
 def test_a_link_in_a_circle_adds_no_rows(model, archive, output):
     (archive / "year=2024/again").symlink_to(archive)
     assert rewritten(model, archive, output) == {A, B, C}
@@ -179,6 +185,7 @@ def test_an_input_that_changes_while_it_is_read_fails(model, archive, output, sm
     assert outputs(output).keys() == {A, C}
 
 
+@pytest.mark.slow
 def test_damaged_outputs_and_manifests_are_mended(con, model, archive, output, scored_before):
     (output / A).unlink()
     (output / B).write_bytes(b"PAR1")

@@ -39,7 +39,7 @@ def test_output_mirrors_the_archive_and_equals_sql(con, model, archive, output, 
     assert 0 < known[0] < known[-1] == 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [
@@ -92,6 +92,7 @@ def test_multi_label_model(con, tagging_model, tmp_path, output):
     assert any(len(row["predicted_labels"]) > 1 for row in rows)
 
 
+@pytest.mark.slow
 def test_no_label_is_below_the_floor_even_in_an_older_folder(tagging_model, tmp_path, output):
     model, archive = tagging_model, tmp_path / "archive"
     write(archive / "a.parquet", id=[1, 2], text=["a1 a2 a3", "w4"])
@@ -110,6 +111,7 @@ def test_no_label_is_below_the_floor_even_in_an_older_folder(tagging_model, tmp_
     assert outputs(output) == before
 
 
+@pytest.mark.slow
 def test_iterative_model_given_as_a_relation(con, archive, output):
     create(con, "docs", corpus(60))
     model = mx.train(con, "docs", "temp.fitted", method="inequality", width=0.1)
@@ -119,6 +121,7 @@ def test_iterative_model_given_as_a_relation(con, archive, output):
     assert {row["predicted_label"] for row in rows} == {None, "l00", "l01", "l02"}
 
 
+@pytest.mark.slow
 def test_model_of_own_tokens_reads_the_column_it_was_trained_on(save_model, tmp_path, output):
     rows = [(["a b", "c"], 7), (["d"], 8)] * 3
     model = save_model(rows, ", text_column := 'tags'", "tags, label")
@@ -129,6 +132,7 @@ def test_model_of_own_tokens_reads_the_column_it_was_trained_on(save_model, tmp_
     assert "trained on lists of tokens" in manifest(output)["texts.parquet"]["error"]
 
 
+@pytest.mark.slow
 def test_a_model_s_own_text_comes_first(save_model, tmp_path, output):
     rows = [("", text, team) for text, team in TWO_TEAMS]
     model = save_model(rows, ", text_column := ['subject', 'body']", "subject, body, label")
@@ -141,6 +145,7 @@ def test_a_model_s_own_text_comes_first(save_model, tmp_path, output):
     assert "no column 'subject'" in manifest(output)["part.parquet"]["error"]
 
 
+@pytest.mark.slow
 def test_text_columns_are_joined_however_they_are_stored(save_model, tmp_path, output):
     folder = tmp_path / "archive"
     write(folder / "a.parquet", id=[1, 2], subject=["refund", None], body=["invoice", "crash"])
@@ -241,6 +246,7 @@ def test_a_table_format_is_refused(model, tmp_path, output, kind, log, named):
     assert not output.exists()
 
 
+@pytest.mark.slow
 def test_a_table_beside_the_files_is_no_obstacle(model, archive, output):
     write_texts(archive / "table/_delta_log/0.checkpoint.parquet", 0, 2)
     write_texts(archive / "table/a.parquet", 0, 2)
@@ -248,6 +254,7 @@ def test_a_table_beside_the_files_is_no_obstacle(model, archive, output):
     assert len(mx.score_archive(model, archive / "[my]*/*.parquet", output)) == 4
 
 
+@pytest.mark.slow
 def test_a_piece_too_large_for_memory_is_halved(con, model, archive, output, monkeypatch):
     run_query = engine.run_query
 

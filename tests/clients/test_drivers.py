@@ -105,6 +105,7 @@ def test_every_version_decides_alike_from_stored_macros(ask_pool, dashboard_data
     assert ask_pool(*queries) == expected
 
 
+@pytest.mark.slow
 def test_adbc(dashboard_database, tmp_path):
     copy = shutil.copy(dashboard_database, tmp_path)
     with adbc.connect(str(copy)) as connection, connection.cursor() as cursor:

@@ -106,6 +106,7 @@ def test_the_view_works_from_another_folder(published, monkeypatch):
     assert answer(published) == "billing 1"
 
 
+@pytest.mark.slow
 def test_what_would_break_the_dashboard_is_not_published(con, published, tmp_path):
     create(con, "docs", [("refund", 1), ("crash", 2)])
     con.execute("COPY docs TO 'docs.parquet'; COPY (FROM maxent_train('docs')) TO 'other.parquet'")
@@ -115,6 +116,7 @@ def test_what_would_break_the_dashboard_is_not_published(con, published, tmp_pat
     assert answer(published) == "billing 1"
 
 
+@pytest.mark.slow
 def test_a_publish_that_waits_too_long_for_another_says_so(con, published, tmp_path, monkeypatch):
     monkeypatch.setattr(versions, "_LOCK_SECONDS", 0.05)
     second = save(con, tmp_path / "2.parquet", 2)

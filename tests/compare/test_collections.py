@@ -62,6 +62,7 @@ def test_the_users_names_do_not_matter(con, macro):
     assert fetch(con, f"FROM {macro}('docs', {named})") == expected != []
 
 
+@pytest.mark.matrix
 @MACROS
 def test_row_order_and_threads_change_nothing(macro):
     rows = [(text, label, place % 17) for place, (text, label) in enumerate(corpus(600) * 2)]
@@ -72,4 +73,4 @@ def test_row_order_and_threads_change_nothing(macro):
             con.execute(f"SET threads = {threads}")
             create(con, "docs", order, "text, label, who")
             results.append(fetch(con, f"FROM {macro}('docs', group_column := 'who')"))
-    assert results[0] == results[1]
+    assert results[0] == results[1] != []

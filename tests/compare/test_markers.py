@@ -88,6 +88,7 @@ def test_top_keeps_each_labels_strongest_in_order(con):
     assert markers(con, corpus(200), "top := 3") == [row for row in every if row["rank"] <= 3]
 
 
+@pytest.mark.slow
 def test_shuffled_labels_have_no_significant_markers(con):
     texts, labels = map(list, zip(*corpus(200, labels=2, words=30, signal=0.6), strict=True))
 

@@ -104,6 +104,7 @@ def test_the_command_exits_with_3_if_a_week_fails(tmp_path):
     assert "no column 'routed_label'" in error_of(*call)
 
 
+@pytest.mark.slow
 def test_the_command_reads_a_scored_folder(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store(trained, "rules", "(SELECT NULL AS label, 0.7 AS threshold)")

@@ -46,6 +46,7 @@ def test_the_interval_covers_the_gain(con, rows):
         assert 0.92 < covered < (0.96 if rows * min(win, loss) >= 10 else 1.01)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -55,6 +55,7 @@ def test_near_copies_leave_together(con, ending, trainer):
     )
 
 
+@pytest.mark.slow
 def test_a_template_counts_once_in_self_training_and_in_suggestions(con):
     chance = random.Random(0)
     reply = "Thank you {}, I am out of the office until Monday and will answer your message then"
@@ -73,6 +74,7 @@ def test_a_template_counts_once_in_self_training_and_in_suggestions(con):
     assert sum("out of the office" in text for text in suggested) <= 1
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "served", ["router", "maxent_compact('router')", "_maxent_served_rows('router')"]
 )
@@ -93,6 +95,7 @@ def test_a_text_with_far_less_in_it_than_the_training_rows_is_not_routed(con, se
     )
 
 
+@pytest.mark.slow
 def test_short_texts_are_routed_where_many_training_rows_are_short(con):
     rows = corpus(200, words=120, signal=0.5) + [(f"w{word}", "l00") for word in range(13)] * 3
     train(con, rows + [(f"w{word}", "l01") for word in range(13, 26)])
@@ -104,6 +107,7 @@ def test_short_texts_are_routed_where_many_training_rows_are_short(con):
 ROWS = corpus(900, signal=0.5)
 
 
+@pytest.mark.slow
 def test_a_challenger_with_merged_labels_is_refused_by_name(con):
     merged = [(text, label.replace("l02", "l01")) for text, label in ROWS]
     train(con, ROWS[:400])
@@ -113,6 +117,7 @@ def test_a_challenger_with_merged_labels_is_refused_by_name(con):
         fetch(con, "FROM maxent_challenge('model', 'challenger', 'fresh')")
 
 
+@pytest.mark.slow
 def test_rows_of_a_label_that_only_the_challenger_has_are_no_gain(con):
     train(con, [row for row in ROWS[:400] if row[1] != "l02"])
     train(con, ROWS[:400], name="challenger")
@@ -125,6 +130,7 @@ def test_rows_of_a_label_that_only_the_challenger_has_are_no_gain(con):
 SERVED = ["maxent_compact('model')", "_maxent_served_rows('model')"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("served", SERVED)
 def test_a_served_model_is_not_judged_on_its_training_rows(con, served, tmp_path):
     train(con, ROWS[:400])
@@ -154,6 +160,7 @@ def test_a_served_model_is_not_judged_on_its_training_rows(con, served, tmp_path
     assert full.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_sketch_tells_how_many_rows_were_seen_and_raises_no_false_alarm(con):
     train(con, ROWS[:400])
     store(con, "small", "maxent_compact('model')")
@@ -184,6 +191,7 @@ def test_a_keyword_model_has_no_shares_and_cannot_forget_what_it_adopted(keyword
         fetch(keyword_model, "FROM maxent_forget('started', 'blank')")
 
 
+@pytest.mark.slow
 def test_merging_with_a_keyword_model_adds_no_labelled_rows(keyword_model):
     train(keyword_model, ROWS[300:370])
     adopted = info(keyword_model, "started")["adopted_documents"]
@@ -193,6 +201,7 @@ def test_merging_with_a_keyword_model_adds_no_labelled_rows(keyword_model):
         assert (found["labelled_documents"], found["adopted_documents"]) == (70, adopted)
 
 
+@pytest.mark.slow
 def test_a_report_says_that_a_keyword_model_learnt_from_the_rows(keyword_model, tmp_path):
     model, rows, page = (tmp_path / name for name in ("m.parquet", "rows.parquet", "page.html"))
     keyword_model.table("truth").to_parquet(str(rows))
@@ -202,6 +211,7 @@ def test_a_report_says_that_a_keyword_model_learnt_from_the_rows(keyword_model, 
         assert "The model was trained on" in page.read_text()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("trainer", [{}, {"method": "inequality"}])
 def test_a_column_that_says_nothing_earns_a_warning(con, trainer):
     labels = np.random.default_rng(0).choice(["a", "b", "c"], 400, p=[0.6, 0.3, 0.1]).tolist()
@@ -212,6 +222,7 @@ def test_a_column_that_says_nothing_earns_a_warning(con, trainer):
     assert info(con)["warnings"] == []
 
 
+@pytest.mark.slow
 def test_the_commands_say_what_could_be_proved(con, tmp_path):
     train(con, corpus(400, signal=0.9))
     create(con, "sample", corpus(30, seed=1, signal=0.9, words=16) * 20)
@@ -243,6 +254,7 @@ def test_what_only_one_row_has_is_not_served(con, rows, trainer):
     assert ("przybylski" in served) == (rows < 1000)
 
 
+@pytest.mark.slow
 def test_training_rows_with_a_word_in_front_prove_nothing(con, tmp_path):
     letters = str.maketrans("0123456789", "abcdefghij")
     rows = corpus(400, vocabulary=3000, words=16, signal=0.3)
@@ -255,6 +267,7 @@ def test_training_rows_with_a_word_in_front_prove_nothing(con, tmp_path):
     assert "prove nothing" in error_of("threshold", *files)
 
 
+@pytest.mark.slow
 def test_a_model_that_proved_nothing_does_not_replace_a_router(con, tmp_path):
     train(con, ROWS[:400])
     for name, cut in (("proved", 0.5), ("unproved", "NULL")):

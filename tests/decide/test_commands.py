@@ -104,6 +104,7 @@ def test_numbered_periods_in_a_csv_file_keep_their_order(trained):
     assert "no rows" in error_of(*drift, "--where", "false")
 
 
+@pytest.mark.slow
 def test_drift_warns_of_a_reference_that_was_trained_on(trained):
     rows = "SELECT text, 1 AS week FROM docs UNION ALL SELECT text, 2 FROM fresh"
     trained.execute(f"COPY ({rows}) TO 'both.csv'")
@@ -124,7 +125,7 @@ def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
     assert "cuts.csv has the label 'other'" in error_of(*route)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["evaluate", "report"])
 def test_figures_of_training_rows_bring_a_warning(trained, name):
     trained.execute("COPY docs TO 'seen.parquet'")

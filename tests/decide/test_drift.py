@@ -73,6 +73,7 @@ def test_it_flags_new_words_and_a_new_mix_and_nothing_else(trained):
     assert [shift for (shift,) in fetch(trained, query)] == pytest.approx(shifts)
 
 
+@pytest.mark.slow
 def test_a_model_without_text_names_new_categories(trained):
     create(trained, "plans", [("free", "a"), ("pro", "b")] * 20, "plan, label")
     options = "text_column := [], feature_columns := ['plan']"
@@ -91,6 +92,7 @@ def test_one_period_or_none(trained):
     assert fetch(trained, "FROM maxent_drift('model', 'nothing', 'label')") == []
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -36,6 +36,7 @@ def coverage(con, rows, size, model="model", confidence=0.95):
     return held / len(found), sum(r["share_high"] - r["share_low"] for r in found) / len(found)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("size", "confidence"), [(100, 0.95), (100, 0.8), (5, 0.95)])
 def test_intervals_hold_a_mix_unlike_the_models(trained, size, confidence):
     rows = "FROM fresh WHERE label = 'l00' OR id % 4 = 0"
@@ -44,6 +45,7 @@ def test_intervals_hold_a_mix_unlike_the_models(trained, size, confidence):
     assert size == 5 or held < (1 + confidence) / 2 + 0.02
 
 
+@pytest.mark.slow
 def test_random_labels_cost_no_more_than_the_sample_alone(trained):
     rows = "SELECT id, text, 'l0' || md5_number(text) % 3 AS label FROM fresh WHERE id < 300"
     held, width = coverage(trained, rows, 100)
@@ -51,6 +53,7 @@ def test_random_labels_cost_no_more_than_the_sample_alone(trained):
     assert width == pytest.approx(2 * 1.96 * (2 / 9 / 100 * (1 - 100 / 300)) ** 0.5, rel=0.1)
 
 
+@pytest.mark.slow
 def test_a_rare_label_that_the_model_lacks(trained):
     rows = "SELECT id, text, if(id % 40 = 0, 'new', label) AS label FROM fresh WHERE id < 300"
     assert coverage(trained, rows, 40)[0] >= 0.93
@@ -81,6 +84,7 @@ def test_segments_with_every_label_with_some_and_with_none(trained):
     )
 
 
+@pytest.mark.slow
 def test_labelled_training_rows_are_counted_but_are_no_sample(trained):
     fresh = f"SELECT text, {SAMPLED} AS label FROM fresh"
     alone = estimate(trained, fresh)
@@ -90,6 +94,7 @@ def test_labelled_training_rows_are_counted_but_are_no_sample(trained):
             assert after[name] * 700 == pytest.approx(before[name] * 600 + added)
 
 
+@pytest.mark.slow
 def test_a_sample_that_the_model_learnt_is_refused(trained):
     store(trained, "small", "maxent_compact('model')")
     for model in ("model", "small"):
@@ -101,7 +106,8 @@ def test_a_sample_that_the_model_learnt_is_refused(trained):
     rows = (
         f"SELECT text, {sampled} AS label FROM (FROM docs UNION ALL SELECT text, label FROM fresh)"
     )
-    assert all(r["share_low"] < 1 / 3 < r["share_high"] for r in estimate(trained, rows, "small"))
+    found = estimate(trained, rows, "small")
+    assert [row["share_low"] < 1 / 3 < row["share_high"] for row in found] == [True] * 3
 
 
 @pytest.mark.slow
@@ -115,6 +121,7 @@ def test_a_keyword_model_counts_the_rows_that_it_adopted(trained):
         fetch(trained, "FROM maxent_shares('guessed', 'pool')")
 
 
+@pytest.mark.slow
 def test_labels_keep_the_models_type(trained):
     store(trained, "numbered", "(SELECT text, label[3]::INTEGER AS label FROM docs)")
     store(
@@ -144,6 +151,7 @@ def test_bad_input(trained, rows, options, message):
         estimate(trained, rows, options=options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model", "table"), [("model", "fresh"), ("tagger", "tagged")])
 def test_the_command_gives_the_macros_rows(trained, tmp_path, monkeypatch, model, table):
     monkeypatch.chdir(tmp_path)

@@ -24,6 +24,7 @@ def test_results_are_the_same_to_the_last_digit(trained):
     store(trained, "mixed", f"(SELECT *, {added} FROM fresh)")
     store(trained, "smaller", "maxent_train('docs', max_features := 30)")
     expected = [fetch(trained, query) for query in QUERIES]
+    assert all(expected)
     clashes = ", ".join(f"'x' AS {name}" for name in CLASHES.split())
     store(trained, "mixed", f"(SELECT {clashes}, * FROM mixed ORDER BY md5(text) ASC)")
     settings = {"default_order": "desc", "default_null_order": "nulls_first", "threads": 1}

@@ -45,6 +45,7 @@ def test_renaming_keeps_probabilities_thresholds_and_rules(con):
     assert scalar(con, "SELECT maxent_classify('relabelled', 'w15 vip')") == "z"
 
 
+@pytest.mark.slow
 def test_a_renamed_model_forgets_rows_under_their_new_label(con):
     train(con, ROWS, PAPER)
     relabel(con, [("l00", "z")])
@@ -57,7 +58,7 @@ def test_a_renamed_model_forgets_rows_under_their_new_label(con):
         fetch(con, "FROM maxent_forget('smaller', 'gone')")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -77,6 +78,7 @@ def test_a_model_without_counts_is_renamed_but_not_merged(con, model):
         relabel(con, [(first, second)], "served")
 
 
+@pytest.mark.slow
 def test_numbers_may_get_names(con):
     train(con, [(text, int(label[1:])) for text, label in ROWS])
     relabel(con, [(0, "zero")])
@@ -85,6 +87,7 @@ def test_numbers_may_get_names(con):
     assert scalar(con, "SELECT maxent_classify('relabelled', 'w1 w2 w3')") == 7
 
 
+@pytest.mark.slow
 def test_merging_the_papers_labels_is_training_on_merged_labels(con):
     train(con, ROWS, PAPER)
     create(con, "cuts", [(None, 0.6)], "label, threshold")
@@ -97,6 +100,7 @@ def test_merging_the_papers_labels_is_training_on_merged_labels(con):
     assert "thresholds were dropped" in info(con, "relabelled")["warnings"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", PAPER])
 def test_tags_that_share_rows_are_merged(con, options):
     train(con, tagged_corpus(300), options)
@@ -108,6 +112,7 @@ def test_tags_that_share_rows_are_merged(con, options):
     assert scalar(con, "SELECT micro_f1 FROM maxent_evaluate('relabelled', 'fresh')") > 0.85
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("mapping", "message"),
     [
@@ -149,6 +154,7 @@ class TestEdit:
         assert "nothing to do" in error_of("edit", "model.parquet", "-o", "edited.parquet")
         assert sorted(path.name for path in Path().iterdir()) == ["model.parquet", "rules.csv"]
 
+    @pytest.mark.slow
     def test_rows_may_have_weights(self, con):
         Path("new.csv").write_text("text,label,times\nbrand new,9,3\n")
         update = "--update", "new.csv", "--weight-column", "times"

@@ -44,6 +44,7 @@ def test_each_row_comes_back_with_its_reason(trained):
     ]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("table", ["maxent_threshold('judged', 1)", "rules LIMIT 0"])
 def test_no_threshold_routes_nothing(trained, table):
     store(
@@ -66,6 +67,7 @@ def test_the_usual_known_share_is_that_of_left_out_rows(trained):
     assert usual == pytest.approx(scalar(trained, unseen), abs=0.03)
 
 
+@pytest.mark.slow
 def test_a_model_that_leaves_features_out_allows_for_them(trained):
     store(trained, "small", "maxent_train('docs', max_features := 300)")
     store(trained, "shipped", "small WHERE kind != 'rare'")
@@ -90,6 +92,7 @@ def test_models_of_format_1_route(trained, kind, text):
     assert reasons == [(None,), ("no known feature",)]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "arguments", "message"),
     [

@@ -98,6 +98,7 @@ def test_every_scorer_obeys(ruled, form, monkeypatch):
         assert column(other, classified.format("team(text)")) == labels
 
 
+@pytest.mark.slow
 def test_the_estimator_obeys(ruled):
     fitted = mx.MaxentClassifier().fit(*map(list, zip(*ROWS, strict=True)))
     fitted.model_ = ruled.table("ruled").to_arrow_table()
@@ -144,6 +145,7 @@ def test_an_empty_table_removes_them(ruled):
     assert info(ruled, "plain") == info(ruled)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("options", ["", PAPER])
 def test_a_tag_is_added_or_taken_away(con, options):
     train(con, tagged_corpus(200), options)
@@ -166,6 +168,7 @@ def test_a_row_for_which_every_label_is_forbidden_gets_none(con):
     assert fetch(con, query) == [(None, None, "rule")]
 
 
+@pytest.mark.slow
 def test_token_lists_and_stop_words(con):
     train(con, [(text.split(), label) for text, label in ROWS])
     with_rules(con, [("C++*", "l02", "always")])
@@ -186,6 +189,7 @@ def test_a_saved_model_takes_rules(con, name):
     assert info(con, "ruled")["format_version"] == 4
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rules", "message"),
     [

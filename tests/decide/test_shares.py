@@ -69,6 +69,7 @@ def test_each_of_several_labels_has_its_own_share(trained):
         assert counted == pytest.approx(np.mean((p >= 0.5) | (p == chances.max(1))))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("model", ["model", "tagger", f"{MODELS}/format_1_inequality.parquet"])
 def test_rebalancing_is_bayes_rule_and_the_last_one_counts(trained, model):
     (labels, prior), wanted = label_rows(trained, model), np.array([0.7, 0.2, 0.1])
@@ -86,6 +87,7 @@ def test_rebalancing_is_bayes_rule_and_the_last_one_counts(trained, model):
     assert after[-1] == pytest.approx(wanted)
 
 
+@pytest.mark.slow
 def test_a_rebalanced_model_finds_the_same_shares_and_an_update_keeps_them(trained):
     store(trained, "skewed", f"fresh WHERE {SKEWED}")
     give(trained, ["l00", "l01", "l02"], [0, 0.9, 0.1])

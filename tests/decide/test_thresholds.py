@@ -37,7 +37,7 @@ def is_at_most_5_in_100(mistakes, draws):
     return binom.sf(mistakes - 1, draws, 0.05) > 0.02
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "digits", "labels"),
     [("flat", 12, 1), ("gentle", 12, 1), ("steep", 12, 1), ("gentle", 1, 1), ("flat", 12, 4)],
@@ -61,9 +61,8 @@ def test_it_gives_up_little_where_precision_falls_steeply(con, per_label):
         if true_precision(CURVES["steep"], 1 - reach) >= 0.95
     )
     call = f"maxent_threshold('scored', per_label := {per_label})"
-    assert all(
-        best - 0.05 < one < best + 0.01 for one in column(con, f"SELECT coverage FROM {call}")
-    )
+    found = column(con, f"SELECT coverage FROM {call}")
+    assert best - 0.05 < min(found) <= max(found) < best + 0.01
 
 
 def test_the_bound_is_clopper_and_pearsons(con):

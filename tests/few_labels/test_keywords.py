@@ -67,7 +67,7 @@ def test_the_rest_beside_labelled_rows_is_the_same_in_any_order(con):
     assert info(con)["fingerprint"] == info(con, "again")["fingerprint"]
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(("split", "blank"), [(str, []), (str.split, "")], ids=["text", "tokens"])
 def test_a_star_stands_for_any_ending(con, split, blank):
     docs = pa.table({"text": [split(text) for text, _ in POOL]})
@@ -98,6 +98,7 @@ def test_the_keywords_of_a_name(con, name, words):
     assert set(con.execute("SELECT _maxent_name_keywords(?)", [name]).fetchone()[0]) == words
 
 
+@pytest.mark.slow
 def test_names_alone_give_a_model_that_is_ready_for_the_unmatched(con):
     """Four names share "card", and "my" is in one name and in half the rows."""
     names = [*NAMES, "weather", "???", "CardSwallowed"]
@@ -126,6 +127,7 @@ def test_keywords_of_another_shape_are_refused(con, keywords):
         mx.train(con, texts(POOL), "temp.model", keywords=keywords)
 
 
+@pytest.mark.slow
 def test_keywords_under_another_heading_are_not_passed_over(con):
     create(con, "words", [("weather", "rain"), ("weather", "sun"), ("card", "post")], "label, cue")
     create(con, "docs", POOL[:20])
@@ -133,7 +135,7 @@ def test_keywords_under_another_heading_are_not_passed_over(con):
         fetch(con, "FROM maxent_train('docs', keywords := 'words')")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "labels"),
     [

@@ -48,6 +48,7 @@ def test_keywords_alone_give_a_model_with_no_figure(con):
         mx.train(con, "docs", "temp.other", keywords="words", min_precision=0.9)
 
 
+@pytest.mark.slow
 def test_keywords_work_in_a_script_without_spaces(con):
     def spelt(text):
         return "".join(
@@ -96,6 +97,7 @@ def test_nothing_is_judged_against_a_label_that_the_model_gave(con):
     assert scalar(con, "SELECT avg((label = predicted_label)::INTEGER) FROM held_out") < 0.45
 
 
+@pytest.mark.slow
 def test_columns_and_vectors_take_part(con):
     chance = np.random.default_rng(0)
     truth = np.arange(400) % 2
@@ -124,6 +126,7 @@ def test_the_estimator_takes_minus_one_for_no_label():
     assert mx.MaxentClassifier(keywords=listed).fit(texts).score(fresh, truth) > 0.9
 
 
+@pytest.mark.slow
 def test_with_no_row_to_learn_from_it_says_so(con):
     create(con, "docs", POOL[:30])
     with warnings.catch_warnings(record=True) as caught:
@@ -170,6 +173,7 @@ def test_lists_of_labels_and_the_solver_are_refused(con):
         mx.train(con, "docs", "temp.model", method="inequality", self_training=True)
 
 
+@pytest.mark.slow
 def test_a_label_in_another_letter_case_is_the_same_label(con):
     create(con, "docs", [("goal by the coach", None), ("profit rose", "BUSINESS "), ("game", None)])
     models = []

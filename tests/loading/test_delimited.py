@@ -155,6 +155,7 @@ def test_long_documents_and_many_batches_keep_their_order(load, write):
     assert load(write("docs.csv", "\n".join(["text", *texts])))["text"] == texts
 
 
+@pytest.mark.slow
 @settings(
     derandomize=True,
     max_examples=40,
@@ -198,7 +199,7 @@ def test_stray_quotes_are_seen_whatever_ends_the_rows(load, write, end):
         load(write("docs.csv", end.join(["text;label", '"Great;a', 'just 5";b'])))
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "start", "padding", "message"),
     [

@@ -187,6 +187,7 @@ def test_a_vector_as_numpy_prints_it(read, sheet, cell):
     assert (list(map(float, vector.strip("[]").split(","))), blank) == ([0.5, -1], None)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cell", "message"),
     [("[0.1 0.2 ... 0.8 0.9]", r"'\.\.\.'.*tolist"), ("[0,1 0,2]", "not as"), ("0.1", "not as")],

@@ -60,6 +60,7 @@ def vector_model(database):
         ).to_arrow_table()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("rows", VECTORS.values(), ids=VECTORS)
 def test_float16_vectors_are_scored(with_macros, vector_model, rows):
     found = mx.predict(with_macros, vector_model, rows).select("vector, predicted_label").fetchall()

@@ -114,6 +114,7 @@ def test_columns_of_0_and_1_in_a_workbook_without_a_header(load, tmp_path):
     assert load(tmp_path / "docs.xlsx", header=False, **options)["label"] == [["x"], ["x", "y"]]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("odd", "second"), [(0.7, ["a", "b"]), (2, ["a", "b"]), (None, ["b"])])
 def test_other_numbers_and_blanks_need_a_threshold(load, source, odd, second):
     for docs, column in [
@@ -170,6 +171,7 @@ def test_an_object_that_could_mean_two_things(load, source, value, message):
         load(source(label=[value]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [int, float, bool])
 @pytest.mark.parametrize("vectors", [[[1, 0, 0], [0, 1, 1]], [[1, 0], [0, 1]]])
 def test_a_vector_needs_names(load, source, kind, vectors):
@@ -297,6 +299,7 @@ def test_a_model_remembers_its_paths(write, tmp_path):
     assert command("evaluate", model, tmp_path / "export.parquet")[0]["accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_a_model_of_stored_names_is_judged_by_them(tmp_path):
     docs, model = tmp_path / "docs.parquet", tmp_path / "m.parquet"
     pq.write_table(with_names([0, 1] * 6, texts=TEXTS), docs)

@@ -42,6 +42,7 @@ def test_the_temporary_folder_s_name_is_no_column(load, write, tmp_path, monkeyp
     assert json.loads(piped) == [{"text": "a"}]
 
 
+@pytest.mark.slow
 def test_a_model_s_folder_is_not_its_label(write):
     docs = write("docs.csv", "text,label\n" + "refund invoice,a\napp crash,b\n" * 3)
     model = write("label=team/kind=x/model.parquet", "")
@@ -59,6 +60,7 @@ SETTINGS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("scope", ["GLOBAL", "SESSION"])
 def test_settings_change_nothing_and_stay_set(load, con, tmp_path, scope):
     numbers = range(60_000)

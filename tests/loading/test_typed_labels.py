@@ -78,6 +78,7 @@ def test_a_keywords_file_gets_the_note_of_a_source(with_macros, write):
     assert note.endswith("a full stop: 'shipping' / 'shipping.'.")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "labels", [[0, 1, 2, -1, -1, None], ["a", "b", "-1.0", None, None, None], [0, 1, -1, -1, 0, 1]]
 )
@@ -93,6 +94,7 @@ def test_minus_one_on_a_scale_is_a_label(with_macros):
     assert labels_of(with_macros, "model") == [-1, 0, 1]
 
 
+@pytest.mark.slow
 def test_codes_survive_a_spreadsheet(with_macros, write, tmp_path):
     source = write("a.csv", "text,label\nrefund,010\ncrash,020\n")
     sheet = write("sheet.csv", "label,text\n10,refund now\n20,crash now\n")
@@ -102,6 +104,7 @@ def test_codes_survive_a_spreadsheet(with_macros, write, tmp_path):
     assert json.loads(command("evaluate", model, sheet, "--format", "json"))[0]["accuracy"] == 1
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cell", "options"),
     [
@@ -138,6 +141,7 @@ def test_files_in_two_encodings_get_advice_that_is_safe_for_both(write, tmp_path
     assert "--encoding" not in refusal
 
 
+@pytest.mark.slow
 def test_two_codes_in_one_sheet_stay_apart(with_macros, write, tmp_path):
     source = write("a.csv", "text,label\nrefund,1.1\n")
     sheet = write("sheet.csv", "text,label\nmoney,1.1\ncrash,1.10\n")
@@ -145,6 +149,7 @@ def test_two_codes_in_one_sheet_stay_apart(with_macros, write, tmp_path):
     assert labels_of(with_macros, tmp_path / "m.parquet") == ["1.1", "1.10"]
 
 
+@pytest.mark.slow
 def test_a_model_of_tags_splits_the_cells_that_it_is_judged_on(write, tmp_path):
     rows = write("a.csv", "text,label\nrefund,a\ncrash,b\nrefund crash,a|b\nhello,\n")
     model, separator = tmp_path / "m.parquet", ["--label-separator", "|"]
@@ -152,6 +157,7 @@ def test_a_model_of_tags_splits_the_cells_that_it_is_judged_on(write, tmp_path):
     assert command("evaluate", model, rows) == command("evaluate", model, rows, *separator)
 
 
+@pytest.mark.slow
 def test_cross_validation_judges_a_sheet_by_the_keywords_codes(write):
     source = write("a.csv", "\n".join(["text", *TEXTS]))
     words = write("words.csv", "label,keyword\n010,refund\n020,crash\n")

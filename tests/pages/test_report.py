@@ -91,10 +91,12 @@ def leaked(draw, four, four_rows):
     return draw(training[:60] + fresh[:140], model=four / "model.parquet")
 
 
+@pytest.mark.slow
 def test_training_rows_among_new_ones_bring_the_warning(read, leaked):
     assert "trained on 60 of these rows" in read(leaked).inner_text("#trained-on")
 
 
+@pytest.mark.slow
 def test_a_compact_model_says_that_it_cannot_tell(read, compacted):
     page = read(compacted)
     assert "does not list its training rows" in page.inner_text("header")
@@ -122,6 +124,7 @@ def many(draw):
     return draw(rows("new", 5, astray), rows("old", 3, {}))
 
 
+@pytest.mark.slow
 def test_the_weakest_of_many_labels_lead_with_rivals_and_examples(read, many):
     page = read(many)
     assert check_weakest(page, many)[0]["label"] == "label_41"
@@ -131,7 +134,7 @@ def test_the_weakest_of_many_labels_lead_with_rivals_and_examples(read, many):
     assert page.locator("#labels th[scope=row]").count() == MANY
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 def test_each_row_of_a_partial_matrix_holds_all_of_its_labels_rows(read, confused):
     page = read(confused)
     supports = Counter(row["label"] for row in rows_of(confused, "predict"))
@@ -200,7 +203,7 @@ def columns(draw):
     return draw(fresh, rows(80, flipped=0), None, "subject, body, plan, seats, label", flags)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, columns):
     page = read(columns)
     assert "the columns subject and body, with plan and seats." in page.inner_text("header")
@@ -241,6 +244,7 @@ def test_labels_that_differ_invisibly_get_different_names():
     assert [name(one) for one in ("น้ำ", "می\u200cرود")] == ["น้ำ", "می\u200cرود"]
 
 
+@pytest.mark.slow
 def test_a_true_label_of_2_0_is_the_models_2(read, numbered):
     page = read(numbered)
     assert page.inner_text("#headline b") == "100.0%"
@@ -342,6 +346,7 @@ def retraced(draw):
     return draw(rows, rows)
 
 
+@pytest.mark.slow
 def test_the_training_rows_themselves_bring_the_warning_and_no_floor(read, retraced):
     page = read(retraced)
     assert "trained on these rows" in page.inner_text("#trained-on")

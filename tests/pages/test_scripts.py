@@ -96,6 +96,7 @@ def old_report(draw, database, tmp_path_factory):
     return draw(sentences(160, 1, mislabelled=8), model=model)
 
 
+@pytest.mark.slow
 def test_a_model_of_format_1_splits_no_grapheme(read, old_report):
     page = read(old_report)
     assert {*page.locator("#mistakes blockquote mark").all_inner_texts()} <= VOCABULARY

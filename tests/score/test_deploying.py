@@ -151,6 +151,7 @@ def test_deploying_again_replaces_all_or_nothing(own):
     assert not set(objects()) & set(before)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", ["lower", "maxent_classify", "mine"])
 def test_no_other_function_is_replaced(own, name):
     own.execute("CREATE MACRO mine_predict() AS TABLE SELECT 1")
@@ -158,6 +159,7 @@ def test_no_other_function_is_replaced(own, name):
         mx.deploy(own, "model", name)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:This model reads columns")
 def test_names_and_labels_stay_text(own):
     name, label = 'it\'s "odd"; DROP TABLE docs --', "x'); DROP TABLE docs; -- _maxent_fail("
@@ -182,6 +184,7 @@ def test_a_filter_on_a_view_scores_only_the_rows_that_pass_it(own):
         fetch(own, "FROM routed")
 
 
+@pytest.mark.slow
 def test_replacing_a_model_that_routes_by_one_that_cannot_warns():
     saved = Path(__file__).parents[1] / "models"
     with duckdb.connect() as con:

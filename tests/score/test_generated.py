@@ -85,7 +85,7 @@ def deployed(request, database):
 
 
 def assert_alike(found, expected):
-    assert len(found) == len(expected)
+    assert len(found) == len(expected) > 0
     for ours, theirs in zip(found, expected, strict=True):
         assert list(ours) == list(theirs)
         for name, value in theirs.items():
@@ -128,6 +128,7 @@ def test_the_general_scalar_and_python_agree_too(deployed):
     assert deployed.execute(query).fetchall() == [(one, one) for one in scalar_labels(deployed)]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("room", "form"), [(10**7, "blocks"), (0, "rows")])
 def test_many_labels_are_stored_in_blocks_if_those_fit(con, monkeypatch, room, form):
     monkeypatch.setattr(weights, "_MOST_CELLS", room)

@@ -60,6 +60,7 @@ def test_the_users_schema_gets_two_names_and_each_schema_its_own_model(models):
                 assert fetch(con, query + "team_predict('main.inbox')") == [(label, label)]
 
 
+@pytest.mark.slow
 def test_another_databases_model_never_answers(models, tmp_path):
     with duckdb.connect(tmp_path / "live.duckdb") as con:
         mx.deploy(con, models["money"], "team")
@@ -82,6 +83,7 @@ def test_another_databases_model_never_answers(models, tmp_path):
         assert scalar(con, "SELECT team('refund')") == "money"
 
 
+@pytest.mark.slow
 def test_a_macro_that_the_user_put_in_its_place_is_not_replaced(models):
     with duckdb.connect() as con:
         mx.deploy(con, models["billing"], "team")
@@ -149,6 +151,7 @@ def test_installed_macros_restore_while_the_connection_has_temporary_ones(tmp_pa
         assert scalar(con, f"SELECT maxent_classify('{ROUTING}', 'refund invoice')") == "billing"
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("new", "warning"),
     [
@@ -170,6 +173,7 @@ def test_a_change_that_views_will_notice_is_announced(con, models, new, warning)
     assert any(warning in str(one.message) for one in caught)
 
 
+@pytest.mark.slow
 def test_a_deployment_of_release_0_3_outlasts_install_and_makes_way_for_the_next(tmp_path):
     """The file has ROUTING as maxent_team, the table `inbox`, and two views."""
     path = tmp_path / "old.duckdb"

@@ -115,6 +115,7 @@ def test_subwords_that_mislead_leave_the_model(con, fit):
     assert scalar(con, "SELECT count(*) FROM model WHERE kind = 'subword'") == 0
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "options", [{"guided": False}, {"method": "gaussian", "guided": True}, {"selection": "cutoff"}]
 )
@@ -123,6 +124,7 @@ def test_the_papers_models_have_no_subwords_unless_asked(con, fit, options):
     assert not info(con)["subwords"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("selection", ["isfs", None])
 def test_max_features_bounds_the_weights_of_every_kind(con, selection):
     mixed(con, corpus(150))
@@ -131,6 +133,7 @@ def test_max_features_bounds_the_weights_of_every_kind(con, selection):
     assert found["contributions"]["vector vector"] > 0
 
 
+@pytest.mark.slow
 def test_row_order_threads_and_label_names_change_no_weight(con):
     weights = []
     for threads, name in [(1, "label"), (3, "translate(label, '012', '987')")]:
@@ -143,6 +146,7 @@ def test_row_order_threads_and_label_names_change_no_weight(con):
     assert weights[0] == weights[1]
 
 
+@pytest.mark.slow
 def test_suspect_columns_get_the_closed_forms_warnings(con):
     create(con, "docs", [(n, n % 2, "ab"[n % 2]) for n in range(40)], "id, twin, label")
     options = {"text_column": [], "feature_columns": ["id", "twin"]}
@@ -151,6 +155,7 @@ def test_suspect_columns_get_the_closed_forms_warnings(con):
     assert warnings == train(con, "auto", **options)["warnings"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("vectors", "options", "message"),
     [

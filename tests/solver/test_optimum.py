@@ -122,6 +122,7 @@ def logistic(values, labels, width, l2):
     return peer.fit(values, labels)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("method", "options"),
     [
@@ -163,7 +164,7 @@ def test_features_with_the_same_counts_share_their_weight(paper):
     np.testing.assert_allclose(model.weights, peer.coef_.T, atol=2e-3)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @both_kinds
 def test_single_precision_ends_near_the_same_model(con, paper, monkeypatch, rows):
     texts = [text for text, _ in rows]

@@ -86,6 +86,7 @@ def test_max_features_bounds_the_weights(con, fit, rows, selection):
     assert (info(con)["selection"], info(con)["max_features"]) == (selection, 22)
 
 
+@pytest.mark.slow
 def test_isfs_stops_when_nothing_more_gains(con, paper):
     rows, options = corpus(90), {"width": 1, "l2": 0.1}
     selected = paper(rows, selection="isfs", max_features=10_000, **options)

@@ -45,6 +45,7 @@ def test_lack_of_convergence_is_one_plain_line(train, monkeypatch):
     assert ".py" not in result.stderr
 
 
+@pytest.mark.slow
 def test_a_failure_leaves_the_old_model(train, tmp_path):
     assert train("--method gaussian").exit_code == 0
     before = (tmp_path / "model.parquet").read_bytes()

@@ -69,6 +69,7 @@ def test_the_default_claims_nothing_from_noise(con, fit):
     assert evaluate(con, noise(400, seed=1))["log_loss"] < np.log(2) + 0.02
 
 
+@pytest.mark.slow
 def test_tuning_narrows_the_constraints_only_as_far_as_it_pays(con, fit):
     chance = random.Random(0)
     rows = [
@@ -88,6 +89,7 @@ def test_given_settings_are_kept(con, fit):
     assert expected.items() <= info(con).items()
 
 
+@pytest.mark.slow
 def test_rows_of_a_group_are_held_out_together(con, fit):
     create(
         con,
@@ -179,6 +181,7 @@ def test_progress_names_each_stage(fit):
     assert all(share is None or 0 <= share <= 1 for _, share in heard)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("moment", ["Fitting to a part of the rows", "Writing the model"])
 def test_ctrl_c_leaves_the_old_model_and_nothing_else(con, fit, moment):
     def state():
@@ -207,6 +210,7 @@ def test_a_problem_too_large_for_memory_is_refused_before_it_starts():
     assert stages == ["Reading the documents"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [

@@ -174,6 +174,7 @@ def test_lists_of_the_labels_0_and_1_are_labels(con):
     assert info(con)["labels"] == 2
 
 
+@pytest.mark.slow
 def test_a_document_too_large_for_the_memory_limit_is_refused():
     with duckdb.connect(config={"memory_limit": "1GB"}) as con:
         mx.install(con)

@@ -87,6 +87,7 @@ def test_the_names_of_labels_and_the_order_of_rows_change_nothing(
     np.testing.assert_allclose(*outcomes, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_names_of_labels_change_no_fold_and_no_comparison(con):
     rows, found = corpus(93, signal=0.15), []
     for names in ("abc", "cab"):
@@ -183,6 +184,7 @@ def test_no_macro_leaves_a_direction_to_the_connection(con):
     assert [name for name, tree in trees.items() if '"type":"ORDER_DEFAULT"' in tree] == []
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("setting", ["default_collation = 'nocase'", "integer_division = true"])
 def test_a_setting_that_changes_operators_is_named(setting):
     with duckdb.connect() as con:
@@ -214,6 +216,7 @@ def test_a_columns_collation_changes_nothing(con):
         assert fetch(con, "FROM " + query.format("model", "collated")) == expected
 
 
+@pytest.mark.slow
 def test_the_time_zone_changes_no_group(con):
     create(con, "given_docs", [(*row, n % 9) for n, row in enumerate(corpus(60))], "text, label, n")
     store(con, "docs", "(SELECT *, to_timestamp(n * 86400) AS day FROM given_docs)")
@@ -225,6 +228,7 @@ def test_the_time_zone_changes_no_group(con):
     assert found[0] == found[1]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "path", ["label=team/m.parquet", "./m.parquet", "../m.parquet", "m.2026.01.02.parquet"]
 )
@@ -238,6 +242,7 @@ def test_a_models_path_changes_nothing(con, tmp_path, monkeypatch, path):
     assert info(con, path) == info(con)
 
 
+@pytest.mark.slow
 def test_a_folder_adds_a_column_of_documents_but_replaces_none(con, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train(con, TWO_TEAMS)

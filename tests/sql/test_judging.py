@@ -96,7 +96,7 @@ def test_evaluating_no_rows_is_refused(con):
         fetch(con, "FROM maxent_evaluate('model', 'docs')")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [

@@ -55,6 +55,7 @@ def test_evaluation_passes_over_unlabelled_rows(tables):
         assert long[metric] == pytest.approx(short[metric])
 
 
+@pytest.mark.slow
 def test_a_scalar_does_not_copy_the_model_for_each_row():
     rows = corpus(1000, labels=11, vocabulary=3000)
     with duckdb.connect(config={"threads": 2, "temp_directory": ""}) as con:

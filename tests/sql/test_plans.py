@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from support import column, corpus, create, fetch
+from support import column, corpus, create, fetch, refused
 
+PLAIN = (Path(__file__).parents[1] / "plain_twins.sql").read_text("utf-8")
 QUERIES = [
     "CREATE OR REPLACE TEMP TABLE model AS FROM maxent_train('docs')",
     "FROM model ORDER BY ALL",
@@ -16,12 +17,22 @@ QUERIES = [
 def test_every_trick_equals_its_plain_twin(con):
     create(con, "docs", corpus(150, labels=11, vocabulary=66, words=60))
     tuned = [fetch(con, query) for query in QUERIES]
-    plain = (Path(__file__).parents[1] / "plain_twins.sql").read_text("utf-8")
     tricks = (Path(__file__).parents[2] / "sql/00_basics/70_planner.sql").read_text("utf-8")
     named = r"MACRO (\w+)\(\w"
-    assert re.findall(named, plain) == re.findall(named, tricks) != []
-    con.execute(plain)
+    assert re.findall(named, PLAIN) == re.findall(named, tricks) != []
+    con.execute(PLAIN)
     assert [fetch(con, query) for query in QUERIES] == tuned
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("twin", re.findall(r"MACRO (\w+\(.*?\)) AS", PLAIN))
+def test_those_queries_reach_every_twin(con, twin):
+    create(con, "docs", corpus(30))
+    table = "TABLE" if f"{twin} AS TABLE" in PLAIN else ""
+    body = "FROM query(error('reached ' || row_table))" if table else "error('reached')::BOOLEAN"
+    con.execute(f"CREATE TEMP MACRO {twin} AS {table} {body}")
+    with refused("reached"):
+        [fetch(con, query) for query in QUERIES]
 
 
 @pytest.mark.parametrize("kind", ["macro", "table_macro"])

@@ -213,6 +213,7 @@ def test_top_weights_are_each_labels_own_words(con):
     assert all(int(feature[1:]) // 10 == int(label[1:]) for label, feature in found)
 
 
+@pytest.mark.slow
 def test_top_reaches_across_blocks_of_labels(con):
     rows = corpus(400, labels=45, vocabulary=180)
     train(con, rows[20:])

@@ -65,6 +65,7 @@ def test_a_compact_model_scores_alike_and_refuses_updates(con):
         fetch(con, "FROM maxent_update('compact', 'docs')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", ["format_1_inequality", "format_1_analytic"])
 def test_a_compact_model_keeps_the_tokeniser_of_format_1(con, name):
     path, texts = SAVED / f"{name}.parquet", ["refund the invoice", "\U0001d41app", "返金"]

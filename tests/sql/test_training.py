@@ -148,6 +148,7 @@ def test_threads_and_row_order_change_nothing(con, rows):
     assert outcomes[0] == outcomes[1]
 
 
+@pytest.mark.slow
 def test_files_globs_views_and_ctes_are_all_documents(con, tmp_path):
     train(con, TWO_TEAMS, PAPER)
     for label in ("billing", "tech"):

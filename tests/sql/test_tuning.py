@@ -145,6 +145,7 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
     assert loss(np.r_[slopes[0], biases]) == pytest.approx(best.fun, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_one_row_that_repeats_a_phrase_does_not_flatten_every_probability(con):
     rows = corpus(150, signal=0.6)
     telling = [(f"{text} max ax", label) for text, label in rows[::3]]

@@ -85,6 +85,7 @@ def test_merging_other_feature_settings_is_refused(con):
         rows_of(con, "maxent_merge('model', 'other')")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("row", "message"),
     [

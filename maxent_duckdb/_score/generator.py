@@ -358,11 +358,13 @@ LEFT JOIN _maxent_summed USING (first_id)"""
                 "flagged AS": "SELECT *, false AS is_ruled FROM _maxent_block",
                 "leading AS": by_model,
             }
-        is_ruled = "id IN (SELECT id FROM _maxent_matched) AS is_ruled"
+        # With IN, DuckDB 1.4 gives each row of a scalar's caller the matches of all the others.
+        flagged = """SELECT _maxent_block.*, _maxent_matched.id IS NOT null AS is_ruled
+FROM _maxent_block LEFT JOIN _maxent_matched ON _maxent_block.id = _maxent_matched.id"""
         obeyed = call("_maxent_obeyed", "_maxent_by_model", "_maxent_matched", how_many, likely)
         return {
             "matched AS MATERIALIZED": "SELECT id, rules FROM _maxent_featured WHERE rules != []",
-            "flagged AS": f"SELECT *, {is_ruled} FROM _maxent_block",
+            "flagged AS": flagged,
             "by_model AS": by_model,
             "leading AS": f"FROM {obeyed}",
         }

@@ -1,5 +1,6 @@
 """DuckDB-Wasm, from the node_modules that MAXENT_WASM names, gives native DuckDB's answers."""
 
+import gzip
 import json
 import os
 from pathlib import Path
@@ -53,6 +54,12 @@ def assert_same_answers(path, queries):
 def test_a_deployed_model(path):
     labels = "SELECT team(text) AS team FROM inbox ORDER BY id"
     assert_same_answers(path, [SCORES.format("team_predict('inbox')"), labels])
+
+
+def test_a_stored_deployment_with_rules(tmp_path):
+    saved, path = Path(__file__).parents[1] / "models/deployed_0_4.duckdb.gz", tmp_path / "a.duckdb"
+    path.write_bytes(gzip.decompress(saved.read_bytes()))
+    assert_same_answers(path, ["FROM labelled ORDER BY id", "FROM routed ORDER BY id"])
 
 
 def test_installed_macros_score_explain_and_train(path):

@@ -87,8 +87,8 @@ def test_every_scorer_obeys(ruled, form, monkeypatch):
     model, rows = (ruled.table(name).to_arrow_table() for name in ("ruled", "inbox"))
     columns = "id, predicted_label, round(probability, 6), routed_label, reason"
     expected = fetch(ruled, f"SELECT {columns} FROM maxent_route('ruled', 'inbox') ORDER BY id")
-    labels = [label for _, label, _ in CASES]
-    classified = "SELECT {} FROM inbox WHERE id < 7 ORDER BY id"
+    labels = [label for _, label, _ in CASES] + ["l00", "l00", "l02", None, None]
+    classified = "SELECT {} FROM inbox ORDER BY id"
     assert column(ruled, classified.format("maxent_classify('ruled', text)")) == labels
     with duckdb.connect() as other:
         other.from_arrow(rows).create("inbox")

@@ -222,6 +222,7 @@ def test_bad_texts_to_predict_are_a_value_error(two_teams):
         two_teams.predict([1, 2])
 
 
+@pytest.mark.slow
 def test_it_works_without_scikit_learn():
     program = f"""
 import sys

@@ -89,6 +89,7 @@ def test_threads_get_their_own_answers():
     assert list(found) == TEAMS + TEAMS[::-1]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_process_predicts_and_leaves_its_parent_able_to():
     classifier, context = fitted(), multiprocessing.get_context("fork")

@@ -175,6 +175,7 @@ def test_a_link_in_a_circle_adds_no_rows(model, archive, output):
     assert rewritten(model, archive, output) == {A, B, C}
 
 
+@pytest.mark.slow
 def test_an_input_that_changes_while_it_is_read_fails(model, archive, output, small_pieces):
     def touch(_, done):
         if done:

@@ -81,6 +81,7 @@ def test_carried_columns_keep_their_types_and_predictions_replace_their_namesake
     assert written.schema.types[: len(carried)] == pa.table(carried).schema.types
 
 
+@pytest.mark.slow
 def test_multi_label_model(con, tagging_model, tmp_path, output):
     model = tagging_model
     texts = [text for text, _ in tagged_corpus(20, seed=1)]

@@ -50,6 +50,7 @@ def test_cross_validate_takes_the_options_of_train():
     assert [(row["label"], row["support"]) for row in labels] == [(f"l0{n}", 20) for n in range(3)]
 
 
+@pytest.mark.slow
 def test_drift_makes_periods_from_dates():
     drift = ["drift", "model.parquet", "fresh.csv", "--every", "month", "--period-column"]
     rows = json.loads(command(*drift, "day", "--reference", "2026-02-01", "--format", "json"))

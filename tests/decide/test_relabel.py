@@ -32,6 +32,7 @@ def relabel(con, mapping, model="model"):
     store(con, "relabelled", f"maxent_relabel('{model}', 'mapping')")
 
 
+@pytest.mark.slow
 def test_renaming_keeps_probabilities_thresholds_and_rules(con):
     train(con, ROWS)
     create(con, "cuts", [("l00", 0.6), ("l01", 0.7)], "label, threshold")

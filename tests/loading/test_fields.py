@@ -80,6 +80,7 @@ def test_numbers_as_people_type_them(read, sheet, cells, numbers):
     assert [cell and float(cell) for cell in scored] == numbers
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cells", "delimiter", "with_point", "with_comma"),
     [

@@ -47,6 +47,7 @@ def annotated(*choices):
     return [{"id": 7, "result": [{"type": "choices", "value": {"choices": list(choices)}}]}]
 
 
+@pytest.mark.matrix
 def test_a_path_holds_keys_and_positions(load, source):
     docs = source(annotations=[annotated("a", "b"), [], annotated("b")])
     path = "annotations[0].result[0].value.choices"
@@ -146,6 +147,7 @@ def test_an_object_as_pandas_writes_it_to_csv(load, write):
     assert load(path)["label"] == [["y"]]
 
 
+@pytest.mark.matrix
 def test_an_object_around_one_list(load, source):
     docs = source(team=[{"choices": ["billing"]}, {"choices": ["billing", "tech"]}])
     assert load(docs, label_column="team")["label"] == [["billing"], ["billing", "tech"]]

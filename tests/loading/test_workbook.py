@@ -135,6 +135,7 @@ def test_a_merged_label_covers_its_rows_in_ods(load, tmp_path):
     assert load(path).rows == [("a", "x"), ("b", "x"), ("c", None)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's memory")
 def test_a_small_workbook_cannot_take_gigabytes(load, tmp_path):
     book = openpyxl.Workbook()

@@ -282,6 +282,7 @@ def tagged_answers(tagged):
     return at
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers):
     page = read(tagged)

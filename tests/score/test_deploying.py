@@ -174,6 +174,7 @@ def test_names_and_labels_stay_text(own):
         assert sorted(row["predicted_label"] for row in found) == [label, "{0}"]
 
 
+@pytest.mark.slow
 def test_a_filter_on_a_view_scores_only_the_rows_that_pass_it(own):
     """Scoring the second row would be an error."""
     mx.deploy(own, "model", "team")

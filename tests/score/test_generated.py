@@ -128,6 +128,7 @@ def test_the_general_scalar_and_python_agree_too(deployed):
     assert deployed.execute(query).fetchall() == [(one, one) for one in scalar_labels(deployed)]
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 @pytest.mark.parametrize(("room", "form"), [(10**7, "blocks"), (0, "rows")])
 def test_many_labels_are_stored_in_blocks_if_those_fit(con, monkeypatch, room, form):

@@ -42,6 +42,7 @@ def models(database):
     }
 
 
+@pytest.mark.slow
 def test_the_users_schema_gets_two_names_and_each_schema_its_own_model(models):
     with duckdb.connect() as con:
         mx.deploy(con, models["billing"], "team")

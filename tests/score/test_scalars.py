@@ -42,6 +42,7 @@ def con(con):
     con.rollback()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", CALLS)
 def test_no_name_in_our_macros_captures_a_callers_column(teams, call):
     """Every column holds a word for tech. If one is taken for ours, the texts differ."""
@@ -116,6 +117,7 @@ def test_a_text_with_nothing_known_has_no_label(con, monkeypatch, form):
     assert fetch(con, f"SELECT {both.format('NULL')}") == [(None, None)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["wide", "rows"])
 def test_a_row_with_no_tag_has_no_label(con, monkeypatch, form):
     monkeypatch.setattr(weights, "_form", lambda _: form)

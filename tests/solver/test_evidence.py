@@ -171,6 +171,7 @@ def test_bad_vectors_get_one_clear_error(con, vectors, options, message):
         train(con, vector_column="vector", **options)
 
 
+@pytest.mark.slow
 def test_vectors_count_towards_the_memory_needed():
     with duckdb.connect(config={"memory_limit": "150MB"}) as con:
         vector = "list_transform(range(1000), lambda at_: (at_ * n % 7)::FLOAT)"

@@ -103,6 +103,7 @@ def test_rows_of_a_group_are_held_out_together(con, fit):
     assert (info(con)["held_out_accuracy"] or 0) < 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),

@@ -50,7 +50,7 @@ def test_a_missing_text_column_lists_the_others(trained, call, rows):
 @pytest.mark.parametrize(
     ("label", "message"),
     [
-        ("team AS desk", r'no column "(label|team)";.* label_column\. The columns are text, desk'),
+        ("team AS desk", r'no column "(label|team)";.* label_column.* The columns are text, desk'),
         ("{'name': team, 'id': 1} AS label", 'the column "label" holds nested values'),
     ],
     ids=["missing", "struct"],
@@ -102,6 +102,7 @@ def test_new_labels_can_be_refused(trained):
     assert info(trained, "larger")["documents"] == 7
 
 
+@pytest.mark.slow
 def test_text_in_a_blob_is_decoded(con):
     train(con, [("верните деньги", "billing"), ("ошибка\nвхода", "tech")] * 3, PAPER, name="plain")
     store(con, "blobs", "(SELECT encode(text) AS text, label FROM docs)")

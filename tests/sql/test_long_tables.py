@@ -29,6 +29,7 @@ def tables(request):
         yield con
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 @pytest.mark.parametrize(
     "call",

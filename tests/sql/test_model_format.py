@@ -150,6 +150,7 @@ def test_every_feature_option_is_one_that_a_model_may_need(con):
     assert list(options) == names.split("|")
 
 
+@pytest.mark.slow
 def test_changed_rare_counts_stop_an_update_and_no_prediction(con):
     train(con, corpus(60), "min_count := 3", name="whole")
     store(con, "model", "(SELECT * REPLACE (mass + (kind = 'rare')::INT AS mass) FROM whole)")

@@ -76,6 +76,7 @@ def test_the_scalars_take_a_row(trained):
         )
 
 
+@pytest.mark.slow
 def test_what_is_unknown_says_nothing_and_a_far_number_takes_the_nearest_bin(trained):
     assert changed(trained, "'gold' AS plan") == changed(trained, "NULL AS plan")
     assert changed(trained, "'nan'::DOUBLE AS amount") == changed(trained, "NULL AS amount")
@@ -175,6 +176,7 @@ def test_an_id_and_the_label_in_disguise_are_warned_of(trained):
     assert warned == [("id", True), ("ticket", True), ("queue", False), ("code", False)]
 
 
+@pytest.mark.slow
 def test_codes_and_large_numbers_are_read_as_people_have_them(con):
     codes = (
         "(1 + range % 2)::VARCHAR AS code, 2026120000 + range // 2 AS day, NULL::INTEGER AS none"

@@ -41,6 +41,7 @@ def scored(request, database):
         yield con
 
 
+@pytest.mark.matrix
 def test_predict_is_the_first_of_the_probabilities(scored):
     query = "SELECT id, text, {}, probability FROM {} ORDER BY id"
     best = fetch(scored, query.format("candidate_label", "cells WHERE rank = 1"))
@@ -141,6 +142,7 @@ def test_ties_break_by_label_order(con):
     assert scalar(con, "SELECT maxent_classify('model', 'same')") == 9
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 @pytest.mark.parametrize("options", ["", "delta := 0.001, epsilon := 0.001, calibrate := false"])
 def test_long_documents_stay_finite(con, options):
@@ -177,6 +179,7 @@ def test_an_empty_table_gives_no_rows(con):
         assert fetch(con, f"FROM maxent_{macro}('model', 'docs')") == []
 
 
+@pytest.mark.slow
 def test_the_other_kind_of_input_is_refused(con):
     train(con, [(text.split(), label) for text, label in TWO_TEAMS], name="tokens")
     train(con, TWO_TEAMS)

@@ -76,6 +76,7 @@ def test_tuning_beats_the_papers_clamps_where_labels_are_lopsided(con):
     assert evaluate(con, rows[1200:])["accuracy"] > paper + 0.2
 
 
+@pytest.mark.slow
 def test_groups_are_held_out_together(con):
     """Only the speaker's name gives the label away, and a new speaker has a new name."""
     rows = [

@@ -65,6 +65,7 @@ def test_python_scores_by_the_whole_column(paid):
     assert list(found["predicted_label"]) == list(found["label"])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cells", "message"),
     [(["1,200", "950"], "thousands or decimals"), (["12.50 CR", "3.20"], "no debit")],
@@ -143,6 +144,7 @@ def test_folds_go_by_time_or_are_refused(con):
     assert dict(fetch(con, query.format(", date_format := '%d-%m-%y'"))) == expected
 
 
+@pytest.mark.slow
 def test_drift_s_periods_are_in_the_order_of_time(con):
     dated(con, "01.%m.%Y")
     store(con, "model", "maxent_train('docs')")

@@ -101,6 +101,7 @@ def test_rows_of_another_kind_are_refused(con, row, message):
         rows_of(con, "maxent_update('model', 'more')")
 
 
+@pytest.mark.slow
 def test_a_model_without_its_rare_counts_scores_but_refuses_updates(con):
     train(con, [*TWO_TEAMS, ("seldom", "tech")], f"{PAPER}, min_count := 2")
     con.execute("DELETE FROM model WHERE kind = 'rare'")

@@ -68,6 +68,7 @@ def rows(con, name):
     return con.sql((EXAMPLE / f"{name}.sql").read_text("utf-8")).df()
 
 
+@pytest.mark.slow
 def test_a_failure_shows_its_step_and_its_cause(runs):
     _, failed, _ = runs
     assert failed.returncode == 1
@@ -209,6 +210,7 @@ def test_the_dashboard_shows_only_held_back_tickets(support):
     )
 
 
+@pytest.mark.slow
 def test_the_dashboard_finds_the_planted_drift_alone(support):
     changed = rows(support, "datasets/drift").query("verdict == 'changed'")
     assert list(changed["period"]) == ["2026-12"]

@@ -50,6 +50,7 @@ def test_an_earlier_output_is_replaced(folder):
     assert (folder / "routed.csv").read_text().startswith("Body,Team,predicted_label")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("team", "warns"), [("sales", True), ("tech", False)])
 def test_labels_that_the_model_never_saw_are_named(folder, team, warns):
     (folder / "test.csv").write_text(f"body,team\nrefund,billing\ncrash,{team}\n")
@@ -63,7 +64,7 @@ def test_explain_gives_a_texts_own_words(folder):
     assert (reason["feature"], reason["runner_up"]) == ("refund", "tech")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "json"])
 def test_a_reader_that_stops_early_like_head_gets_no_error_message(folder, format):
     (folder / "inbox.csv").write_text("body\n" + "please refund it\n" * 20_000)

@@ -56,6 +56,7 @@ def test_text_cells_give_the_model_of_typed_columns(con, trained):
     assert "Warning" not in trained.stderr
 
 
+@pytest.mark.slow
 def test_amounts_with_decimal_commas_give_the_same_model(con):
     lines = [f"{row['body']};{row['amount']};{row['label']}" for row in ROWS.to_pylist()]
     typed = "\n".join(["text;amount;label", *lines]).replace(".", ",").replace("None", "n/a")
@@ -97,6 +98,7 @@ def test_a_column_of_another_spelling_is_read_and_keeps_its_name():
     assert f"plan={ROWS['plan'][0]}" in [reason["feature"] for reason in reasons]
 
 
+@pytest.mark.slow
 def test_the_report_shows_cells_and_marks_only_words(folder):
     flipped = [row | {"label": "low"} for row in ROWS.to_pylist() if row["label"] == "high"]
     (folder / "flipped.jsonl").write_text("\n".join(map(json.dumps, flipped)))

@@ -60,7 +60,7 @@ def assert_chance(con, rows, **options):
     assert proved["coverage"] < 0.05
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("copies", "options"),
     [
@@ -101,6 +101,7 @@ def test_so_they_do_under_any_options(database, copies, options):
         assert_chance(con, by_lot(300, copies), **options)
 
 
+@pytest.mark.slow
 def test_a_label_with_one_row_is_found_by_its_own_words_alone_and_is_never_sure(con):
     rows = corpus(1500, labels=3, vocabulary=300, words=12)
     train(con, [*rows, ("w1 w2 w150 w250 okapi zebra", "rare")])
@@ -141,6 +142,7 @@ def test_tags_drawn_by_lot_prove_no_threshold(con):
     assert scalar(con, "SELECT coverage FROM maxent_threshold('held_out', 0.7)") == 0
 
 
+@pytest.mark.slow
 def test_a_hard_set_of_tags_gets_a_lower_cut_and_a_better_f1(con):
     chance = random.Random(0)
     rows = [(text, [label if chance.random() < 0.6 else f"l0{chance.randrange(6)}"])

@@ -83,6 +83,7 @@ def test_predictions_keep_the_order_of_the_rows(ordered):
     assert predicted["predicted_label"].tolist() == frame["label"].tolist()
 
 
+@pytest.mark.slow
 def test_a_result_left_open_is_no_obstacle():
     with duckdb.connect() as con:
         for step in (

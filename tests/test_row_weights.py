@@ -96,7 +96,7 @@ def test_the_solver_takes_fractions_as_scikit_learn_does():
     assert ours.predict_proba(texts) == pytest.approx(theirs.predict_proba(marks), abs=1e-3)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [(MIXED, COLUMNS | {"feature_columns": ["plan", "tags"]}), (TAGGED, {"subwords": False})],
@@ -134,6 +134,7 @@ def test_forgetting_what_an_update_added_gives_the_model_back(con, rows, options
         fetch(con, "FROM maxent_forget('larger', 'late', weight_column := 'w')")
 
 
+@pytest.mark.slow
 def test_an_update_counts_the_repeated_rows(con):
     weigh(con, TEXTS)
     store(con, "model", "maxent_train('docs', form := 'own', alpha := 0.1)")
@@ -236,6 +237,7 @@ def test_weights_that_cannot_be_counted_are_refused(con, rows, options, message)
         fetch(con, f"FROM maxent_train('docs', weight_column := 'w'{options})")
 
 
+@pytest.mark.slow
 def test_the_commands_read_weights_as_people_type_them(con, tmp_path):
     weigh(con, TEXTS, FRACTIONS)
     source, model = tmp_path / "rows.csv", tmp_path / "model.parquet"

@@ -97,7 +97,7 @@ def label_for(con, value):
     return found
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learnt", "scored"),
     [
@@ -114,6 +114,7 @@ def test_one_value_is_one_value_however_it_is_typed(con, learnt, scored):
     assert [label_for(con, value) for value in scored] == ["vip"] * len(scored)
 
 
+@pytest.mark.slow
 def test_a_value_that_could_mean_two_things_is_an_error_that_names_its_column(con):
     by_column(con, ["011", "0011", "7"])
     with refused("plan"):
@@ -169,7 +170,7 @@ def test_a_row_may_have_no_tag_if_training_rows_had_none(con):
     assert fitted.score(texts[120:], matrix[120:]) == 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["maxent_update", "maxent_forget"])
 def test_a_rebalanced_model_keeps_its_shares(con, change):
     rows = corpus(200, labels=2)
@@ -243,7 +244,7 @@ def test_texts_whose_hashes_collide_are_different_rows(con):
     assert info(con)["held_out_accuracy"] == 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spell",
     [

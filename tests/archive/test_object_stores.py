@@ -179,6 +179,7 @@ def test_a_table_format_is_refused(s3, bucket, score, table, log):
         score()
 
 
+@pytest.mark.slow
 def test_a_second_run_gives_way(score):
     refusals = []
 

@@ -74,7 +74,7 @@ def test_a_template_counts_once_in_self_training_and_in_suggestions(con):
     assert sum("out of the office" in text for text in suggested) <= 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "served", ["router", "maxent_compact('router')", "_maxent_served_rows('router')"]
 )
@@ -181,6 +181,7 @@ def keyword_model(con):
     return con
 
 
+@pytest.mark.slow
 def test_a_keyword_model_has_no_shares_and_cannot_forget_what_it_adopted(keyword_model):
     with refused("label a random sample"):
         fetch(keyword_model, "FROM maxent_shares('started', 'pool')")

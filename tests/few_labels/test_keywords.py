@@ -43,6 +43,7 @@ def texts(rows):
     return pa.table({"text": [text for text, _ in rows]})
 
 
+@pytest.mark.slow
 def test_the_rest_takes_what_belongs_to_no_topic(con):
     """Fewer than half of a topic's rows hold its keyword, and most rows are of neither topic."""
     words = [("weather", "rain"), ("weather", None), ("cooking", "oven"), ("other", "\u3000")]

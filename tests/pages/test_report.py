@@ -283,7 +283,6 @@ def tagged_answers(tagged):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers):
     page = read(tagged)
     for place in (1, 3):

@@ -129,7 +129,6 @@ def test_the_general_scalar_and_python_agree_too(deployed):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 @pytest.mark.parametrize(("room", "form"), [(10**7, "blocks"), (0, "rows")])
 def test_many_labels_are_stored_in_blocks_if_those_fit(con, monkeypatch, room, form):
     monkeypatch.setattr(weights, "_MOST_CELLS", room)

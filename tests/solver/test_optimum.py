@@ -59,6 +59,7 @@ def test_gradients_match_numerical_ones(monkeypatch, labels):
     assert max(checked) > labels
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.integers(0, 10**6), st.integers(1, 4), st.sampled_from([0.0, 0.5]))
 def test_the_working_set_finds_what_scipy_finds_with_every_alpha_and_beta(seed, labels, l2):

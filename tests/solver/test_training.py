@@ -104,7 +104,6 @@ def test_rows_of_a_group_are_held_out_together(con, fit):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [(MANY_LABELS, {}), (TAGGED, {}), (TAGGED, {"selection": "isfs", "max_features": 20})],

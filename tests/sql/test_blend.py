@@ -93,7 +93,6 @@ def test_the_weights_are_the_forms_times_their_slopes(con):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rows", "options"),
     [

@@ -55,6 +55,7 @@ def test_metrics_match_scikit_learn(con):
     assert found == list(confusion[confusion > 0])
 
 
+@pytest.mark.slow
 def test_multi_label_metrics_match_scikit_learn(con):
     rows = tagged_corpus(112)
     train(con, rows[:12])

@@ -30,7 +30,6 @@ def tables(request):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 @pytest.mark.parametrize(
     "call",
     [

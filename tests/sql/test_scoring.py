@@ -100,6 +100,7 @@ def test_explanations_add_up_to_the_log_odds(scored):
     np.testing.assert_allclose(totals, log_odds, atol=1e-7)
 
 
+@pytest.mark.slow
 def test_top_explanations_are_the_largest(scored):
     query = "SELECT abs(contribution) FROM maxent_explain('model', 'inbox', top := {}) WHERE {}"
     first = (
@@ -116,6 +117,7 @@ def test_long_and_short_inputs_score_alike(scored):
     assert fetch(scored, query) == fetch(scored, "FROM cells ORDER BY ALL")
 
 
+@pytest.mark.slow
 def test_no_known_feature_gives_the_prior(con):
     train(con, [*TWO_TEAMS, ("refund", "billing"), ("", "billing")])
     np.testing.assert_allclose(probabilities(con, NO_EVIDENCE), [[5 / 8, 3 / 8]] * 4)
@@ -143,7 +145,6 @@ def test_ties_break_by_label_order(con):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 @pytest.mark.parametrize("options", ["", "delta := 0.001, epsilon := 0.001, calibrate := false"])
 def test_long_documents_stay_finite(con, options):
     texts = [" ".join(f"{side}{place}" for place in range(5000)) for side in "ab"]

@@ -133,7 +133,6 @@ def test_single_characters_are_learnt(con):
 
 
 @pytest.mark.slow
-@pytest.mark.matrix
 @pytest.mark.parametrize("rows", [corpus(300, labels=4), tagged_corpus(150)], ids=["one", "many"])
 def test_threads_and_row_order_change_nothing(con, rows):
     usual = scalar(con, "SELECT current_setting('threads')")

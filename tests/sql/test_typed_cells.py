@@ -52,6 +52,7 @@ def test_sql_reads_the_column_as_the_clean_one(paid):
     assert info(paid, "updated")["fingerprint"] == info(paid, "merged")["fingerprint"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cell", "label"), [("'5.500'", "large"), ("5.125::DOUBLE", "small")])
 def test_a_model_reads_one_row_as_it_read_the_column(paid, cell, label):
     store(paid, "one", f"(SELECT {cell} AS amount)")

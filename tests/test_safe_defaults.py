@@ -71,6 +71,7 @@ class TestOwnColumns:
     def test_unrelated_columns_named_text_and_label_change_nothing(self, con, query):
         assert fetch(con, query.format("wide")) == fetch(con, query.format("narrow"))
 
+    @pytest.mark.slow
     def test_python_the_commands_and_archives_read_the_same_columns(self, con, tmp_path):
         model, rows = tmp_path / "model.parquet", tmp_path / "rows.parquet"
         con.execute(f"COPY model TO '{model}'; COPY wide TO '{rows}'")
@@ -96,7 +97,7 @@ def label_for(con, value):
     return found
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learnt", "scored"),
     [
@@ -113,6 +114,7 @@ def test_one_value_is_one_value_however_it_is_typed(con, learnt, scored):
     assert [label_for(con, value) for value in scored] == ["vip"] * len(scored)
 
 
+@pytest.mark.slow
 def test_a_value_that_could_mean_two_things_is_an_error_that_names_its_column(con):
     by_column(con, ["011", "0011", "7"])
     with refused("plan"):
@@ -168,7 +170,7 @@ def test_a_row_may_have_no_tag_if_training_rows_had_none(con):
     assert fitted.score(texts[120:], matrix[120:]) == 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["maxent_update", "maxent_forget"])
 def test_a_rebalanced_model_keeps_its_shares(con, change):
     rows = corpus(200, labels=2)
@@ -188,6 +190,7 @@ def test_a_rebalanced_model_keeps_its_shares(con, change):
     assert found[2:] == pytest.approx([0.95, 0.05])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("now", ["''", "NULL::VARCHAR", "'[removed]'", "'refund'"])
 def test_a_row_that_has_changed_cannot_be_forgotten(con, now):
     train(con, TWO_TEAMS)
@@ -241,7 +244,7 @@ def test_texts_whose_hashes_collide_are_different_rows(con):
     assert info(con)["held_out_accuracy"] == 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spell",
     [

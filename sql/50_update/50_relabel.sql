@@ -102,7 +102,7 @@ _maxent_names AS MATERIALIZED (FROM _maxent_new_names(model, mapping)),
 _maxent_renaming AS MATERIALIZED (
     SELECT
         map(list(old_key), list(_maxent_key(label))) AS new_keys,
-        count(DISTINCT _maxent_key(label)) < count(*) AS merges,
+        count(DISTINCT _maxent_key(label)) < count(*) AS has_merges,
         bool_or(old_key != _maxent_key(label)) AS renames
     FROM _maxent_names
 ),
@@ -142,7 +142,7 @@ _maxent_stored AS MATERIALIZED (
 
 _maxent_new_label_rows AS MATERIALIZED (FROM _maxent_renamed WHERE kind = 'label'),
 
-_maxent_to_merge AS (FROM _maxent_stored WHERE merges),
+_maxent_to_merge AS (FROM _maxent_stored WHERE has_merges),
 
 _maxent_settings AS MATERIALIZED (FROM _maxent_counted_settings('_maxent_to_merge', model)),
 
@@ -161,7 +161,7 @@ _maxent_excess AS (
 _maxent_no_documents AS (FROM _maxent_renamed WHERE false)
 
 FROM _maxent_with_new_head('_maxent_renamed', '_maxent_stored', '_maxent_new_label_rows')
-WHERE (SELECT NOT merges FROM _maxent_stored)
+WHERE (SELECT NOT has_merges FROM _maxent_stored)
 UNION ALL
 FROM _maxent_recount(
     '_maxent_counted', '_maxent_settings', '_maxent_no_rows', '_maxent_excess',

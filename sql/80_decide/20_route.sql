@@ -48,7 +48,7 @@ WHERE (SELECT entries IS NOT null FROM _maxent_given);
 -- may say enough, so a model that reads any has no such limit.
 CREATE OR REPLACE MACRO _maxent_least_features(model, usual_share) AS (
     SELECT least(
-        12, sum(documents) / _maxent_setting_of(model, 'documents')::DOUBLE / usual_share / 5,
+        8, sum(documents) / _maxent_setting_of(model, 'documents')::DOUBLE / usual_share / 5,
         _maxent_setting_of(model, 'few_features')::DOUBLE
     )
     -- These are the mentions that the usual share counts as known.

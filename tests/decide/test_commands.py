@@ -50,6 +50,7 @@ def test_cross_validate_takes_the_options_of_train():
     assert [(row["label"], row["support"]) for row in labels] == [(f"l0{n}", 20) for n in range(3)]
 
 
+@pytest.mark.slow
 def test_drift_makes_periods_from_dates():
     drift = ["drift", "model.parquet", "fresh.csv", "--every", "month", "--period-column"]
     rows = json.loads(command(*drift, "day", "--reference", "2026-02-01", "--format", "json"))
@@ -104,6 +105,7 @@ def test_numbered_periods_in_a_csv_file_keep_their_order(trained):
     assert "no rows" in error_of(*drift, "--where", "false")
 
 
+@pytest.mark.slow
 def test_drift_warns_of_a_reference_that_was_trained_on(trained):
     rows = "SELECT text, 1 AS week FROM docs UNION ALL SELECT text, 2 FROM fresh"
     trained.execute(f"COPY ({rows}) TO 'both.csv'")
@@ -124,7 +126,7 @@ def test_thresholds_come_back_from_a_spreadsheet(trained, tmp_path):
     assert "cuts.csv has the label 'other'" in error_of(*route)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["evaluate", "report"])
 def test_figures_of_training_rows_bring_a_warning(trained, name):
     trained.execute("COPY docs TO 'seen.parquet'")

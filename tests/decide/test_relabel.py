@@ -35,6 +35,7 @@ def relabel(con, mapping, model="model"):
     store(con, "relabelled", f"maxent_relabel('{model}', 'mapping')")
 
 
+@pytest.mark.slow
 def test_renaming_keeps_probabilities_thresholds_and_rules(con):
     train(con, ROWS)
     create(con, "cuts", [("l00", 0.6), ("l01", 0.7)], "label, threshold")
@@ -48,6 +49,7 @@ def test_renaming_keeps_probabilities_thresholds_and_rules(con):
     assert scalar(con, "SELECT maxent_classify('relabelled', 'w15 vip')") == "z"
 
 
+@pytest.mark.slow
 def test_a_renamed_model_forgets_rows_under_their_new_label(con):
     train(con, ROWS, PAPER)
     relabel(con, [("l00", "z")])
@@ -60,7 +62,7 @@ def test_a_renamed_model_forgets_rows_under_their_new_label(con):
         fetch(con, "FROM maxent_forget('smaller', 'gone')")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -80,6 +82,7 @@ def test_a_model_without_counts_is_renamed_but_not_merged(con, model):
         relabel(con, [(first, second)], "served")
 
 
+@pytest.mark.slow
 def test_numbers_may_get_names(con):
     train(con, [(text, int(label[1:])) for text, label in ROWS])
     relabel(con, [(0, "zero")])
@@ -88,6 +91,7 @@ def test_numbers_may_get_names(con):
     assert scalar(con, "SELECT maxent_classify('relabelled', 'w1 w2 w3')") == 7
 
 
+@pytest.mark.slow
 def test_merging_the_papers_labels_is_training_on_merged_labels(con):
     train(con, ROWS, PAPER)
     create(con, "cuts", [(None, 0.6)], "label, threshold")
@@ -100,6 +104,7 @@ def test_merging_the_papers_labels_is_training_on_merged_labels(con):
     assert "thresholds were dropped" in info(con, "relabelled")["warnings"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", PAPER])
 def test_tags_that_share_rows_are_merged(con, options):
     train(con, tagged_corpus(300), options)
@@ -111,6 +116,7 @@ def test_tags_that_share_rows_are_merged(con, options):
     assert scalar(con, "SELECT micro_f1 FROM maxent_evaluate('relabelled', 'fresh')") > 0.85
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("mapping", "message"),
     [
@@ -167,6 +173,7 @@ class TestEdit:
         assert "nothing to do" in error_of("edit", "model.parquet", "-o", "edited.parquet")
         assert sorted(path.name for path in Path().iterdir()) == ["model.parquet", "rules.csv"]
 
+    @pytest.mark.slow
     def test_rows_may_have_weights(self, con):
         Path("new.csv").write_text("text,label,times\nbrand new,9,3\n")
         update = "--update", "new.csv", "--weight-column", "times"

@@ -87,8 +87,8 @@ def test_every_scorer_obeys(ruled, form, monkeypatch):
     model, rows = (ruled.table(name).to_arrow_table() for name in ("ruled", "inbox"))
     columns = "id, predicted_label, round(probability, 6), routed_label, reason"
     expected = fetch(ruled, f"SELECT {columns} FROM maxent_route('ruled', 'inbox') ORDER BY id")
-    labels = [label for _, label, _ in CASES]
-    classified = "SELECT {} FROM inbox WHERE id < 7 ORDER BY id"
+    labels = [label for _, label, _ in CASES] + ["l00", "l00", "l02", None, None]
+    classified = "SELECT {} FROM inbox ORDER BY id"
     assert column(ruled, classified.format("maxent_classify('ruled', text)")) == labels
     with duckdb.connect() as other:
         other.from_arrow(rows).create("inbox")
@@ -98,6 +98,7 @@ def test_every_scorer_obeys(ruled, form, monkeypatch):
         assert column(other, classified.format("team(text)")) == labels
 
 
+@pytest.mark.slow
 def test_the_estimator_obeys(ruled):
     fitted = mx.MaxentClassifier().fit(*map(list, zip(*ROWS, strict=True)))
     fitted.model_ = ruled.table("ruled").to_arrow_table()
@@ -144,6 +145,7 @@ def test_an_empty_table_removes_them(ruled):
     assert info(ruled, "plain") == info(ruled)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("options", ["", PAPER])
 def test_a_tag_is_added_or_taken_away(con, options):
     train(con, tagged_corpus(200), options)
@@ -168,6 +170,7 @@ def test_a_row_for_which_every_label_is_forbidden_gets_none(con):
     assert sorted(fetch(con, listed)) == [("l00", 0), ("l01", 0), ("l02", 0)]
 
 
+@pytest.mark.slow
 def test_token_lists_and_stop_words(con):
     train(con, [(text.split(), label) for text, label in ROWS])
     with_rules(con, [("C++*", "l02", "always")])
@@ -188,6 +191,7 @@ def test_a_saved_model_takes_rules(con, name):
     assert info(con, "ruled")["format_version"] == 4
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("rules", "message"),
     [

@@ -80,6 +80,7 @@ def test_numbers_as_people_type_them(read, sheet, cells, numbers):
     assert [cell and float(cell) for cell in scored] == numbers
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cells", "delimiter", "with_point", "with_comma"),
     [
@@ -187,6 +188,7 @@ def test_a_vector_as_numpy_prints_it(read, sheet, cell):
     assert (list(map(float, vector.strip("[]").split(","))), blank) == ([0.5, -1], None)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cell", "message"),
     [("[0.1 0.2 ... 0.8 0.9]", r"'\.\.\.'.*tolist"), ("[0,1 0,2]", "not as"), ("0.1", "not as")],

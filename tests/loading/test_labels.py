@@ -47,6 +47,7 @@ def annotated(*choices):
     return [{"id": 7, "result": [{"type": "choices", "value": {"choices": list(choices)}}]}]
 
 
+@pytest.mark.matrix
 def test_a_path_holds_keys_and_positions(load, source):
     docs = source(annotations=[annotated("a", "b"), [], annotated("b")])
     path = "annotations[0].result[0].value.choices"
@@ -114,6 +115,7 @@ def test_columns_of_0_and_1_in_a_workbook_without_a_header(load, tmp_path):
     assert load(tmp_path / "docs.xlsx", header=False, **options)["label"] == [["x"], ["x", "y"]]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("odd", "second"), [(0.7, ["a", "b"]), (2, ["a", "b"]), (None, ["b"])])
 def test_other_numbers_and_blanks_need_a_threshold(load, source, odd, second):
     for docs, column in [
@@ -145,6 +147,7 @@ def test_an_object_as_pandas_writes_it_to_csv(load, write):
     assert load(path)["label"] == [["y"]]
 
 
+@pytest.mark.matrix
 def test_an_object_around_one_list(load, source):
     docs = source(team=[{"choices": ["billing"]}, {"choices": ["billing", "tech"]}])
     assert load(docs, label_column="team")["label"] == [["billing"], ["billing", "tech"]]
@@ -170,6 +173,7 @@ def test_an_object_that_could_mean_two_things(load, source, value, message):
         load(source(label=[value]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [int, float, bool])
 @pytest.mark.parametrize("vectors", [[[1, 0, 0], [0, 1, 1]], [[1, 0], [0, 1]]])
 def test_a_vector_needs_names(load, source, kind, vectors):
@@ -297,6 +301,7 @@ def test_a_model_remembers_its_paths(write, tmp_path):
     assert command("evaluate", model, tmp_path / "export.parquet")[0]["accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_a_model_of_stored_names_is_judged_by_them(tmp_path):
     docs, model = tmp_path / "docs.parquet", tmp_path / "m.parquet"
     pq.write_table(with_names([0, 1] * 6, texts=TEXTS), docs)

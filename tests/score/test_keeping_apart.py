@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 from mixed_rows import COLUMNS, mixed_rows
-from support import PAPER_OPTIONS, column, command, fetch, refused, scalar
+from support import PAPER_OPTIONS, column, command, fetch, records, refused, scalar
 
 import maxent_duckdb as mx
 from maxent_duckdb._core.macros import definitions
@@ -42,6 +42,7 @@ def models(database):
     }
 
 
+@pytest.mark.slow
 def test_the_users_schema_gets_two_names_and_each_schema_its_own_model(models):
     with duckdb.connect() as con:
         mx.deploy(con, models["billing"], "team")
@@ -60,6 +61,7 @@ def test_the_users_schema_gets_two_names_and_each_schema_its_own_model(models):
                 assert fetch(con, query + "team_predict('main.inbox')") == [(label, label)]
 
 
+@pytest.mark.slow
 def test_another_databases_model_never_answers(models, tmp_path):
     with duckdb.connect(tmp_path / "live.duckdb") as con:
         mx.deploy(con, models["money"], "team")
@@ -82,6 +84,7 @@ def test_another_databases_model_never_answers(models, tmp_path):
         assert scalar(con, "SELECT team('refund')") == "money"
 
 
+@pytest.mark.slow
 def test_a_macro_that_the_user_put_in_its_place_is_not_replaced(models):
     with duckdb.connect() as con:
         mx.deploy(con, models["billing"], "team")
@@ -149,6 +152,7 @@ def test_installed_macros_restore_while_the_connection_has_temporary_ones(tmp_pa
         assert scalar(con, f"SELECT maxent_classify('{ROUTING}', 'refund invoice')") == "billing"
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("new", "warning"),
     [
@@ -170,6 +174,7 @@ def test_a_change_that_views_will_notice_is_announced(con, models, new, warning)
     assert any(warning in str(one.message) for one in caught)
 
 
+@pytest.mark.slow
 def test_a_deployment_of_release_0_3_outlasts_install_and_makes_way_for_the_next(tmp_path):
     """The file has ROUTING as maxent_team, the table `inbox`, and two views."""
     path = tmp_path / "old.duckdb"
@@ -181,6 +186,24 @@ def test_a_deployment_of_release_0_3_outlasts_install_and_makes_way_for_the_next
             assert fetch(con, query) == [("billing", "billing")]
             names = [name for name in column(con, OBJECTS.format("main")) if "team" in name]
     assert names == ["maxent_team", "maxent_team_predict"]
+
+
+def test_a_deployment_of_release_0_4_answers_as_it_did_and_makes_way_for_the_next(tmp_path):
+    """The file has the model with rules as `team`, its rows as `inbox`, and two views."""
+    path, model = tmp_path / "old.duckdb", SAVED / "format_4_rules.parquet"
+    path.write_bytes(gzip.decompress((SAVED / "deployed_0_4.duckdb.gz").read_bytes()))
+    saved = json.loads((SAVED / "deployed_0_4.json").read_text("utf-8"))
+
+    def assert_answers():
+        with duckdb.connect(path, read_only=True) as con:
+            found = records(con, "FROM labelled INNER JOIN routed USING (id) ORDER BY id")
+        assert found == [pytest.approx(row, abs=1e-8) for row in saved]
+
+    assert_answers()
+    command("install", path)
+    assert_answers()
+    command("deploy", model, path, "--name", "team")
+    assert_answers()
 
 
 def test_every_macro_can_be_copied_into_a_deployment(con):

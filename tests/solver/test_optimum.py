@@ -59,6 +59,7 @@ def test_gradients_match_numerical_ones(monkeypatch, labels):
     assert max(checked) > labels
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.integers(0, 10**6), st.integers(1, 4), st.sampled_from([0.0, 0.5]))
 def test_the_working_set_finds_what_scipy_finds_with_every_alpha_and_beta(seed, labels, l2):
@@ -122,6 +123,7 @@ def logistic(values, labels, width, l2):
     return peer.fit(values, labels)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("method", "options"),
     [
@@ -163,7 +165,7 @@ def test_features_with_the_same_counts_share_their_weight(paper):
     np.testing.assert_allclose(model.weights, peer.coef_.T, atol=2e-3)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @both_kinds
 def test_single_precision_ends_near_the_same_model(con, paper, monkeypatch, rows):
     texts = [text for text, _ in rows]

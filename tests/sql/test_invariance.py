@@ -87,6 +87,7 @@ def test_the_names_of_labels_and_the_order_of_rows_change_nothing(
     np.testing.assert_allclose(*outcomes, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_names_of_labels_change_no_fold_and_no_comparison(con):
     rows, found = corpus(93, signal=0.15), []
     for names in ("abc", "cab"):
@@ -161,8 +162,11 @@ def test_no_setting_changes_a_result(rows):
     for config in ({"threads": 1}, unusual):
         with duckdb.connect(config=config) as con:
             mx.install(con)
-            train(con, rows, "stop_words := ['w3', 'w4 w5', 'w4']")
-            outcomes.append([sorted(map(repr, fetch(con, query))) for query in EVERYTHING])
+            create(con, "docs", rows)
+            store(con, "model", "maxent_train('docs', stop_words := ['w3', 'w4 w5', 'w4'])")
+            queries = ["FROM model", *EVERYTHING]
+            outcomes.append([sorted(map(repr, fetch(con, query))) for query in queries])
+            assert all(outcomes[-1])
             fit(con, rows, method="inequality")
             outcomes[-1].append(info(con))
     assert outcomes[0] == outcomes[1]
@@ -180,6 +184,7 @@ def test_no_macro_leaves_a_direction_to_the_connection(con):
     assert [name for name, tree in trees.items() if '"type":"ORDER_DEFAULT"' in tree] == []
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("setting", ["default_collation = 'nocase'", "integer_division = true"])
 def test_a_setting_that_changes_operators_is_named(setting):
     with duckdb.connect() as con:
@@ -211,6 +216,7 @@ def test_a_columns_collation_changes_nothing(con):
         assert fetch(con, "FROM " + query.format("model", "collated")) == expected
 
 
+@pytest.mark.slow
 def test_the_time_zone_changes_no_group(con):
     create(con, "given_docs", [(*row, n % 9) for n, row in enumerate(corpus(60))], "text, label, n")
     store(con, "docs", "(SELECT *, to_timestamp(n * 86400) AS day FROM given_docs)")
@@ -222,6 +228,7 @@ def test_the_time_zone_changes_no_group(con):
     assert found[0] == found[1]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "path", ["label=team/m.parquet", "./m.parquet", "../m.parquet", "m.2026.01.02.parquet"]
 )
@@ -235,6 +242,7 @@ def test_a_models_path_changes_nothing(con, tmp_path, monkeypatch, path):
     assert info(con, path) == info(con)
 
 
+@pytest.mark.slow
 def test_a_folder_adds_a_column_of_documents_but_replaces_none(con, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train(con, TWO_TEAMS)

@@ -41,6 +41,7 @@ def scored(request, database):
         yield con
 
 
+@pytest.mark.matrix
 def test_predict_is_the_first_of_the_probabilities(scored):
     query = "SELECT id, text, {}, probability FROM {} ORDER BY id"
     best = fetch(scored, query.format("candidate_label", "cells WHERE rank = 1"))
@@ -99,6 +100,7 @@ def test_explanations_add_up_to_the_log_odds(scored):
     np.testing.assert_allclose(totals, log_odds, atol=1e-7)
 
 
+@pytest.mark.slow
 def test_top_explanations_are_the_largest(scored):
     query = "SELECT abs(contribution) FROM maxent_explain('model', 'inbox', top := {}) WHERE {}"
     first = (
@@ -115,6 +117,7 @@ def test_long_and_short_inputs_score_alike(scored):
     assert fetch(scored, query) == fetch(scored, "FROM cells ORDER BY ALL")
 
 
+@pytest.mark.slow
 def test_no_known_feature_gives_the_prior(con):
     train(con, [*TWO_TEAMS, ("refund", "billing"), ("", "billing")])
     np.testing.assert_allclose(probabilities(con, NO_EVIDENCE), [[5 / 8, 3 / 8]] * 4)
@@ -141,7 +144,7 @@ def test_ties_break_by_label_order(con):
     assert scalar(con, "SELECT maxent_classify('model', 'same')") == 9
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "delta := 0.001, epsilon := 0.001, calibrate := false"])
 def test_long_documents_stay_finite(con, options):
     texts = [" ".join(f"{side}{place}" for place in range(5000)) for side in "ab"]
@@ -177,6 +180,7 @@ def test_an_empty_table_gives_no_rows(con):
         assert fetch(con, f"FROM maxent_{macro}('model', 'docs')") == []
 
 
+@pytest.mark.slow
 def test_the_other_kind_of_input_is_refused(con):
     train(con, [(text.split(), label) for text, label in TWO_TEAMS], name="tokens")
     train(con, TWO_TEAMS)
@@ -213,6 +217,7 @@ def test_top_weights_are_each_labels_own_words(con):
     assert all(int(feature[1:]) // 10 == int(label[1:]) for label, feature in found)
 
 
+@pytest.mark.slow
 def test_top_reaches_across_blocks_of_labels(con):
     rows = corpus(400, labels=45, vocabulary=180)
     train(con, rows[20:])

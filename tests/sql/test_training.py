@@ -132,7 +132,7 @@ def test_single_characters_are_learnt(con):
     assert predictions(con, ["好", "差"]) == ["pos", "neg"]
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [corpus(300, labels=4), tagged_corpus(150)], ids=["one", "many"])
 def test_threads_and_row_order_change_nothing(con, rows):
     usual = scalar(con, "SELECT current_setting('threads')")
@@ -148,6 +148,7 @@ def test_threads_and_row_order_change_nothing(con, rows):
     assert outcomes[0] == outcomes[1]
 
 
+@pytest.mark.slow
 def test_files_globs_views_and_ctes_are_all_documents(con, tmp_path):
     train(con, TWO_TEAMS, PAPER)
     for label in ("billing", "tech"):

@@ -52,6 +52,7 @@ def test_sql_reads_the_column_as_the_clean_one(paid):
     assert info(paid, "updated")["fingerprint"] == info(paid, "merged")["fingerprint"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cell", "label"), [("'5.500'", "large"), ("5.125::DOUBLE", "small")])
 def test_a_model_reads_one_row_as_it_read_the_column(paid, cell, label):
     store(paid, "one", f"(SELECT {cell} AS amount)")
@@ -65,6 +66,7 @@ def test_python_scores_by_the_whole_column(paid):
     assert list(found["predicted_label"]) == list(found["label"])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("cells", "message"),
     [(["1,200", "950"], "thousands or decimals"), (["12.50 CR", "3.20"], "no debit")],
@@ -143,6 +145,7 @@ def test_folds_go_by_time_or_are_refused(con):
     assert dict(fetch(con, query.format(", date_format := '%d-%m-%y'"))) == expected
 
 
+@pytest.mark.slow
 def test_drift_s_periods_are_in_the_order_of_time(con):
     dated(con, "01.%m.%Y")
     store(con, "model", "maxent_train('docs')")

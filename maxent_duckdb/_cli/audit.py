@@ -26,7 +26,8 @@ _ROUTES = "_maxent_routes"
 def audit(
     source: Source,
     min_precision: Annotated[
-        float, option("P", "How often a routed row must be right.", min=0, max=1)
+        float,
+        option("P", "The precision that you proved, which the routes do not record.", min=0, max=1),
     ] = 0.95,
     confidence: Annotated[float, option("P", "How sure a verdict must be.")] = 0.95,
     segment_column: SegmentColumn = None,
@@ -66,6 +67,7 @@ def audit(
     if not any(documents for _, documents in segments):
         say("Warning: no routed row has a true label; label a random sample of them.")
     if counts["fails"]:
+        say("If you proved another precision, give it as --min-precision.")
         raise typer.Exit(3)
 
 
@@ -90,4 +92,6 @@ def _read_routes(con: "DuckDBPyConnection", docs: "Documents", source: Source) -
     predicted = "predicted_label" if "predicted_label" in columns else "routed_label"
     known = labels.distinct(rows, labels.tidied(rows, identifier(predicted), Request()))
     judged = f"(FROM {_ROUTES} WHERE routed_label IS NOT null)"
-    warn_of_unknown_labels(con, judged, truth, known, "no row was predicted to have count as wrong")
+    warn_of_unknown_labels(
+        con, judged, truth, known, "no row was given, as after a renaming, count as wrong"
+    )

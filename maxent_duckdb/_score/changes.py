@@ -68,7 +68,7 @@ def _changed_rows(new: Model, live: Model) -> Iterator[str]:
         what = " and ".join(f"{verb} {_listed(names)}" for verb, names in sides.items() if names)
         yield (
             f"the labels change: this model {what}. "
-            "Renew any thresholds, shares and queries that name labels."
+            "Renew any files of thresholds, shares, true labels and queries that name them."
         )
     yield from lost_rules(new, live)
     if added := _columns(new) - _columns(live):

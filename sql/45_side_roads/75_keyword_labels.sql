@@ -66,6 +66,8 @@ SELECT * EXCLUDE (role) REPLACE (
         WHEN label_keys IS NOT null AND (role IS NOT null OR origin NOT IN ('blank', 'unused'))
             THEN [_maxent_key(label)]
     END AS label_keys,
+    -- A keyword that is left out is no skipped row.
+    _maxent_if(role IS null AND origin IN ('blank', 'unused'), 0, copies) AS copies,
     coalesce(role, origin) AS origin
 )
 FROM _maxent_respelt

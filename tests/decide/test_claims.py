@@ -277,3 +277,13 @@ def test_a_model_that_proved_nothing_does_not_replace_a_router(con, tmp_path):
         con.sql("FROM maxent_with_thresholds('model', 'cuts')").to_parquet(path)
     command("publish", tmp_path / "proved.parquet", tmp_path / "live")
     assert "route nothing" in error_of("publish", tmp_path / "unproved.parquet", tmp_path / "live")
+
+
+def test_a_keyword_that_no_row_holds_is_no_skipped_row(con):
+    words = [("l00", "w1"), ("l00", "absent"), ("l01", "w15"), ("l02", "missing")]
+    create(con, "words", words, "label, keyword")
+    create(con, "pool", [text for text, _ in ROWS[:100]], "text")
+    store(con, "model", "maxent_train('pool', keywords := 'words')")
+    found = info(con)
+    assert found["documents"] + found["skipped_documents"] == 100
+    assert "absent" in str(found["warnings"])

@@ -30,7 +30,7 @@ def test_every_trick_equals_its_plain_twin(con):
 def test_those_queries_reach_every_twin(con, twin):
     create(con, "docs", corpus(30))
     table = "TABLE" if f"{twin} AS TABLE" in PLAIN else ""
-    body = "FROM query(error('reached ' || row_table))" if table else "error('reached')::BOOLEAN"
+    body = "FROM query(error('reached ' || row_table))" if table else "error('reached')::BIGINT"
     con.execute(f"CREATE TEMP MACRO {twin} AS {table} {body}")
     with refused("reached"):
         [fetch(con, query) for query in QUERIES]

@@ -33,7 +33,8 @@ def _copied_macros(tmp_path_factory):
     Copying them is ten times as quick. Tests that start a process still install them.
     """
     installed = tmp_path_factory.mktemp("macros") / "macros.duckdb"
-    with duckdb.connect(installed) as con:
+    # In its default storage format, DuckDB 1.4 stores the macros in a form that runs far slower.
+    with duckdb.connect(installed, config={"storage_compatibility_version": "v1.4.0"}) as con:
         mx.install(con)
 
     def copy_macros(con):

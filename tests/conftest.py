@@ -33,8 +33,7 @@ def _copied_macros(tmp_path_factory):
     Copying them is ten times as quick. Tests that start a process still install them.
     """
     installed = tmp_path_factory.mktemp("macros") / "macros.duckdb"
-    # In its default storage format, DuckDB 1.4 stores the macros in a form that runs far slower.
-    with duckdb.connect(installed, config={"storage_compatibility_version": "v1.4.0"}) as con:
+    with duckdb.connect(installed) as con:
         mx.install(con)
 
     def copy_macros(con):
@@ -43,7 +42,9 @@ def _copied_macros(tmp_path_factory):
             con.execute("COPY FROM DATABASE macros TO memory; DETACH macros")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(connection, "install", copy_macros)
+        # The macros that DuckDB 1.4 copies run far slower than those that it creates.
+        if not duckdb.__version__.startswith("1."):
+            patch.setattr(connection, "install", copy_macros)
         yield
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from .._core.quoting import call, literal
+from .._core.quoting import call
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Proof:
     def advice(self, con: duckdb.DuckDBPyConnection) -> str:
         """The sentences that follow the news that no threshold was proved."""
         arguments = self.predictions, self.min_precision, self.label_column, self._compared
-        advice = f"FROM _maxent_threshold_advice({', '.join(map(literal, arguments))})"
+        advice = f"FROM {call('_maxent_threshold_advice', *arguments)}"
         [(rows, provable, needed)] = con.sql(advice).fetchall()
         could = f"could prove {provable:g}" if provable else "are too few to prove anything"
         if needed is None:

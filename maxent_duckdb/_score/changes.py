@@ -85,7 +85,7 @@ def lost_rules(new: Model, old: Model) -> Iterator[str]:
 
 def _rules(model: Model) -> set[str]:
     """Without their labels, which may have been renamed."""
-    stored = f"map(['rules'], [{literal(model.stored.get('rules'))}::VARCHAR])"
+    stored = literal(model.stored.get("rules"))
     query = f"""SELECT action || ' for ' || keyword
         FROM (SELECT unnest(_maxent_stored_rules({stored}), recursive := true))"""
     return {rule for (rule,) in model.con.execute(query).fetchall()}

@@ -42,7 +42,7 @@ END"""
     source = "FROM _maxent_phrased"
     if model.has_rules:
         features += ", _maxent_matched_rules(tokens, every_rule) AS rules"
-        rules = f"SELECT _maxent_stored_rules(stored) AS every_rule FROM {settings_table}"
+        rules = f"SELECT _maxent_stored_rules(stored['rules']) AS every_rule FROM {settings_table}"
         source += f"\nCROSS JOIN ({rules})"
     return steps | {"featured AS": select(["id, content", features], source)}
 

@@ -1,6 +1,9 @@
 -- What only older models need (docs/model-format.md). Format 1 has no checksum, so it has checks of
 -- its own, which join the path in _maxent_checked_model.
 
+-- Whether a model has checksums and a seal, as every format but the first has.
+CREATE OR REPLACE MACRO _maxent_is_sealed(format_version) AS format_version > 1;
+
 -- Whether a closed form was trained before format 3. Its header may not show it, since adding
 -- thresholds raises that, but only later ones have an evening prior.
 CREATE OR REPLACE MACRO _maxent_is_before_format_3(stored) AS stored['evening_prior'] IS null;
@@ -17,7 +20,7 @@ FROM (
     CROSS JOIN (
         SELECT stored['count_rows'] IS null AS is_uncounted
         FROM query_table(head_table)
-        WHERE format_version = 1
+        WHERE NOT _maxent_is_sealed(format_version)
     )
 );
 

@@ -117,8 +117,9 @@ _maxent_facts AS (
             lambda _maxent_needed: _maxent_find_column(_maxent_schema, _maxent_needed) IS null
         )[1] AS lost_column,
         _maxent_unknown_setting(stored, format_version) AS unknown_setting,
+        _maxent_is_sealed(format_version) AS is_sealed,
         stored['multi_label'] = 'true' AS multi_label,
-        stored['method'] IN ('analytic', 'multinomial') AS has_counts,
+        _maxent_is_closed_form(stored['method']) AS has_counts,
         try_cast(stored['documents'] AS DOUBLE) AS documents,
         greatest(read_rare, format_1_rare) AS rare,
         try_cast(stored['count_rows'] AS BIGINT) - features - pairs - rare - others AS lost_rows
@@ -135,7 +136,7 @@ _maxent_damage AS (
         CASE
             WHEN lost_column IS NOT null THEN concat('it lacks the column ', lost_column)
             WHEN has_repeated_setting THEN 'it has a setting twice'
-            WHEN unknown_kinds > 0 OR others > 0 AND format_version = 1
+            WHEN unknown_kinds > 0 OR others > 0 AND NOT is_sealed
                 THEN 'it has rows of an unknown kind'
             WHEN unknown_setting IS NOT null
                 THEN coalesce(
@@ -150,11 +151,10 @@ _maxent_damage AS (
             WHEN lost_rows < 0 OR repeats > 0 THEN 'some of its rows are repeated'
             -- The `rare` rows may be left out, all together.
             WHEN
-                lost_rows > 0 AND NOT (
-                    has_counts AND rare = 0 AND (stored['min_count'] != '1' OR format_version > 1)
-                )
+                lost_rows > 0
+                AND NOT (has_counts AND rare = 0 AND (stored['min_count'] != '1' OR is_sealed))
                 THEN 'some of its rows are missing'
-            WHEN format_version > 1
+            WHEN is_sealed
                 THEN CASE
                     WHEN coalesce(fingerprint != stored['seal'], true)
                         THEN 'a setting or a label was changed'

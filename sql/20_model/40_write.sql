@@ -8,7 +8,7 @@ WITH _maxent_whole_head AS (
     UNION ALL BY NAME
     SELECT 'setting' AS kind, 'seal' AS setting, fingerprint AS value
     FROM _maxent_head_fingerprint(head_table)
-    WHERE (SELECT max(format_version) > 1 FROM query_table(head_table))
+    WHERE (SELECT _maxent_is_sealed(max(format_version)) FROM query_table(head_table))
     ORDER BY label_id ASC NULLS FIRST, setting ASC NULLS FIRST
 )
 
@@ -113,9 +113,9 @@ _maxent_all_settings AS MATERIALIZED (
         END), []),
         'documents': documents, 'skipped_documents': skipped, 'count_rows': count_rows,
         'untagged_documents': CASE WHEN _maxent_counts_untagged(so_far) THEN untagged END,
-        'checksum': CASE WHEN format_version > 1 THEN checksum END,
-        'rare_checksum': CASE WHEN format_version > 1 THEN rare_checksum END,
-        'digest': CASE WHEN format_version > 1 THEN digest END,
+        'checksum': CASE WHEN _maxent_is_sealed(format_version) THEN checksum END,
+        'rare_checksum': CASE WHEN _maxent_is_sealed(format_version) THEN rare_checksum END,
+        'digest': CASE WHEN _maxent_is_sealed(format_version) THEN digest END,
         'document_checksum': (
             SELECT sum(_maxent_document_checksum(value, documents, mass))
             FROM query_table(document_table)

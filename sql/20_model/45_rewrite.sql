@@ -20,7 +20,7 @@ WITH _maxent_format_1_body AS (
     FROM query_table(model_table)
     WHERE
         kind IN ('feature', 'pair', 'rare')
-        AND (SELECT format_version = 1 FROM query_table(settings_table))
+        AND (SELECT NOT _maxent_is_sealed(format_version) FROM query_table(settings_table))
 ),
 
 _maxent_new_settings AS MATERIALIZED (

@@ -31,7 +31,7 @@ _maxent_sizes AS (
 _maxent_format_1_rows AS (
     SELECT _maxent_model.*
     FROM _maxent_model
-    CROSS JOIN (SELECT 1 FROM _maxent_settings WHERE format_version = 1)
+    CROSS JOIN (SELECT 1 FROM _maxent_settings WHERE NOT _maxent_is_sealed(format_version))
 ),
 
 _maxent_contributions AS (
@@ -98,16 +98,19 @@ SELECT
         stored['thresholds']::DOUBLE[]
     ) END AS thresholds,
     stored['compact'] IS NOT null AS compact,
-    coalesce(_maxent_stored_rules(stored), [])
+    coalesce(_maxent_stored_rules(stored['rules']), [])
     ::STRUCT(keyword VARCHAR, label VARCHAR, action VARCHAR)[] AS rules
 FROM _maxent_settings
 CROSS JOIN _maxent_sizes
 CROSS JOIN _maxent_fingerprint('_maxent_format_1_rows')
 CROSS JOIN _maxent_contributions
-WHERE _maxent_require(format_version = 1 OR NOT with_digest OR digest = stored['digest'], concat(
-    shown_as, ' is not a whole model that can be read: some of its features were changed; ',
-    'use the table as training wrote it, or train again.'
-));
+WHERE _maxent_require(
+    NOT (with_digest AND _maxent_is_sealed(format_version)) OR digest = stored['digest'],
+    concat(
+        shown_as, ' is not a whole model that can be read: some of its features were changed; ',
+        'use the table as training wrote it, or train again.'
+    )
+);
 
 CREATE OR REPLACE MACRO maxent_info(model) AS TABLE
 WITH _maxent_checked AS MATERIALIZED (FROM _maxent_model_settings(model, model))

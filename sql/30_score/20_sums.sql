@@ -50,4 +50,4 @@ WITH _maxent_documents AS (
 
 SELECT * EXCLUDE (tokens) REPLACE (_maxent_matched_rules(tokens, rules) AS rules)
 FROM _maxent_with_counted_features('_maxent_documents', settings_table, is_normalised := false)
-CROSS JOIN (SELECT _maxent_stored_rules(stored) AS rules FROM query_table(settings_table));
+CROSS JOIN (SELECT _maxent_stored_rules(stored['rules']) AS rules FROM query_table(settings_table));

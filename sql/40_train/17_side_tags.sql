@@ -1,27 +1,27 @@
--- Training on lists of labels. Whatever else tags need is a branch on `multi_label` or `compete`.
+-- Counting and weighing lists of labels. A row counts under each of its tags, so all the rows are
+-- also counted as label 0. Tags usually `compete`: with one another, and with "no tag", which is
+-- label -1. With one label to a row, each of these macros changes nothing.
 
--- The labels that a row is counted under. Where tags compete, "no tag" is the label -1.
-CREATE OR REPLACE MACRO _maxent_own_labels(label_ids, compete) AS
+-- The keys of the labels that a row is counted under.
+CREATE OR REPLACE MACRO _maxent_counted_keys(label_keys, multi_label, compete) AS
+CASE
+    WHEN NOT multi_label THEN label_keys
+    WHEN compete AND label_keys = [] THEN [chr(31) || '-1', chr(31) || '0']
+    WHEN label_keys IS NOT null THEN list_append(label_keys, chr(31) || '0')
+END;
+
+-- The labels that are right for a row.
+CREATE OR REPLACE MACRO _maxent_true_ids(label_ids, compete) AS
 _maxent_if(compete AND label_ids = [], [-1], label_ids);
 
--- Takes cells with their final `score` and `is_true`. Gives one row: the `cut` for tags. For honest
--- probabilities, the cut that gives the best F1 is half that F1, which is steadier than a search.
--- Rare tags have a lower F1 of their own, so the cut is up to a sixth lower. It starts at 0.5, and
--- has moved half way once 50 tags were held out.
-CREATE OR REPLACE MACRO _maxent_best_cut(cell_table) AS TABLE
-WITH _maxent_running AS (
-    SELECT
-        sum(count(*) FILTER (is_true)) OVER whole AS tags,
-        2 * sum(count(*) FILTER (is_true)) OVER from_the_top
-        / (sum(count(*)) OVER from_the_top + tags) AS f1
-    FROM query_table(cell_table)
-    GROUP BY round(score, 1)
-    WINDOW from_the_top AS (ORDER BY round(score, 1) DESC), whole AS (PARTITION BY true)
-),
+-- Whether this label is one of those whose counts add up to the counts of all the rows.
+CREATE OR REPLACE MACRO _maxent_adds_to_whole(label_id, multi_label) AS
+label_id = 0 OR NOT multi_label;
 
-_maxent_best AS (
-    SELECT max(tags) AS tags, greatest(max(f1) / 2 * greatest(max(f1), 5 / 6), 0.05) AS best
-    FROM _maxent_running
-)
+-- Whether each tag is weighed against all the rows, as it is when tags do not compete.
+CREATE OR REPLACE MACRO _maxent_against_all(multi_label, compete) AS multi_label AND NOT compete;
 
-SELECT round((tags * best + 50 * 0.5) / (tags + 50), 2) AS cut FROM _maxent_best;
+-- Whether a feature's total may take its even mass from this label. For tags that is their rival,
+-- which is "no tag" or all the rows.
+CREATE OR REPLACE MACRO _maxent_stands_for_total(label_id, multi_label, compete) AS
+label_id = -compete::INTEGER OR NOT multi_label;

@@ -9,8 +9,7 @@ CREATE OR REPLACE MACRO _maxent_mass_unit() AS 1073741824e0;
 CREATE OR REPLACE MACRO _maxent_mass(text_features) AS
 (_maxent_mass_unit() / sqrt(greatest(len(text_features), 1)))::BIGINT;
 
--- Takes rows with `label_keys`. Gives each once for each `label_id` that it is counted under. A row
--- with several labels counts under each, so their totals are counted apart, as label 0.
+-- Takes rows with `label_keys`. Gives each once for each `label_id` that it is counted under.
 CREATE OR REPLACE MACRO _maxent_label_rows(row_table, label_table, settings_table) AS TABLE
 WITH _maxent_ids AS (
     SELECT label_id, coalesce(_maxent_key(label), chr(31) || label_id) AS label_key
@@ -18,11 +17,7 @@ WITH _maxent_ids AS (
 )
 
 FROM (
-    SELECT *, unnest(CASE
-        WHEN NOT multi_label THEN label_keys
-        WHEN compete AND label_keys = [] THEN [chr(31) || '-1', chr(31) || '0']
-        WHEN label_keys IS NOT null THEN list_append(label_keys, chr(31) || '0')
-    END) AS label_key
+    SELECT *, unnest(_maxent_counted_keys(label_keys, multi_label, compete)) AS label_key
     FROM query_table(row_table)
     CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
 )

@@ -9,7 +9,7 @@ WITH _maxent_whole_counts AS NOT MATERIALIZED (
     SELECT feature, documents
     FROM query_table(pair_table)
     CROSS JOIN (SELECT multi_label FROM query_table(settings_table))
-    WHERE fold = 0 AND (label_id = 0 OR NOT multi_label)
+    WHERE fold = 0 AND _maxent_adds_to_whole(label_id, multi_label)
 ),
 
 _maxent_decided AS NOT MATERIALIZED (

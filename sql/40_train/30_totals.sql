@@ -24,7 +24,7 @@ SELECT
 FROM query_table(mass_table)
 CROSS JOIN (
     SELECT
-        multi_label AND NOT compete AS against_all,
+        _maxent_against_all(multi_label, compete) AS against_all,
         coalesce(stored['evening_prior']::DOUBLE, 0) * _maxent_mass_unit() AS prior_mass
     FROM query_table(settings_table)
 )
@@ -43,9 +43,8 @@ END;
 -- their feature's `total_mass`, `even_total` and `selectivity`, and whether it is `known`, which
 -- means that it gets a weight.
 --
--- Each feature also has a row for its total, as label 0. Its even mass is that of the rival of all
--- tags: "no tag", or all the rows. Most features have only one label. In a blend such a pair
--- `is_alone`, and stands for its total too.
+-- Each feature also has a row for its total, as label 0. Most features have only one label. In a
+-- blend such a pair `is_alone`, and stands for its total too.
 CREATE OR REPLACE MACRO _maxent_with_totals(
     pair_table, evening_table, selected_table, settings_table, plan
 ) AS TABLE
@@ -54,8 +53,8 @@ WITH _maxent_evened AS NOT MATERIALIZED (
     FROM (
         SELECT
             _maxent_pair.*, _maxent_evidence_in(feature, is_blend) AS evidence,
-            label_id = 0 OR NOT multi_label AS is_whole,
-            label_id = -compete::INTEGER OR NOT multi_label AS is_kept
+            _maxent_adds_to_whole(label_id, multi_label) AS is_whole,
+            _maxent_stands_for_total(label_id, multi_label, compete) AS is_kept
         FROM query_table(pair_table) AS _maxent_pair
         CROSS JOIN (SELECT is_blend, multi_label, compete FROM query_table(settings_table))
         WHERE feature != _maxent_blank()

@@ -23,7 +23,9 @@ SELECT
     _maxent_if(label_id = 0, -1, 1) * ln(1 + even_mass / 0.1e0) * (selectivity * selectivity)
     * (selectivity * selectivity) AS score_5
 FROM query_table(count_table) AS _maxent_count
-CROSS JOIN (SELECT multi_label AND NOT compete AS against_all FROM query_table(settings_table));
+CROSS JOIN (
+    SELECT _maxent_against_all(multi_label, compete) AS against_all FROM query_table(settings_table)
+);
 
 -- A weight, from a row with `score_1` to `score_5` and one of _maxent_part_slopes.
 CREATE OR REPLACE MACRO _maxent_blended_weight(forms, slopes) AS

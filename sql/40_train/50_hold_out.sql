@@ -102,12 +102,13 @@ FROM query(_maxent_added_to(
 CREATE OR REPLACE MACRO _maxent_fold_sizes(mass_table, settings_table) AS TABLE
 SELECT
     fold, label_id, documents AS in_label,
-    sum(_maxent_if(label_id = 0 OR NOT multi_label, documents, 0)) OVER (PARTITION BY fold)::BIGINT
-        AS in_all,
-    sum(_maxent_if(label_id = 0 OR NOT multi_label, amount, 0)) OVER (PARTITION BY fold)
-        AS all_amount,
+    sum(_maxent_if(_maxent_adds_to_whole(label_id, multi_label), documents, 0))
+    OVER (PARTITION BY fold)::BIGINT AS in_all,
+    sum(_maxent_if(_maxent_adds_to_whole(label_id, multi_label), amount, 0))
+    OVER (PARTITION BY fold) AS all_amount,
     _maxent_prior_score(amount, all_amount, multi_label) AS prior,
-    _maxent_prior_score(amount, all_amount, multi_label AND NOT compete) AS share_score
+    _maxent_prior_score(amount, all_amount, _maxent_against_all(multi_label, compete))
+        AS share_score
 FROM (
     SELECT
         fold, label_id, max(documents) AS documents,

@@ -11,8 +11,8 @@ CREATE OR REPLACE MACRO _maxent_trial_weights(
 WITH _maxent_tried AS (
     FROM query_table(count_table)
     INNER JOIN query_table(piece_table) USING (fold, feature)
-    CROSS JOIN (SELECT multi_label AND NOT compete AS has_rival FROM query_table(settings_table))
-    WHERE known AND (label_id != 0 OR has_rival)
+    CROSS JOIN (SELECT multi_label, compete FROM query_table(settings_table))
+    WHERE known AND (label_id != 0 OR _maxent_against_all(multi_label, compete))
 ),
 
 _maxent_in_parts AS (
@@ -58,7 +58,7 @@ INNER JOIN _maxent_recognised USING (fold, feature);
 -- subwords count as one known feature.
 CREATE OR REPLACE MACRO _maxent_trial_facts(trial_table, known_table, settings_table) AS TABLE
 SELECT
-    id, fold, row_id, row_key, stands_in, _maxent_own_labels(label_ids, compete) AS true_ids,
+    id, fold, row_id, row_key, stands_in, _maxent_true_ids(label_ids, compete) AS true_ids,
     len(label_ids) AS truths,
     coalesce(known, 0) + (vector IS NOT null)::INTEGER AS known_features,
     coalesce(len(features), 0) + _maxent_extra_features(fields, vector) AS total_features
@@ -100,7 +100,7 @@ FROM query(_maxent_added_to('_maxent_joined', [
 ]))
 GROUP BY id, label_id;
 
--- Takes those and _maxent_trial_facts. Gives scored cells, as 64_probabilities.sql takes them.
+-- Takes those and _maxent_trial_facts. Gives scored cells, as 63_probabilities.sql takes them.
 CREATE OR REPLACE MACRO _maxent_scored_cells(score_table, fact_table, size_table) AS TABLE
 SELECT
     id, label_id, score, prior, stands_in, truths, known_features > 0 AS has_evidence,

@@ -10,10 +10,7 @@ SELECT *, null::DOUBLE AS share FROM query_table(component_table);
 -- The same row for a model that is not calibrated.
 CREATE OR REPLACE MACRO _maxent_no_calibration(label_table) AS TABLE
 SELECT
-    list({
-        'label_id': label_id, 'slope': 1e0, 'bias': 0e0, 'examples': null::BIGINT,
-        'share': null::DOUBLE
-    }) AS calibration,
+    list(_maxent_calibrated(label_id, 1e0, 0e0, null::BIGINT)) AS calibration,
     null::DOUBLE AS competition, null::DOUBLE AS cut, null::DOUBLE AS held_out_accuracy
 FROM query_table(label_table)
 WHERE label_id > 0;

@@ -17,7 +17,7 @@ WITH _maxent_format_2_pairs AS MATERIALIZED (
 _maxent_frequent AS (
     SELECT fold, feature, NOT _maxent_is_number(feature) AND sum(documents) >= min_count AS known
     FROM _maxent_format_2_pairs
-    WHERE label_id = 0 OR NOT multi_label
+    WHERE _maxent_adds_to_whole(label_id, multi_label)
     GROUP BY fold, feature, min_count
 ),
 

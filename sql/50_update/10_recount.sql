@@ -41,7 +41,7 @@ WHERE CASE
             stored['form'] IS null
             AND try_cast(stored['delta'] AS DOUBLE) BETWEEN 1e-12 AND 1
             AND try_cast(stored['epsilon'] AS DOUBLE) BETWEEN 1e-12 AND 1,
-            stored['form'] = 'blend' AND format_version > 1
+            stored['form'] = 'blend' AND _maxent_is_sealed(format_version)
             OR stored['form'] IN ('own', 'complement', 'ratio')
             AND try_cast(stored['alpha'] AS DOUBLE) BETWEEN 1e-12 AND 1e12
         ),

@@ -178,9 +178,9 @@ _maxent_settings AS MATERIALIZED (
             'bounded': coalesce(ours['bounded'], theirs['bounded']),
             'keywords': _maxent_added_settings(ours, theirs, 'keywords'),
             'adopted_documents': _maxent_added_settings(ours, theirs, 'adopted_documents'),
-            'rules': _maxent_rules_to_store(
-                list_concat(_maxent_stored_rules(ours), _maxent_stored_rules(theirs))
-            ),
+            'rules': _maxent_rules_to_store(list_concat(
+                _maxent_stored_rules(ours['rules']), _maxent_stored_rules(theirs['rules'])
+            )),
             'known_share': least(ours['known_share']::DOUBLE, theirs['known_share']::DOUBLE)
         })) AS stored
     )

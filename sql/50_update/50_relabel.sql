@@ -82,8 +82,7 @@ CREATE OR REPLACE MACRO _maxent_rules_agree(model, name_table) AS (
         SELECT min(keyword) AS keyword
         FROM (
             SELECT unnest(
-                _maxent_stored_rules(map(['rules'], [_maxent_setting_of(model, 'rules')])),
-                recursive := true
+                _maxent_stored_rules(_maxent_setting_of(model, 'rules')), recursive := true
             )
         ) AS _maxent_rule
         INNER JOIN query_table(name_table) AS _maxent_name ON _maxent_rule.label = old_key
@@ -124,7 +123,7 @@ _maxent_stored AS MATERIALIZED (
     SELECT * EXCLUDE (new_keys, checksum) REPLACE (map_concat(stored, _maxent_as_map({
         'document_checksum': checksum,
         'rules': _maxent_rules_to_store(list_transform(
-            _maxent_stored_rules(stored),
+            _maxent_stored_rules(stored['rules']),
             lambda _maxent_rule: struct_update(
                 _maxent_rule, label := coalesce(new_keys[_maxent_rule.label], _maxent_rule.label)
             )

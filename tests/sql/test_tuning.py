@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax, logsumexp
 from support import (
     TWO_TEAMS,
     corpus,
@@ -128,9 +128,8 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
         for label in range(4)
     ]
     create(con, "scored", cells, "id, label_id, score, is_true")
-    plenty = "1e9 AS examples, 1e10 AS all_examples, NULL::DOUBLE AS logsumexp"
-    flags = "false AS has_ceiling, false AS multi_label, false AS is_raw"
-    flags += ", 1 AS weight, NOT is_true AS is_nearest"
+    plenty = "1e9 AS examples, 1e10 AS all_examples"
+    flags = "false AS has_ceiling, 1 AS weight, NOT is_true AS is_nearest"
     store(con, "cells", f"(SELECT *, {plenty}, {flags} FROM scored)")
     slopes, biases = zip(
         *fetch(con, "SELECT slope, bias FROM _maxent_calibrate('cells') ORDER BY label_id"),
@@ -144,6 +143,29 @@ def test_newton_steps_reach_the_optimum_that_scipy_finds(con):
     assert len(set(slopes)) == 1
     assert slopes[0] == pytest.approx(best.x[0], rel=0.02)
     assert loss(np.r_[slopes[0], biases]) == pytest.approx(best.fun, abs=1e-3)
+
+
+def test_the_fit_for_tags_reaches_the_optimum_that_scipy_finds(con):
+    chance = np.random.default_rng(0)
+    scores = 3 * chance.normal(size=(3000, 4))
+    rivalry = logsumexp(scores, axis=1, keepdims=True)
+    truth = chance.random(scores.shape) < expit(0.8 * scores - 0.5 * rivalry + [0, 1, -1, 0.5])
+    cells = [
+        (tag, float(scores[row, tag]), float(rivalry[row, 0]), bool(truth[row, tag]))
+        for row, tag in np.ndindex(scores.shape)
+    ]
+    create(con, "scored", cells, "label_id, score, logsumexp, is_true")
+    plenty = "1e9 AS examples, 1e10 AS all_examples, false AS has_ceiling, false AS is_raw"
+    store(con, "cells", f"(SELECT *, {plenty} FROM scored)")
+    query = "SELECT slope, competition, bias FROM _maxent_calibrate_tags('cells') ORDER BY label_id"
+    slopes, competitions, biases = zip(*fetch(con, query), strict=True)
+
+    def loss(point):
+        odds = point[0] * scores - point[1] * rivalry + point[2:]
+        return np.logaddexp(0, np.where(truth, -odds, odds)).mean()
+
+    best = minimize(loss, np.zeros(6))
+    assert np.r_[slopes[0], competitions[0], biases] == pytest.approx(best.x, abs=0.03)
 
 
 @pytest.mark.slow

@@ -77,13 +77,10 @@ SELECT avg((feature NOT IN (
 ))::INTEGER) < 0.6 * (1 - (FROM _maxent_usual_known_share(model))) AS by_heart
 FROM _maxent_mentions;
 
--- Takes rows of _maxent_with_row_keys, of which the model got the share `accuracy`
--- right. Gives one row: how many were `seen`, whether that `is_exact`, and whether it `is_large`,
--- which is more than the stray copies that most collections have.
---
--- A model that can tell too few of its rows, or is given near copies of them, still gives them
--- away: it `is_suspect` if it surely makes less than half the mistakes that its held-out rows had.
-CREATE OR REPLACE MACRO _maxent_familiarity(model, row_table, accuracy) AS TABLE
+-- Takes rows of _maxent_with_row_keys. Gives one row: how many of those `given` were `seen`,
+-- whether that `is_exact`, and whether it `is_large`, which is more than the stray copies that most
+-- collections have. `covered` is the share of its training rows that the model can tell.
+CREATE OR REPLACE MACRO _maxent_seen_count(model, row_table) AS TABLE
 WITH _maxent_noted AS MATERIALIZED (
     SELECT
         coalesce(parts[1]::DOUBLE, _maxent_listed_share(model)) AS covered, parts[2]::DOUBLE AS cut,
@@ -133,14 +130,22 @@ SELECT
     END::BIGINT AS seen,
     is_exact,
     20 * seen > given AS is_large,
-    coalesce(
-        (NOT is_exact AND covered * given < 20 OR by_heart)
-        AND 1 - _maxent_wilson(accuracy * given, given, -1.96e0)
-        < (1 - try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)) / 2,
-        false
-    ) AS is_suspect
+    given,
+    covered
 FROM _maxent_tallied
-CROSS JOIN _maxent_odds
+CROSS JOIN _maxent_odds;
+
+-- Takes the same rows, of which the model got the share `accuracy` right. A model that can tell too
+-- few of its rows, or is given near copies of them, still gives them away: it `is_suspect` if it
+-- surely makes less than half the mistakes that its held-out rows had.
+CREATE OR REPLACE MACRO _maxent_familiarity(model, row_table, accuracy) AS TABLE
+SELECT seen, is_exact, is_large, coalesce(
+    (NOT is_exact AND covered * given < 20 OR by_heart)
+    AND 1 - _maxent_wilson(accuracy * given, given, -1.96e0)
+    < (1 - try_cast(_maxent_setting_of(model, 'held_out_accuracy') AS DOUBLE)) / 2,
+    false
+) AS is_suspect
+FROM _maxent_seen_count(model, row_table)
 CROSS JOIN _maxent_knows_by_heart(model, row_table);
 
 -- The same for the user's table.

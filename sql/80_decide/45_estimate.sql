@@ -22,8 +22,7 @@ _maxent_answered AS MATERIALIZED (FROM _maxent_hashed_rows WHERE has_label),
 _maxent_others AS MATERIALIZED (FROM _maxent_hashed_rows WHERE NOT has_label),
 
 _maxent_usual AS (
-    SELECT seen / (SELECT greatest(count(*), 1) FROM _maxent_others) AS usual_share
-    FROM _maxent_familiarity(model, '_maxent_others', null::DOUBLE)
+    SELECT seen / greatest(given, 1) AS usual_share FROM _maxent_seen_count(model, '_maxent_others')
 ),
 
 _maxent_doubt AS MATERIALIZED (

@@ -1,60 +1,90 @@
-"""What each planner trick gains over its plain twin, as a ratio of time in one run."""
+"""What each planner trick gains over its plain twin, as ratios of time and memory in one run.
+
+CORPORA holds 20newsgroups.parquet and banking77.parquet, which are grown to each size.
+"""
 
 import argparse
+import math
 import tempfile
 import timeit
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 from grown import grow
-from measuring import connect, print_header, print_row
+from measuring import connect, measure, print_header, print_row
 
 TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
+POSTS, SHORT = "20newsgroups", "banking77"
 TRAIN = "SELECT sum(weight) FROM maxent_train('docs')"
-SCORE_A_FEW = "SELECT max(probability) FROM maxent_predict('model', 'few')"
-SCORE_ALL = "SELECT max(probability) FROM maxent_predict('model', 'docs')"
-# The work that each trick is for.
+SCORE = "SELECT max(COLUMNS(*)) FROM maxent_predict('model', '{}')"
+WORKS = {
+    "Training": ("8GB", TRAIN),
+    "Scoring": ("8GB", SCORE.format("docs")),
+    "Scoring under 500MB": ("500MB", SCORE.format("docs")),
+    "Scoring as 2,000 texts under 2GB": ("2GB", SCORE.format("long")),
+    "Scoring 100 rows": ("8GB", SCORE.format("few")),
+}
+# The work that each trick is for, with its corpus and megabytes.
 TRICKS = {
-    "_maxent_streamed": TRAIN,
-    "_maxent_hashed": TRAIN,
-    "_maxent_shared_out": TRAIN,
-    "_maxent_in_small_batches": TRAIN,
-    "_maxent_is_short": SCORE_A_FEW,
-    "_maxent_tied_to": SCORE_ALL,
-    "_maxent_waits_for": SCORE_ALL,
-    "_maxent_as_filter": TRAIN,
-    "_maxent_rows_for_all_threads": TRAIN,
+    "_maxent_streamed": ("Scoring", POSTS, 100),
+    "_maxent_hashed": ("Training", SHORT, 100),
+    "_maxent_shared_out": ("Training", POSTS, 100),
+    "_maxent_rows_for_all_threads": ("Training", POSTS, 100),
+    "_maxent_is_short": ("Scoring 100 rows", POSTS, 100),
+    "_maxent_tied_to": ("Scoring under 500MB", SHORT, 20),
+    "_maxent_waits_for": ("Scoring under 500MB", SHORT, 20),
+    "_maxent_in_small_batches": ("Scoring as 2,000 texts under 2GB", POSTS, 100),
 }
 
 
-def least_seconds(query: str, *connections: duckdb.DuckDBPyConnection) -> list[float]:
-    """Of three runs on each, in turn."""
+def least_seconds(folder: Path, twin: str, limit: str, query: str) -> float:
+    """Of two runs. It is infinite if they run out of memory."""
+    with connect() as con, suppress(duckdb.OutOfMemoryException):
+        con.execute(f"SET memory_limit = '{limit}'; SET temp_directory = '{folder}/spill'; {twin}")
+        for name in ("docs", "few", "long", "model"):
+            con.read_parquet(f"{folder}/{name}.parquet").create_view(name)
+        return min(timeit.repeat(lambda: con.execute(query).fetchall(), number=1, repeat=2))
+    return math.inf
 
-    def seconds(con: duckdb.DuckDBPyConnection) -> float:
-        return timeit.timeit(lambda: con.execute(query).fetchall(), number=1)
 
-    rounds = [list(map(seconds, connections)) for _ in range(3)]
-    return list(map(min, zip(*rounds, strict=True)))
+def prepare(folder: Path, corpus: Path, megabytes: int) -> None:
+    folder.mkdir()
+    grow(corpus, megabytes, folder / "grown.parquet")
+    con = connect()
+    con.read_parquet(f"{folder}/grown.parquet").create("docs")
+    for name, query in {
+        "docs": "FROM docs",
+        "few": "FROM docs LIMIT 100",
+        "long": "SELECT string_agg(text, ' ') AS text FROM docs GROUP BY id % 2000",
+        "model": f"FROM maxent_train('{corpus}')",
+    }.items():
+        con.sql(query).to_parquet(f"{folder}/{name}.parquet")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a Parquet file with text and label")
-    parser.add_argument("tricks", nargs="*", help="only these")
-    parser.add_argument("--megabytes", type=float, default=20)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--tricks", nargs="+", choices=TRICKS, default=TRICKS)
     given = parser.parse_args()
-    con = connect()
-    with tempfile.TemporaryDirectory() as folder:
-        grow(given.corpus, given.megabytes, f"{folder}/docs.parquet")
-        con.read_parquet(f"{folder}/docs.parquet").create("docs")
-        con.execute("CREATE TABLE few AS FROM docs LIMIT 100")
-        con.execute("CREATE TABLE model AS FROM maxent_train('docs')")
-        print_header("Trick", "Seconds", "Without it", "Ratio")
-        for trick in given.tricks or TRICKS:
-            with con.cursor() as other:
-                other.execute(next(twin for twin in TWINS if f" {trick}(" in twin))
-                ours, plain = least_seconds(TRICKS[trick], con, other)
-            print_row(trick, f"{ours:.2f}", f"{plain:.2f}", f"{plain / ours:.2f}")
+    print_header("Trick", "Work", "Time without it", "Memory without it", "Scratch without it, GB")
+    with tempfile.TemporaryDirectory() as scratch:
+        for trick in given.tricks:
+            work, corpus, megabytes = TRICKS[trick]
+            folder = Path(scratch, f"{corpus} {megabytes}")
+            if not folder.exists():
+                prepare(folder, given.corpora / f"{corpus}.parquet", megabytes)
+            twin = next(twin for twin in TWINS if f" {trick}(" in twin)
+            ours, plain = (measure(least_seconds, folder, one, *WORKS[work]) for one in ("", twin))
+            print_row(
+                f"`{trick}`",
+                f"{work}, {megabytes} MB of {corpus}",
+                f"{plain.result / ours.result:.2f}×"
+                if plain.result < math.inf
+                else "Out of memory",
+                f"{plain.gigabytes / ours.gigabytes:.2f}×",
+                f"{plain.disk_gigabytes - ours.disk_gigabytes:+.1f}",
+            )
 
 
 if __name__ == "__main__":

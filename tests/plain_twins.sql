@@ -16,6 +16,4 @@ CREATE OR REPLACE TEMP MACRO _maxent_tied_to(number, positive) AS number;
 
 CREATE OR REPLACE TEMP MACRO _maxent_waits_for(id, last_id) AS true;
 
-CREATE OR REPLACE TEMP MACRO _maxent_as_filter(holds) AS holds;
-
 CREATE OR REPLACE TEMP MACRO _maxent_rows_for_all_threads() AS 1;

@@ -61,8 +61,5 @@ CREATE OR REPLACE MACRO _maxent_tied_to(number, positive) AS number * sign(posit
 -- step, and are not hashed while it needs the memory.
 CREATE OR REPLACE MACRO _maxent_waits_for(id, last_id) AS id <= last_id;
 
--- The condition, in a form that DuckDB does not make the key of a hash join.
-CREATE OR REPLACE MACRO _maxent_as_filter(holds) AS holds IS true;
-
 -- DuckDB gives the first turn of a recursion one thread, unless it starts from this many rows.
 CREATE OR REPLACE MACRO _maxent_rows_for_all_threads() AS 100000;

@@ -32,13 +32,13 @@ WITH RECURSIVE _maxent_so_far AS (
         _maxent_its_units AS (
             FROM query_table(unit_table)
             CROSS JOIN _maxent_turn
-            WHERE _maxent_as_filter(hash(label_keys) % turns::UBIGINT = turn)
+            WHERE hash(label_keys) % turns::UBIGINT = turn
         ),
 
         _maxent_its_others AS (
             FROM query_table(unsampled_table)
             CROSS JOIN _maxent_turn
-            WHERE _maxent_as_filter(hash(_maxent_keys) % turns::UBIGINT = turn)
+            WHERE hash(_maxent_keys) % turns::UBIGINT = turn
         )
 
         SELECT turn + 1, turns, 0, null, 0, 0, 0, 0 FROM _maxent_turn

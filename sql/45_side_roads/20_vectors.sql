@@ -94,12 +94,9 @@ SELECT
     CASE WHEN len(vector) = len(weights) THEN constant + list_dot_product(vector, weights) END
         AS score
 FROM (
-    SELECT id, fold AS own_fold, vector::DOUBLE[] AS vector
-    FROM query_table(row_table)
-    WHERE vector IS NOT null
+    SELECT id, fold, vector::DOUBLE[] AS vector FROM query_table(row_table) WHERE vector IS NOT null
 )
--- An equality would copy both vectors into every row of the join.
-INNER JOIN _maxent_mean_vectors(sum_table, count_table) ON own_fold - fold = 0
+INNER JOIN _maxent_mean_vectors(sum_table, count_table) USING (fold)
 WHERE label_id != 0;
 
 -- Takes _maxent_trial_rows and _maxent_with_totals, and gives their vectors' part scores.

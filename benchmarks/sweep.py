@@ -12,9 +12,16 @@ from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 
+import duckdb
 from grown import grow
 from measuring import connect, measure, print_header, print_row
 from scale import command
+
+INPUTS = {
+    "sampled": "SELECT * REPLACE (if(id % 10 = 1, label, null) AS label) FROM 'later.parquet'",
+    "rules": "SELECT 'the' AS keyword, min(label) AS label, 'never' AS action FROM 'docs.parquet'",
+    "mapping": "SELECT max(label) AS label, min(label) AS new_label FROM 'docs.parquet'",
+}
 
 # Each result is stored under its key, so a later call may read an earlier one.
 MACROS = {
@@ -37,6 +44,11 @@ MACROS = {
     "thresholds": "maxent_threshold('held_out', min_precision := 0.8)",
     "router": "maxent_with_thresholds('model', 'thresholds')",
     "routes": "maxent_route('router', 'later')",
+    "audited": "maxent_audit('routes')",
+    "estimated": "maxent_estimate('model', 'sampled')",
+    "ruled": "maxent_with_rules('model', 'rules')",
+    "ruled_predictions": "maxent_predict('ruled', 'later')",
+    "relabelled": "maxent_relabel('model', 'mapping')",
     "curves": "maxent_curves('chances')",
     "ranking": "maxent_ranking('chances')",
     "shares": "maxent_shares('model', 'later')",
@@ -65,7 +77,10 @@ COMMANDS = [
     "report model.parquet later.parquet -o report.html",
     "cross-validate docs.parquet",
     "threshold model.parquet later.parquet --min-precision 0.6 -o router.parquet",
-    "route router.parquet later.parquet -o out.csv",
+    "route router.parquet later.parquet -o routes.parquet",
+    "audit routes.parquet --min-precision 0.3",
+    "estimate model.parquet sampled.parquet",
+    "edit model.parquet --relabel mapping.parquet --rules rules.parquet -o edited.parquet",
     "drift model.parquet later.parquet --period-column period",
     "compare docs.parquet --label-column period -o compare.html",
     "score model.parquet later.parquet -o scores",
@@ -75,7 +90,7 @@ COMMANDS = [
 
 
 def write_rows(corpus: Path, megabytes: float) -> None:
-    """Write `docs.parquet` and `later.parquet`, each with that much text."""
+    """Write `docs.parquet` and `later.parquet`, each with that much text, and the other inputs."""
     grow(corpus, 2 * megabytes, "all.parquet")
     rows = connect().sql("""
         SELECT id, text, 'all > ' || label AS label, id % 3 AS period, [label] AS tags
@@ -83,11 +98,13 @@ def write_rows(corpus: Path, megabytes: float) -> None:
     """)
     rows.filter("id % 2 = 0").to_parquet("docs.parquet")
     rows.filter("id % 2 = 1").to_parquet("later.parquet")
+    for name, query in INPUTS.items():
+        duckdb.sql(query).to_parquet(f"{name}.parquet")
 
 
 def time_macros() -> Iterator[tuple[str, float, float | None]]:
     con = connect()
-    for name in ("docs", "later"):
+    for name in ("docs", "later", *INPUTS):
         con.execute(f"CREATE TABLE {name} AS FROM '{name}.parquet'")
     for name, call in MACROS.items():
         started = time.perf_counter()

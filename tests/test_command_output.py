@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 import typer.main
 from support import command, corpus, info, tagged_corpus
+from typer.testing import CliRunner
 
 from maxent_duckdb._cli import app
 from maxent_duckdb._cli.help import SECTIONS
@@ -97,6 +98,12 @@ def test_train_s_help_goes_from_everyday_options_to_the_papers():
     assert set(" ".join(SECTIONS.values()).split()) <= names
 
 
+def test_help_names_the_arguments_as_the_manual_does():
+    printed = command("train", "--help")
+    assert printed.splitlines()[0].endswith("train [OPTIONS] SOURCE [SOURCE]...")
+    assert re.search(r"(?m)^  SOURCE +A file", printed)
+
+
 def train(rows, *options):
     texts, labels = zip(*rows, strict=True)
     pq.write_table(pa.table({"text": texts, "label": labels}), "rows.parquet")
@@ -119,6 +126,14 @@ def test_train_ends_with_accuracy_evidence_and_a_command_that_runs(con):
     assert f"words ({model['contributions']['words']:.0%})" in printed
     assert "route" not in printed
     assert run_the_next_command(printed) == "predict"
+
+
+def test_predict_counts_the_rows_that_it_knows_nothing_of():
+    train(corpus(60))
+    predict = ["predict", "my model.parquet", "rows.parquet", "-o", "out.csv"]
+    assert "knows nothing" not in CliRunner().invoke(app, predict).stderr
+    pq.write_table(pa.table({"text": [corpus(1)[0][0], "", "ζζζ"]}), "rows.parquet")
+    assert "knows nothing (known_features is 0): 2." in CliRunner().invoke(app, predict).stderr
 
 
 @pytest.mark.slow

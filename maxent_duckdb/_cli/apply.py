@@ -6,6 +6,7 @@ import typer
 
 from .._core.quoting import NULL, literal
 from .model_file import warn_of_training_rows
+from .output import say
 from .runner import Run, runs_model
 
 
@@ -28,7 +29,12 @@ def predict(
     scorer = Scorer(run.model)
     added = scorer.usual_columns
     query = scorer.query(literal(run.docs.table), added, run.docs.text_columns, min_probability)
-    run.emit(run.store_rows(query, added))
+    rows = run.store_rows(query, added)
+    run.emit(rows)
+    if "known_features" in added:
+        [(blind,)] = rows.filter("known_features = 0").count("*").fetchall()
+        if blind:
+            say(f"Rows in which the model knows nothing (known_features is 0): {blind:,}.")
 
 
 @runs_model()

@@ -1,7 +1,13 @@
 """maxent-duckdb compact"""
 
 from .._core.connection import connect
-from .model_file import ModelArgument, ModelOutput, new_model_file, write_model
+from .model_file import (
+    ModelArgument,
+    ModelOutput,
+    new_model_file,
+    refuse_to_lose_counts_of,
+    write_model,
+)
 from .output import say
 from .session import MemoryLimit, Threads, working
 
@@ -20,13 +26,11 @@ def compact(
     Example: maxent-duckdb compact model.parquet -o small.parquet
     """
     from .._core.quoting import call
-    from .._score.model import open_model, rows_of
-    from .._train.compacting import refuse_to_lose_counts
+    from .._score.model import open_model
 
     with connect(memory_limit, threads) as con:
         opened = open_model(con, model)
         with new_model_file(con, output) as scratch, working("Compacting"):
-            if output.is_file() and output.stat().st_size:
-                refuse_to_lose_counts(con, rows_of(output), str(output))
+            refuse_to_lose_counts_of(con, output)
             write_model(con, f"FROM {call('maxent_compact', opened.rows)}", scratch)
     say(f"Wrote {output}: {output.stat().st_size:,} bytes.")

@@ -32,15 +32,21 @@ class CommandsByTask(TyperGroup):
 
 
 class OptionsInSections(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [each for each in self.params if each.param_type_name == "argument"]
+        return ["[OPTIONS]", *(str(each.metavar) for each in arguments)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         titles = {name: title for title, names in SECTIONS.items() for name in names.split()}
         sections: dict[str, list[tuple[str, str]]] = {
             title: [] for title in ("Arguments", "Options", *SECTIONS)
         }
         for parameter in self.get_params(ctx):
-            usual = "Arguments" if parameter.param_type_name == "argument" else "Options"
-            if line := parameter.get_help_record(ctx):
-                sections[titles.get(str(parameter.name), usual)].append(line)
+            if parameter.param_type_name == "argument":
+                # Typer would add the argument's Python type.
+                sections["Arguments"].append((str(parameter.metavar), vars(parameter)["help"]))
+            elif line := parameter.get_help_record(ctx):
+                sections[titles.get(str(parameter.name), "Options")].append(line)
         _write(sections, formatter)
 
 

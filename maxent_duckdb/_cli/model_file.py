@@ -133,10 +133,12 @@ def judged_rows(model: "Model", docs: "Documents") -> str:
     return "_maxent_judged_docs"
 
 
-def refuse_to_lose_counts_of(con: "DuckDBPyConnection", output: Path, new_rows: str) -> None:
-    """A model that can be updated is never replaced by one that cannot."""
+def refuse_to_lose_counts_of(
+    con: "DuckDBPyConnection", output: Path, new_rows: str | None = None
+) -> None:
+    """A model that can be updated is never replaced by one that cannot. None has no counts."""
     from .._score.model import rows_of
     from .._train.compacting import has_counts, refuse_to_lose_counts
 
-    if output.is_file() and output.stat().st_size and not has_counts(con, new_rows):
+    if output.is_file() and output.stat().st_size and not (new_rows and has_counts(con, new_rows)):
         refuse_to_lose_counts(con, rows_of(output), str(output))

@@ -45,7 +45,7 @@ def score(
         list[str] | None,
         typer.Option(
             metavar="NAMES",
-            help="Input columns to carry, parted by commas; may repeat; '' for none "
+            help="Input columns to carry, separated by commas; may repeat; '' for none "
             "[default: all].",
         ),
     ] = None,

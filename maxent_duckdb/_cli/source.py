@@ -48,7 +48,7 @@ class Source:
         ),
     ] = None
     label_separator: Annotated[
-        str | None, option("TEXT", "What parts several labels in one cell, such as '|'.")
+        str | None, option("TEXT", "What separates several labels in one cell, such as '|'.")
     ] = None
     label_names: Annotated[
         list[str] | None,
@@ -64,7 +64,9 @@ class Source:
     ] = None
     category_columns: Annotated[
         list[str] | None,
-        option("NAMES", "Feature columns whose numbers are codes, parted by commas; may repeat."),
+        option(
+            "NAMES", "Feature columns whose numbers are codes, separated by commas; may repeat."
+        ),
     ] = None
     decimal_mark: Annotated[
         str | None,

@@ -31,7 +31,7 @@ class FeatureOptions:
     ngrams: int | None = _option("N", "Phrases of up to N tokens [default: 2; 1 for token lists].")
     cooccurrence: int = _option("N", "Also pairs within N tokens.", 0)
     stop_words: Collection[str] | None = _option(
-        "WORDS", "Words to leave out, parted by commas; may repeat."
+        "WORDS", "Words to leave out, separated by commas; may repeat."
     )
     min_count: int = _option("N", "Use features of N documents or more.", 1)
 
@@ -49,7 +49,7 @@ class Options(FeatureOptions):
     _: KW_ONLY
     feature_columns: Collection[str] | None = _option(
         "NAMES",
-        "Other columns to learn from, parted by commas; may repeat.",
+        "Other columns to learn from, separated by commas; may repeat.",
         flags=("--feature-columns", "--feature-column"),
     )
     vector_column: str | None = _option("NAME", "A column of embeddings to learn from.")

@@ -1,11 +1,11 @@
-"""The routing guide's query, which keeps only the writer's own words of an email."""
+"""The guide's query, which keeps only the writer's own words of an email."""
 
 import duckdb
 import pytest
 from manual import ROOT, examples
 from support import column
 
-GUIDE = (ROOT / "docs/guides/route-tickets.md").read_text("utf-8")
+GUIDE = (ROOT / "docs/guides/clean-emails.md").read_text("utf-8")
 [QUERY] = [block["code"] for block in examples(GUIDE) if "MACRO own_words" in block["code"]]
 
 

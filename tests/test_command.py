@@ -175,6 +175,8 @@ def test_a_formula_stays_text_in_csv(folder):
         ("train tickets.csv --text-column body --label-column team --ngrams 0 -o model.parquet",
          "from 1 to 32"),
         ("predict absent.parquet tickets.csv", "absent.parquet"),
+        ("predict tickets.csv model.parquet", "before any file of rows"),
+        ("predict model.parquet tickets.csv -o out.xlsx --format csv", "cannot be a workbook"),
         ("predict model.parquet tickets.csv --min-probability 80", "from 0 to 1"),
         ("predict model.parquet tickets.csv -o model.parquet", "command's input"),
         ("explain model.parquet tickets.csv -o ./tickets.csv", "command's input"),

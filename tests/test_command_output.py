@@ -131,12 +131,22 @@ def test_train_ends_with_accuracy_evidence_and_a_command_that_runs(con):
 def test_predict_counts_the_rows_that_it_knows_nothing_of():
     train(corpus(60))
     predict = ["predict", "my model.parquet", "rows.parquet", "-o", "out.csv"]
-    assert "knows nothing" not in CliRunner().invoke(app, predict).stderr
+    assert CliRunner().invoke(app, predict).stderr == "Wrote out.csv.\n"
     pq.write_table(pa.table({"text": [corpus(1)[0][0], "", "ζζζ"]}), "rows.parquet")
     assert "knows nothing (known_features is 0): 2." in CliRunner().invoke(app, predict).stderr
 
 
 @pytest.mark.slow
+def test_cross_validate_gives_the_accuracy_of_the_rows_that_it_writes():
+    texts, labels = zip(*corpus(90, signal=0.1), strict=True)
+    pq.write_table(pa.table({"text": texts, "label": labels}), "rows.parquet")
+    said = CliRunner().invoke(app, ["cross-validate", "rows.parquet", "-o", "held.parquet"]).stderr
+    held = pq.read_table("held.parquet").to_pandas()
+    right = (held["label"] == held["predicted_label"]).mean()
+    assert 0 < right < 1
+    assert f"exactly right on {right:.1%} of the held-out rows" in said
+
+
 def test_tags_are_judged_against_the_commonest_set():
     rows = [(text, tags[:: (-1) ** at]) for at, (text, tags) in enumerate(tagged_corpus(60))]
     rows += [(f"a1 b2 w{at}", ["a", "b"][:: (-1) ** at]) for at in range(20)]

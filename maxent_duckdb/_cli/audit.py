@@ -60,10 +60,14 @@ def audit(
         emit(con.sql("FROM _maxent_result"), format, output)
         segments = con.sql("SELECT verdict, documents FROM _maxent_result").fetchall()
     counts = Counter(verdict for verdict, _ in segments)
-    say(
-        f"A precision of {min_precision:g} holds in {counts['holds']:,} segments, "
-        f"fails in {counts['fails']:,}, and is undecided in {counts['undecided']:,}."
-    )
+    if column is None:
+        found = next(filter(counts.get, ("fails", "holds")), "is undecided")
+    else:
+        found = (
+            f"holds in {counts['holds']:,} of {len(segments):,} segments, "
+            f"fails in {counts['fails']:,}, and is undecided in {counts['undecided']:,}"
+        )
+    say(f"A precision of {min_precision:g} {found}.")
     if not any(documents for _, documents in segments):
         say("Warning: no routed row has a true label; label a random sample of them.")
     if counts["fails"]:

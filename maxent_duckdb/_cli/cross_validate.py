@@ -108,6 +108,10 @@ def cross_validate(
         if thresholds:
             emit(result, None, thresholds)
         emit(result, format)
+        overall = call("_maxent_accuracy", _JUDGED, docs.label_column)
+        [(accuracy,)] = con.sql(f"FROM {overall}").fetchall()
+    if accuracy is not None:
+        say(f"The predictions are exactly right on {accuracy:.1%} of the held-out rows.")
 
 
 def _check_files(source: Source, output: Path | None, thresholds: Path | None) -> None:

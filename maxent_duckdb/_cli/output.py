@@ -57,6 +57,8 @@ def emit(
         _write(rows, format or Format.table, sys.stdout, title)
         return
     ending = output.suffix.lower().lstrip(".")
+    if ending in ("xlsx", "xls", "ods"):
+        raise MaxentError(f"Output cannot be a workbook; end {output} in .csv instead.")
     if ending != "parquet" and format is None and ending not in ("csv", "json"):
         raise MaxentError(f"End {output} in .parquet, .csv or .json, or give --format.")
     with replacing(output) as scratch:

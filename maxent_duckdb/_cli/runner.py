@@ -53,6 +53,8 @@ class Run:
 
     def emit(self, rows: "DuckDBPyRelation") -> None:
         emit(rows, self.format, self.output)
+        if self.output:
+            say(f"Wrote {self.output}.")
 
 
 def runs_model(**reading: Any) -> Callable[[Command], Command]:

@@ -200,7 +200,9 @@ def _labels(
         raise MaxentError(
             f"{shared!r} cannot be both {inputs[shared]} and the label; name another column."
         )
-    raise no_such_column(missing[0], "--label-column", columns, request, source)
+    raise no_such_column(
+        missing[0], "--label-column, or add one that has the true labels", columns, request, source
+    )
 
 
 def _refuse_rejected_rows(view: _View, used: list[str], request: Request, source: str) -> None:

@@ -76,7 +76,10 @@ def summarise(con: DuckDBPyConnection, docs: Documents) -> Summary:
         notes.append(f"Rows with neither text nor label, such as totals: {total - with_either:,}.")
     spelt = [label for label in labels if isinstance(label, str)]
     if len(labels) > max(with_label * _MOSTLY, _SHOWN) and not multi_label:
-        notes.append("Most labels have a single row; is --label-column the right column?")
+        notes.append(
+            "Warning: most labels have a single row. Is --label-column the right column, "
+            "or is it swapped with --text-column?"
+        )
     elif not multi_label and (shared := _shared_cell(spelt)):
         notes.append(
             f"If {excerpt(shared[0])} stands for a list of labels, "

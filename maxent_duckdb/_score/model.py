@@ -116,7 +116,8 @@ def _file_view(con: duckdb.DuckDBPyConnection, path: Path, shown_as: str) -> str
     if not file.is_file():
         raise MaxentError(f"There is no model file {shown_as}; make one with maxent-duckdb train.")
     no_model = MaxentError(
-        f"{shown_as} is not a model, or is cut short; name a file written by train first."
+        f"{shown_as} is not a model, or is cut short; "
+        "give the Parquet file that train wrote, before any file of rows."
     )
     try:
         con.execute(f"CREATE TEMP VIEW {view} AS FROM {rows_of(file)}")

@@ -5,7 +5,8 @@ CREATE OR REPLACE MACRO _maxent_label_warnings(label_table, settings_table) AS T
 WITH _maxent_doubts AS (
     SELECT concat(
         'The labels "', min(_maxent_key(label)), '" and "', max(_maxent_key(label)), '" were ',
-        'learnt as two. If they are one, spell them alike, as lower(trim(label)) does in SQL.'
+        'learnt as two. If they are one, spell them alike, as lower(trim(label)) does in SQL, ',
+        'or merge them with edit --relabel.'
     ) AS warning
     FROM query_table(label_table)
     WHERE label_id > 0

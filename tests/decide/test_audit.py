@@ -98,7 +98,12 @@ def test_the_command_exits_with_3_if_a_week_fails(tmp_path):
         ("2026-01-05", 70, "holds"),
         ("2026-01-12", 5, "fails"),
     ]
-    assert json.loads(command(*call, "--min-precision", 0.8))[0]["verdict"] == "holds"
+    assert "holds in 1 of 2 segments, fails in 1, and is undecided in 0." in result.stderr
+    for goal, said in (("0.8", "holds"), ("0.93", "is undecided"), ("0.999", "fails")):
+        whole = CliRunner().invoke(app, [*call, "--min-precision", goal])
+        assert json.loads(whole.stdout)[0]["verdict"] == said.removeprefix("is ")
+        assert f"A precision of {goal} {said}." in whole.stderr
+    assert "add one that has the true labels" in error_of("audit", path)
     assert "--segment-column" in error_of(*call, "--every", "week")
     path.write_text("predicted_label,team\na,a")
     assert "no column 'routed_label'" in error_of(*call)

@@ -96,7 +96,8 @@ def test_no_scratch_file_is_left(load, write, tmp_path, monkeypatch):
 def test_a_column_of_texts_taken_for_the_label_is_pointed_out(load):
     docs = table(text=["x"] * 10, label=[f"x, ticket {number}" for number in range(10)])
     assert load(docs).summary.notes == [
-        "Most labels have a single row; is --label-column the right column?"
+        "Warning: most labels have a single row. Is --label-column the right column, "
+        "or is it swapped with --text-column?"
     ]
 
 

@@ -40,6 +40,9 @@ def read_side_table(
                 values["label"] = as_in_model(rows, cell, request)
                 new = [label for label in distinct(rows, cell) if label not in labels]
                 request.notes.extend(notes_on_alike(alike_groups(new)))
+            if "new_label" in values:
+                # It keeps its own spelling of a number, since respelling may be the point.
+                values["new_label"] = tidied(con.table(docs.table), "new_label::VARCHAR", request)
             selected = ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
             if with_others:
                 selected = f"* REPLACE ({selected})"

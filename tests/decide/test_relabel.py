@@ -192,3 +192,13 @@ class TestEdit:
         assert "add the labels ['0']" in messages
         said("publish", "ruled.parquet", "live")
         assert "'always for vip'" in said("publish", "model.parquet", "live")
+
+
+def test_a_space_after_a_comma_makes_no_twin_label(con, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train(con, ROWS)
+    con.execute("COPY model TO 'model.parquet'")
+    Path("names.csv").write_text("label, new_label\nl00, both \nl01,both\nl02, l03\n")
+    command("edit", "model.parquet", "--relabel", "names.csv", "-o", "new.parquet")
+    labels = column(con, "SELECT label FROM 'new.parquet' WHERE kind = 'label' ORDER BY label")
+    assert labels == ["both", "l03"]

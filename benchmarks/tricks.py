@@ -4,7 +4,6 @@ CORPORA holds 20newsgroups.parquet and banking77.parquet, which are grown to eac
 """
 
 import argparse
-import math
 import tempfile
 import timeit
 from contextlib import suppress
@@ -16,6 +15,7 @@ from measuring import connect, measure, print_header, print_row
 
 TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
 POSTS, SHORT = "20newsgroups", "banking77"
+MOST_SCRATCH = "10GB"
 TRAIN = "SELECT sum(weight) FROM maxent_train('docs')"
 SCORE = "SELECT max(COLUMNS(*)) FROM maxent_predict('model', '{}')"
 WORKS = {
@@ -38,14 +38,15 @@ TRICKS = {
 }
 
 
-def least_seconds(folder: Path, twin: str, limit: str, query: str) -> float:
-    """Of two runs. It is infinite if they run out of memory."""
+def least_seconds(folder: Path, twin: str, limit: str, query: str) -> float | None:
+    """Of two runs. It is None if they run out of memory or of scratch."""
     with connect() as con, suppress(duckdb.OutOfMemoryException):
-        con.execute(f"SET memory_limit = '{limit}'; SET temp_directory = '{folder}/spill'; {twin}")
+        con.execute(f"SET memory_limit = '{limit}'; SET temp_directory = '{folder}/spill'")
+        con.execute(f"SET max_temp_directory_size = '{MOST_SCRATCH}'; {twin}")
         for name in ("docs", "few", "long", "model"):
             con.read_parquet(f"{folder}/{name}.parquet").create_view(name)
         return min(timeit.repeat(lambda: con.execute(query).fetchall(), number=1, repeat=2))
-    return math.inf
+    return None
 
 
 def prepare(folder: Path, corpus: Path, megabytes: int) -> None:
@@ -80,8 +81,8 @@ def main() -> None:
                 f"`{trick}`",
                 f"{work}, {megabytes} MB of {corpus}",
                 f"{plain.result / ours.result:.2f}×"
-                if plain.result < math.inf
-                else "Out of memory",
+                if plain.result
+                else plain.stopped or "Out of memory",
                 f"{plain.gigabytes / ours.gigabytes:.2f}×",
                 f"{plain.disk_gigabytes - ours.disk_gigabytes:+.1f}",
             )

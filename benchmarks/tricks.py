@@ -4,6 +4,7 @@ CORPORA holds 20newsgroups.parquet and banking77.parquet, which are grown to eac
 """
 
 import argparse
+import re
 import tempfile
 import timeit
 from contextlib import suppress
@@ -13,17 +14,21 @@ import duckdb
 from grown import grow
 from measuring import connect, measure, print_header, print_row
 
+import maxent_duckdb as mx
+
 TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
 POSTS, SHORT = "20newsgroups", "banking77"
-MOST_SCRATCH = "10GB"
+MOST_SCRATCH = "20GB"
 TRAIN = "SELECT sum(weight) FROM maxent_train('docs')"
 SCORE = "SELECT max(COLUMNS(*)) FROM maxent_predict('model', '{}')"
+DEPLOYED = "SELECT max(COLUMNS(*)) FROM deployed_predict('docs')"
 WORKS = {
     "Training": ("8GB", TRAIN),
     "Scoring": ("8GB", SCORE.format("docs")),
+    "Scoring, deployed": ("8GB", DEPLOYED),
     "Scoring under 500MB": ("500MB", SCORE.format("docs")),
     "Scoring as 2,000 texts under 2GB": ("2GB", SCORE.format("long")),
-    "Scoring 100 rows": ("8GB", SCORE.format("few")),
+    "Scoring only 100 rows": ("8GB", SCORE.format("few")),
 }
 # The work that each trick is for, with its corpus and megabytes.
 TRICKS = {
@@ -31,11 +36,21 @@ TRICKS = {
     "_maxent_hashed": ("Training", SHORT, 100),
     "_maxent_shared_out": ("Training", POSTS, 100),
     "_maxent_rows_for_all_threads": ("Training", POSTS, 100),
-    "_maxent_is_short": ("Scoring 100 rows", POSTS, 100),
-    "_maxent_tied_to": ("Scoring under 500MB", SHORT, 20),
-    "_maxent_waits_for": ("Scoring under 500MB", SHORT, 20),
+    "_maxent_is_short": ("Scoring only 100 rows", POSTS, 100),
+    "_maxent_tied_to": ("Scoring, deployed", SHORT, 20),
+    "_maxent_waits_for": ("Scoring under 500MB", SHORT, 250),
     "_maxent_in_small_batches": ("Scoring as 2,000 texts under 2GB", POSTS, 100),
 }
+
+
+def deploy_with(con: duckdb.DuckDBPyConnection, twin: str) -> None:
+    """A deployed model calls its own copy of a trick, so the twin takes that copy's name."""
+    mx.deploy(con, "model", "deployed")
+    for trick in (trick for trick in TRICKS if f" {trick}(" in twin):
+        names = con.table_function("duckdb_functions").select("function_name").fetchall()
+        ending = trick.removeprefix("_maxent")
+        [copy] = [name for (name,) in names if re.fullmatch(f"_deployed_.+{ending}", name)]
+        con.execute(twin.replace(trick, copy))
 
 
 def least_seconds(folder: Path, twin: str, limit: str, query: str) -> float | None:
@@ -45,6 +60,8 @@ def least_seconds(folder: Path, twin: str, limit: str, query: str) -> float | No
         con.execute(f"SET max_temp_directory_size = '{MOST_SCRATCH}'; {twin}")
         for name in ("docs", "few", "long", "model"):
             con.read_parquet(f"{folder}/{name}.parquet").create_view(name)
+        if query == DEPLOYED:
+            deploy_with(con, twin)
         return min(timeit.repeat(lambda: con.execute(query).fetchall(), number=1, repeat=2))
     return None
 

@@ -18,7 +18,7 @@ import maxent_duckdb as mx
 
 TWINS = (Path(__file__).parents[1] / "tests/plain_twins.sql").read_text("utf-8").split(";")
 POSTS, SHORT = "20newsgroups", "banking77"
-MOST_SCRATCH = "20GB"
+MOST_SCRATCH = "10GB"
 TRAIN = "SELECT sum(weight) FROM maxent_train('docs')"
 SCORE = "SELECT max(COLUMNS(*)) FROM maxent_predict('model', '{}')"
 DEPLOYED = "SELECT max(COLUMNS(*)) FROM deployed_predict('docs')"
@@ -26,7 +26,7 @@ WORKS = {
     "Training": ("8GB", TRAIN),
     "Scoring": ("8GB", SCORE.format("docs")),
     "Scoring, deployed": ("8GB", DEPLOYED),
-    "Scoring under 500MB": ("500MB", SCORE.format("docs")),
+    "Scoring under 400MB": ("400MB", SCORE.format("docs")),
     "Scoring as 2,000 texts under 2GB": ("2GB", SCORE.format("long")),
     "Scoring only 100 rows": ("8GB", SCORE.format("few")),
 }
@@ -38,19 +38,19 @@ TRICKS = {
     "_maxent_rows_for_all_threads": ("Training", POSTS, 100),
     "_maxent_is_short": ("Scoring only 100 rows", POSTS, 100),
     "_maxent_tied_to": ("Scoring, deployed", SHORT, 20),
-    "_maxent_waits_for": ("Scoring under 500MB", SHORT, 250),
+    "_maxent_waits_for": ("Scoring under 400MB", POSTS, 100),
     "_maxent_in_small_batches": ("Scoring as 2,000 texts under 2GB", POSTS, 100),
 }
 
 
 def deploy_with(con: duckdb.DuckDBPyConnection, twin: str) -> None:
-    """A deployed model calls its own copy of a trick, so the twin takes that copy's name."""
+    """A deployed model calls its own copy of a trick, so the twin replaces that copy."""
     mx.deploy(con, "model", "deployed")
     for trick in (trick for trick in TRICKS if f" {trick}(" in twin):
         names = con.table_function("duckdb_functions").select("function_name").fetchall()
         ending = trick.removeprefix("_maxent")
         [copy] = [name for (name,) in names if re.fullmatch(f"_deployed_.+{ending}", name)]
-        con.execute(twin.replace(trick, copy))
+        con.execute(twin.replace(f"TEMP MACRO {trick}", f"MACRO _maxent.{copy}"))
 
 
 def least_seconds(folder: Path, twin: str, limit: str, query: str) -> float | None:

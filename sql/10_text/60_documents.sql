@@ -86,15 +86,18 @@ CASE
     ELSE list_aggregate(texts, 'string_agg', chr(10))
 END;
 
+-- The cells of the `wanted` columns, in that order, from a row's `names` and `cells`.
+CREATE OR REPLACE MACRO _maxent_cells_named(wanted, names, cells) AS
+list_transform(wanted, lambda _maxent_name: cells[list_position(names, _maxent_name)]);
+
 -- Takes rows with `_maxent_reader`, `_maxent_names`, their `_maxent_cells` as text and a
 -- `_maxent_vector`. Gives `_maxent_content`, with a line for each text column, the other columns'
 -- features as `_maxent_fields`, and the checked `_maxent_vector`.
 CREATE OR REPLACE MACRO _maxent_from_cells(cell_table) AS TABLE
 WITH _maxent_picked AS (
-    SELECT * EXCLUDE (_maxent_names) REPLACE (list_transform(
-        _maxent_reader.cells,
-        lambda _maxent_name: _maxent_cells[list_position(_maxent_names, _maxent_name)]
-    ) AS _maxent_cells)
+    SELECT * EXCLUDE (_maxent_names) REPLACE (
+        _maxent_cells_named(_maxent_reader.cells, _maxent_names, _maxent_cells) AS _maxent_cells
+    )
     FROM query_table(cell_table)
 )
 

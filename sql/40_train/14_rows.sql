@@ -94,20 +94,33 @@ SELECT
     null::VARCHAR AS keyword
 FROM _maxent_with_row_keys(input_table, settings_table, plan := plan);
 
--- The same for one text column and no other evidence or weight, which is far quicker to plan and to
--- run. A column that is not there is NULL, as in _maxent_with_value.
-CREATE OR REPLACE MACRO _maxent_text_input(docs, text_column, label_column, group_column) AS TABLE
+-- Gives the user's table as _maxent_with_groups has it, if there is only text and no weight. That
+-- is far quicker than _maxent_any_input, and nests less deeply. `names` lists the text columns in
+-- lower case. A column that is not there is NULL, as in _maxent_with_value.
+CREATE OR REPLACE MACRO _maxent_text_input(docs, names, label_column, group_column) AS TABLE
 SELECT
-    _maxent_as_text(_maxent_text) AS _maxent_content, null::VARCHAR[] AS _maxent_fields,
-    null::FLOAT[] AS _maxent_vector, _maxent_label,
+    CASE
+        WHEN len(names::VARCHAR[]) = 1 THEN _maxent_as_text(_maxent_text)
+        ELSE _maxent_joined_text(
+            _maxent_cells_named(names::VARCHAR[], _maxent_names, _maxent_cells),
+            _maxent_is_list(_maxent_text)
+        )
+    END AS _maxent_content,
+    null::VARCHAR[] AS _maxent_fields, null::FLOAT[] AS _maxent_vector, _maxent_label,
     _maxent_label_keys(_maxent_label) AS _maxent_keys,
     _maxent_group_key(_maxent_given_group) AS _maxent_group, 1::BIGINT AS _maxent_copies,
     1e0 AS _maxent_row_weight, 'given' AS _maxent_origin
 FROM (
     SELECT
         struct_extract(row(*COLUMNS(
-            lambda _maxent_name: _maxent_is_picked(_maxent_name, [lower(text_column)])
+            lambda _maxent_name: _maxent_is_picked(_maxent_name, names)
         )), 1) AS _maxent_text,
+        [unpack(_maxent_column_name(COLUMNS(
+            lambda _maxent_name: _maxent_is_picked(_maxent_name, names)
+        )))] AS _maxent_names,
+        [unpack(_maxent_as_text(COLUMNS(
+            lambda _maxent_name: _maxent_is_picked(_maxent_name, names)
+        )))] AS _maxent_cells,
         struct_extract(row(*COLUMNS(
             lambda _maxent_name: _maxent_is_picked(_maxent_name, [lower(label_column)])
         )), 1) AS _maxent_label,
@@ -118,19 +131,18 @@ FROM (
     CROSS JOIN (SELECT null::VARCHAR AS _maxent_absent)
 );
 
--- The query for the one of those that a call needs.
+-- The query for the one of those two that a call needs.
 CREATE OR REPLACE MACRO _maxent_input_query(docs, options, settings_table, plan) AS
 CASE
-    WHEN
-        typeof(options['text_column']) = 'VARCHAR' AND NOT _maxent_asks(plan, 'extras')
-        AND NOT _maxent_asks(plan, 'weighs')
-        THEN _maxent_call('_maxent_text_input', [
-            docs, options['text_column']::VARCHAR, options['label_column']::VARCHAR,
-            options['group_column']::VARCHAR
+    WHEN _maxent_asks(plan, 'extras') OR _maxent_asks(plan, 'weighs')
+        THEN _maxent_call('_maxent_any_input', [
+            docs, options::VARCHAR, options['label_column']::VARCHAR,
+            options['group_column']::VARCHAR, _maxent_as_map(options)['weight_column'],
+            settings_table
         ])
-    ELSE _maxent_call('_maxent_any_input', [
-        docs, options::VARCHAR, options['label_column']::VARCHAR, options['group_column']::VARCHAR,
-        _maxent_as_map(options)['weight_column'], settings_table
+    ELSE _maxent_call('_maxent_text_input', [
+        docs, _maxent_lowered(_maxent_names(options['text_column']))::VARCHAR,
+        options['label_column']::VARCHAR, options['group_column']::VARCHAR
     ])
 END;
 

@@ -1,5 +1,5 @@
--- Reading more than one text column, and keeping every row in place of a sample. These join the
--- path in _maxent_source_query.
+-- Reading other columns, a vector or a weight, and keeping every row in place of a sample. These
+-- join the path in _maxent_source_query.
 
 -- Gives the user's table as _maxent_with_groups has it. Only the columns in `names` are read.
 CREATE OR REPLACE MACRO _maxent_any_input(

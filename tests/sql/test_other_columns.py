@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from scipy.special import softmax
-from support import PAPER, column, create, fetch, info, refused, scalar, store
+from support import PAPER, column, corpus, create, fetch, info, refused, scalar, store
 
 COLUMNS = "id, subject, body, plan, amount, urgent, tags, vector, label"
 EVERYTHING = """text_column := ['subject', 'body'], vector_column := 'vector',
@@ -197,3 +197,22 @@ def test_codes_and_large_numbers_are_read_as_people_have_them(con):
     store(con, "scored", "maxent_predict('model', 'fresh')")
     assert len(column(con, "SELECT f1 FROM maxent_label_metrics('scored') WHERE f1 > 0.8")) == 4
     assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.8)") > 0.9
+
+
+@pytest.mark.parametrize("tokens", [False, True])
+def test_text_columns_are_joined_in_the_order_given_whatever_their_names(con, tokens):
+    create(con, "docs", corpus(60))
+    cell = "string_split({}, ' ')" if tokens else "{}"
+    first, second = cell.format("split_part(text, ' ', 1)"), cell.format("text")
+    con.execute(f"""CREATE TEMP VIEW apart AS
+        SELECT {second} AS "NULL", label, {first} AS "It's [a], b\\", 'other' AS "a" FROM docs""")
+    joined = f"{first} || {second}" if tokens else f"{first} || chr(10) || {second}"
+    con.execute(f"CREATE TEMP VIEW joined AS SELECT {joined} AS text, label FROM docs")
+    learnt = "FROM maxent_train({}) WHERE kind != 'setting' ORDER BY ALL"
+    by_hand = fetch(con, learnt.format("'joined'"))
+    assert (
+        fetch(con, learnt.format("'apart', text_column := ['IT''S [a], b\\', 'null']")) == by_hand
+    )
+    assert (
+        fetch(con, learnt.format("'apart', text_column := ['null', 'IT''S [a], b\\']")) != by_hand
+    )

@@ -1,5 +1,6 @@
-"""No trick for the planner changes a result."""
+"""No trick for the planner changes a result, and training stays within the planner's sight."""
 
+import json
 import re
 from pathlib import Path
 
@@ -34,6 +35,33 @@ def test_those_queries_reach_every_twin(con, twin):
     con.execute(f"CREATE TEMP MACRO {twin} AS {table} {body}")
     with refused("reached"):
         [fetch(con, query) for query in QUERIES]
+
+
+def steps_of(step):
+    yield step
+    for child in step["children"]:
+        yield from steps_of(child)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "text_column := 'text'",
+        "text_column := ['text']",
+        "text_column := ['title', 'text']",
+        "feature_columns := ['title']",
+        "weight_column := 'weight'",
+    ],
+)
+def test_the_planner_takes_the_counts_for_large(con, option):
+    """If counting nests too deeply, DuckDB takes it for empty and hashes it in every join."""
+    create(con, "docs", corpus(30))
+    con.execute("CREATE TEMP VIEW titled AS SELECT *, text[:4] AS title, 2 AS weight FROM docs")
+    [(_, plan)] = fetch(con, f"EXPLAIN (FORMAT json) FROM maxent_train('titled', {option})")
+    facts = [step["extra_info"] for step in steps_of(json.loads(plan)[0])]
+    [pairs] = [fact["Table Index"] for fact in facts if fact.get("CTE Name") == "_maxent_pairs"]
+    sizes = [int(fact["Estimated Cardinality"]) for fact in facts if fact.get("CTE Index") == pairs]
+    assert min(sizes) > 1e6
 
 
 @pytest.mark.parametrize("kind", ["macro", "table_macro"])

@@ -68,7 +68,8 @@ def pytest_collection_modifyitems(config, items):
     kept, left_out, begun = [], [], set()
     for item in items:
         is_later_case = item.get_closest_marker("matrix") and item.function in begun
-        (left_out if is_later_case or item.get_closest_marker("slow") else kept).append(item)
+        is_slow = item.get_closest_marker("slow") or "browser" in item.fixturenames
+        (left_out if is_later_case or is_slow else kept).append(item)
         begun.add(item.function)
     config.hook.pytest_deselected(items=left_out)
     items[:] = kept

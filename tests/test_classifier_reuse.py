@@ -36,7 +36,7 @@ def fitted(labels=TEAMS):
     return mx.MaxentClassifier(**PAPER).fit(SHORT, labels)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_row_alone_gets_what_it_gets_among_others(case):
     options, X, y, fresh = CASES[case]

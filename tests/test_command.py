@@ -141,6 +141,7 @@ def test_a_table_longer_than_one_stretch_has_every_row_in_order(folder, monkeypa
     assert firsts == ["Body", *(text.split()[0] for text, _ in TWO_TEAMS)]
 
 
+@pytest.mark.slow
 def test_output_is_utf_8_with_one_line_end_even_as_on_windows(folder):
     (folder / "inbox.csv").write_text("body\n返金 refund\n", "utf-8")
     program = (
@@ -153,6 +154,7 @@ def test_output_is_utf_8_with_one_line_end_even_as_on_windows(folder):
     assert "total_features\r\n返金 refund,billing" in printed.decode()
 
 
+@pytest.mark.slow
 def test_an_escape_code_in_a_message_stays_text(folder):
     name = "a\x1b[2J\x9b\r.parquet"
     assert r"a\x1b[2J\x9b\r.parquet" in error_of("predict", name, "tickets.csv")

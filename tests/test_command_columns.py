@@ -50,6 +50,7 @@ def _in_folder(folder, trained, monkeypatch):
     monkeypatch.chdir(folder)
 
 
+@pytest.mark.slow
 def test_text_cells_give_the_model_of_typed_columns(con, trained):
     mx.train(con, ROWS, "temp.typed", subwords=True, **COLUMNS)
     assert info(con, "./model.parquet") == info(con, "typed")

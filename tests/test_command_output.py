@@ -128,6 +128,7 @@ def test_train_ends_with_accuracy_evidence_and_a_command_that_runs(con):
     assert run_the_next_command(printed) == "predict"
 
 
+@pytest.mark.slow
 def test_predict_counts_the_rows_that_it_knows_nothing_of():
     train(corpus(60))
     predict = ["predict", "my model.parquet", "rows.parquet", "-o", "out.csv"]

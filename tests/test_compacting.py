@@ -56,6 +56,7 @@ def test_an_estimator_takes_its_compact_model(con):
     assert pickle.loads(stored).predict_proba(new) == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.slow
 def test_python_makes_the_same_model_and_keeps_the_full_one(con, full):
     command("compact", full, "-o", "small.parquet")
     expected = fetch(con, "FROM 'small.parquet' ORDER BY ALL")

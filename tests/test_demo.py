@@ -62,6 +62,7 @@ def test_the_demo_fits_a_screen(screen):
     assert max(map(cell_len, screen[:-1])) <= 100
 
 
+@pytest.mark.slow
 def test_the_next_command_works_as_printed_from_another_folder(screen, tmp_path):
     subprocess.run(screen[-1], shell=True, cwd=tmp_path, env=NOT_ACTIVATED, check=True)
     assert (tmp_path / "tickets-model.parquet").exists()

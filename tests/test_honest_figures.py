@@ -112,6 +112,7 @@ def test_a_label_with_one_row_is_found_by_its_own_words_alone_and_is_never_sure(
     assert sureness <= 2 / 3 + 1e-9
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not ACCIDENTS.exists(), reason="the shared corpora are absent")
 def test_an_ordinary_accident_gets_an_ordinary_label(con):
     store(con, "docs", f"'{ACCIDENTS}' WHERE split = 'train'")

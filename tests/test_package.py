@@ -106,6 +106,7 @@ def test_a_models_file_is_no_pattern_and_its_folder_no_column(con, tmp_path):
     assert predicted["predicted_label"].tolist() == FRAME["label"].tolist()
 
 
+@pytest.mark.slow
 def test_the_macros_of_another_release_are_left_alone_and_not_used():
     with duckdb.connect() as con:
         con.execute("CREATE MACRO maxent_version() AS '0.1.0'")

@@ -63,7 +63,7 @@ def test_whole_weights_give_the_model_of_the_repeated_rows(con, rows, options):
     assert weighted == rows_of(con, call("maxent_train", "repeated", **options))
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "options"),
     [

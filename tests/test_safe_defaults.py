@@ -284,6 +284,7 @@ def test_threads_that_predict_at_once_share_one_database(monkeypatch):
     assert len(opened) == 1
 
 
+@pytest.mark.slow
 def test_labels_that_are_probably_not_as_meant_earn_a_warning(con):
     train(con, [("goal", "Sports"), ("coach", "sports "), ("profit", "Business")])
     [warning] = info(con)["warnings"]

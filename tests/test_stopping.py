@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 ENDLESS = "(SELECT sum(hash(range)) FROM range(100000000000000)) > 0"
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "threads"), [("SIGTERM", 1), ("SIGTERM", 2), ("SIGHUP", 2)])
 def test_a_signal_in_a_long_query_leaves_nothing(tmp_path, name, threads):
     (tmp_path / "docs.csv").write_text("text,label\nrefund,a\ncrash,b\n")

@@ -70,6 +70,7 @@ def cluster(monkeypatch, small_pieces):
         yield "an address"
 
 
+@pytest.mark.slow
 def test_rows_outside_the_sample_still_count_as_seen(con, bounded):
     create(con, "few", ROWS[:40])
     store(con, "live", "maxent_train('few')")
@@ -85,6 +86,7 @@ def test_rows_outside_the_sample_still_count_as_seen(con, bounded):
     assert scalar(con, "SELECT documents FROM maxent_challenge('live', 'model', 'asked')") == 1000
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("source", ["./parts/*/*.parquet", "docs.csv", "docs.json", "frame"])
 def test_any_source_can_be_read_in_turns(con, bounded, tmp_path, monkeypatch, source):
     monkeypatch.chdir(tmp_path)
@@ -192,7 +194,7 @@ def test_a_source_that_changes_is_read_once_or_refused(con):
         store(con, "model", "maxent_train('few')")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_a_cluster_gives_the_model_of_one_statement(con, cluster, case):
     (docs, options), shares = CASES[case], []
@@ -232,7 +234,7 @@ def test_tidying_after_the_connection_is_closed_is_quiet():
         step.table("SELECT 1")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "setup", ["SET enable_external_access = false", "BEGIN", "SET preserve_insertion_order = false"]
 )

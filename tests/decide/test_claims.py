@@ -32,7 +32,7 @@ def name_of(chance):
     return "".join(chance.choices("bdfgklmnprst", k=3) + chance.choices("aeiou", k=4)).title()
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("trainer", [{}, {"method": "inequality"}])
 @pytest.mark.parametrize(
     "ending", [lambda chance: f"Order {chance.randrange(10**6, 10**7)}", name_of]
@@ -279,6 +279,7 @@ def test_a_model_that_proved_nothing_does_not_replace_a_router(con, tmp_path):
     assert "route nothing" in error_of("publish", tmp_path / "unproved.parquet", tmp_path / "live")
 
 
+@pytest.mark.slow
 def test_a_keyword_that_no_row_holds_is_no_skipped_row(con):
     words = [("l00", "w1"), ("l00", "absent"), ("l01", "w15"), ("l02", "missing")]
     create(con, "words", words, "label, keyword")

@@ -116,7 +116,7 @@ def test_tags_that_share_rows_are_merged(con, options):
     assert scalar(con, "SELECT micro_f1 FROM maxent_evaluate('relabelled', 'fresh')") > 0.85
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mapping", "message"),
     [
@@ -180,6 +180,7 @@ class TestEdit:
         command("edit", "model.parquet", *update, "-o", "edited.parquet")
         assert scalar(con, "SELECT documents FROM 'edited.parquet' WHERE label = 9") == 3
 
+    @pytest.mark.slow
     def test_it_says_what_is_lost_or_new(self, con):
         create(con, "cuts", [(None, 0.6)], "label, threshold")
         con.execute("COPY (FROM maxent_with_thresholds('model', 'cuts')) TO 'router.parquet'")

@@ -35,6 +35,7 @@ def test_the_command_stores_the_threshold_of_sql(con, folder):
     assert set(info(con, router)["thresholds"].values()) == {proved["threshold"]}
 
 
+@pytest.mark.slow
 def test_training_rows_and_too_few_rows_prove_nothing(folder):
     start = "threshold", folder / "model.parquet", "-o", folder / "no.parquet"
     assert "was trained on 200 of these" in error_of(*start, folder / "hard.parquet")

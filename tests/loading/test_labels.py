@@ -289,6 +289,7 @@ def test_a_model_remembers_its_columns_of_0_and_1(write, tmp_path):
     assert list(command("predict", model, like)[0])[:3] == ["TECH", "text", "Billing"]
 
 
+@pytest.mark.slow
 def test_a_model_remembers_its_paths(write, tmp_path):
     tasks = [
         {"data": {"text": text}, "annotations": annotated("ab"[at % 2])}

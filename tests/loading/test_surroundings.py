@@ -60,7 +60,7 @@ SETTINGS = {
 }
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", ["GLOBAL", "SESSION"])
 def test_settings_change_nothing_and_stay_set(load, con, tmp_path, scope):
     numbers = range(60_000)

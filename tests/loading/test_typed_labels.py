@@ -59,6 +59,7 @@ def test_training_warns_by_the_same_rule(with_macros):
     assert '"ship" and "ship."' in warning
 
 
+@pytest.mark.slow
 def test_typed_labels_take_the_keywords_spelling(with_macros):
     kept = ["-1", "010", "1.1", "1.10", "c", "c++", "shipping"]
     words = [(label, "now") for label in kept] + [("shipping", "lost"), ("shipping.", "parcel")]
@@ -104,7 +105,7 @@ def test_codes_survive_a_spreadsheet(with_macros, write, tmp_path):
     assert json.loads(command("evaluate", model, sheet, "--format", "json"))[0]["accuracy"] == 1
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "options"),
     [

@@ -119,7 +119,7 @@ def test_any_texts_get_the_general_scorers_answers(deployed, texts):
     assert_same_answers(deployed)
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 def test_the_general_scalar_and_python_agree_too(deployed):
     create(deployed, "inbox", list(enumerate([*EDGES, "w1 w17 a1 refund"])), "id, text")
     best = records(deployed, "FROM maxent_predict('model', 'inbox') ORDER BY id")

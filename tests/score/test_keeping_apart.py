@@ -98,7 +98,7 @@ def answers(con):
     return rows, column(con, "SELECT label FROM labelled ORDER BY id")
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "form"),
     [

@@ -106,6 +106,7 @@ def test_a_text_may_be_a_subquery_an_aggregate_or_random(teams, call, text):
     assert (answer, "crash" in tokens) == (CALLS[call], True)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("form", ["wide", "rows"])
 def test_a_text_with_nothing_known_has_no_label(con, monkeypatch, form):
     monkeypatch.setattr(weights, "_form", lambda _: form)
@@ -128,7 +129,7 @@ def test_a_row_with_no_tag_has_no_label(con, monkeypatch, form):
     assert scalar(con, "SELECT maxent_classify('model', 'thanks a lot', 0)") is not None
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["Describe the problem\n(in your own words)", 'a\r\n\r\n "b";\n', "{0}\u2028\\1"]
 )

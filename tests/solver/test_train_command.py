@@ -22,6 +22,7 @@ def train(con, tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_command_makes_the_model_that_python_makes(con, fit, train, tmp_path):
     result = train(
         "--method inequality --width 0.5 --widths bayes --l2 0.1 --values binary --no-guided "

@@ -200,6 +200,7 @@ def test_ctrl_c_leaves_the_old_model_and_nothing_else(con, fit, moment):
     assert state() == before
 
 
+@pytest.mark.slow
 def test_a_problem_too_large_for_memory_is_refused_before_it_starts():
     stages = []
     with duckdb.connect(config={"memory_limit": "200MB"}) as con:

@@ -90,6 +90,7 @@ def test_a_models_several_text_columns_are_joined_in_its_order(trained):
     assert column(trained, query) == [3, 1, 0]
 
 
+@pytest.mark.slow
 def test_new_labels_can_be_refused(trained):
     update = "maxent_update('model', 'docs', new_labels := {})"
     create(trained, "docs", [("refund", "billing"), ("refund", "biling"), ("refund", None)])

@@ -41,6 +41,7 @@ def fit(con, rows, **options):
     mx.train(con, "docs", "temp.model", **options)
 
 
+@pytest.mark.slow
 def test_labels_with_the_same_evidence_are_all_found(con):
     train(con, [(f"shop{place:02}", f"L{place:02}") for place in range(20)] * 3)
     texts = [f"shop{place:02} card payment" for place in range(20)]
@@ -184,7 +185,7 @@ def test_no_macro_leaves_a_direction_to_the_connection(con):
     assert [name for name, tree in trees.items() if '"type":"ORDER_DEFAULT"' in tree] == []
 
 
-@pytest.mark.matrix
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", ["default_collation = 'nocase'", "integer_division = true"])
 def test_a_setting_that_changes_operators_is_named(setting):
     with duckdb.connect() as con:

@@ -75,6 +75,7 @@ def test_multi_label_metrics_match_scikit_learn(con):
     assert per_label == pytest.approx(metrics.f1_score(truth, chosen, average=None))
 
 
+@pytest.mark.slow
 def test_one_right_row_is_a_perfect_score(con):
     train(con, TWO_TEAMS)
     found = evaluate(con, [TWO_TEAMS[0], ("unlabelled", None)])

@@ -199,6 +199,7 @@ def test_codes_and_large_numbers_are_read_as_people_have_them(con):
     assert scalar(con, "SELECT coverage FROM maxent_threshold('scored', 0.8)") > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tokens", [False, True])
 def test_text_columns_are_joined_in_the_order_given_whatever_their_names(con, tokens):
     create(con, "docs", corpus(60))

@@ -51,6 +51,7 @@ def test_predict_is_the_first_of_the_probabilities(scored):
     assert [row[3] for row in found] == pytest.approx([row[3] for row in best], abs=1e-9)
 
 
+@pytest.mark.matrix
 def test_top_keeps_the_best_ranks(scored):
     top = fetch(scored, "FROM maxent_probabilities('model', 'inbox', top := 2) ORDER BY ALL")
     assert top == fetch(scored, "FROM cells WHERE rank <= 2 ORDER BY ALL")

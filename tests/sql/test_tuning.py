@@ -20,6 +20,7 @@ from support import (
 )
 
 
+@pytest.mark.slow
 def test_three_rows_give_the_right_labels_modestly(con):
     rows = [("refund my invoice", "billing"), ("app crash", "tech"), ("parcel lost", "shipping")]
     train(con, rows)

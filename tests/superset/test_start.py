@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/superset"
 charts = runpy.run_path(str(EXAMPLE / "charts.py"))
 
+pytestmark = pytest.mark.slow
+
 
 def stand_in(folder, superset='echo "superset $*"'):
     """A folder that looks as if Superset were installed in it. `accepted` is its password."""

@@ -92,12 +92,10 @@ def leaked(draw, four, four_rows):
     return draw(training[:60] + fresh[:140], model=four / "model.parquet")
 
 
-@pytest.mark.slow
 def test_training_rows_among_new_ones_bring_the_warning(read, leaked):
     assert "trained on 60 of these rows" in read(leaked).inner_text("#trained-on")
 
 
-@pytest.mark.slow
 def test_a_compact_model_says_that_it_cannot_tell(read, compacted):
     page = read(compacted)
     assert "does not list its training rows" in page.inner_text("header")
@@ -125,7 +123,6 @@ def many(draw):
     return draw(rows("new", 5, astray), rows("old", 3, {}))
 
 
-@pytest.mark.slow
 def test_the_weakest_of_many_labels_lead_with_rivals_and_examples(read, many):
     page = read(many)
     assert check_weakest(page, many)[0]["label"] == "label_41"
@@ -144,7 +141,6 @@ def test_the_folded_parts_are_printed(on_paper, many):
     assert re.search(r"Stated +Labels +Mean +Right", printed)
 
 
-@pytest.mark.slow
 def test_each_row_of_a_partial_matrix_holds_all_of_its_labels_rows(read, confused):
     page = read(confused)
     supports = Counter(row["label"] for row in rows_of(confused, "predict"))
@@ -171,7 +167,6 @@ def figures(card):
     )
 
 
-@pytest.mark.matrix
 def test_reasons_add_up_to_the_log_odds_over_the_true_label(read, confused, con):
     files = f"'{confused / 'model.parquet'}', '{confused / 'rows.parquet'}'"
     query = f"SELECT text, candidate_label, probability, rank FROM maxent_probabilities({files})"
@@ -213,7 +208,6 @@ def columns(draw):
     return draw(fresh, rows(80, flipped=0), None, "subject, body, plan, seats, label", flags)
 
 
-@pytest.mark.slow
 def test_each_column_is_named_and_has_the_figure_that_explain_gives(read, columns):
     page = read(columns)
     assert "the columns subject and body, with plan and seats." in page.inner_text("header")
@@ -262,7 +256,6 @@ def test_labels_that_differ_invisibly_get_different_names():
     assert [name(one) for one in ("น้ำ", "می\u200cرود")] == ["น้ำ", "می\u200cرود"]
 
 
-@pytest.mark.slow
 def test_a_true_label_of_2_0_is_the_models_2(read, numbered):
     page = read(numbered)
     assert page.inner_text("#headline b") == "100.0%"
@@ -307,7 +300,6 @@ def tagged_answers(tagged):
     return at
 
 
-@pytest.mark.slow
 def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers):
     page = read(tagged)
     for place in (1, 3):
@@ -323,7 +315,6 @@ def test_multi_label_floors_give_what_predict_gives(read, tagged, tagged_answers
     assert f"--min-probability {floor}" in page.inner_text("#next")
 
 
-@pytest.mark.matrix
 def test_the_commonest_miss_and_its_advice_are_what_predict_gives(read, tagged, tagged_answers):
     def misses(floor):
         return Counter(
@@ -371,7 +362,6 @@ def retraced(draw):
     return draw(rows, rows)
 
 
-@pytest.mark.slow
 def test_the_training_rows_themselves_bring_the_warning_and_no_floor(read, retraced):
     page = read(retraced)
     assert "trained on these rows" in page.inner_text("#trained-on")

@@ -67,7 +67,6 @@ def test_the_report_shows_whole_words(read, report):
     assert page.evaluate(SPLIT_GRAPHEMES) == []
 
 
-@pytest.mark.matrix
 def test_a_words_reason_is_the_sum_of_its_highlights_and_they_reach_the_total(read, report):
     cards = read(report).locator("#mistakes article:not(:has(details))").all()
     assert cards
@@ -96,7 +95,6 @@ def old_report(draw, database, tmp_path_factory):
     return draw(sentences(160, 1, mislabelled=8), model=model)
 
 
-@pytest.mark.slow
 def test_a_model_of_format_1_splits_no_grapheme(read, old_report):
     page = read(old_report)
     assert {*page.locator("#mistakes blockquote mark").all_inner_texts()} <= VOCABULARY
@@ -126,7 +124,6 @@ def test_the_comparison_shows_whole_words_in_context_and_explains_z_and_q(read, 
     assert "z is how far" in page.inner_text("#markers")
 
 
-@pytest.mark.matrix
 def test_a_markers_figures_and_contexts_are_its_own(read, comparison):
     page, rows = read(comparison), sentences(240, 0)
     printed = json.loads((comparison / "printed.json").read_text("utf-8"))

@@ -93,7 +93,6 @@ def reasons(con, number):
     return dict(zip(shown["evidence"], shown["strength"], strict=True))
 
 
-@pytest.mark.slow
 def test_a_failure_shows_its_step_and_its_cause(runs):
     _, failed, _ = runs
     assert failed.returncode == 1
@@ -112,7 +111,6 @@ def test_the_next_run_goes_on_and_listens_locally(runs):
     assert (folder / "password").stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.slow
 def test_a_later_run_leaves_the_users_files_alone(moved):
     command("publish", moved / "models/0001.parquet", moved / "models")
     (moved / "model.parquet").write_text("mine")
@@ -126,7 +124,6 @@ def test_a_later_run_leaves_the_users_files_alone(moved):
     assert files() == before
 
 
-@pytest.mark.slow
 def test_a_removed_password_gives_way_to_one_that_superset_was_told(moved):
     first = (moved / "password").read_text()
     (moved / "password").unlink()
@@ -139,7 +136,6 @@ def test_a_removed_password_gives_way_to_one_that_superset_was_told(moved):
     assert (moved / "password").read_text() == (moved / "accepted").read_text() != first
 
 
-@pytest.mark.slow
 def test_a_folder_with_other_requirements_gets_these_once(moved, tmp_path):
     for name, script in {"python3": "", "uv": 'echo "$@" >>asked'}.items():
         (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
@@ -151,7 +147,6 @@ def test_a_folder_with_other_requirements_gets_these_once(moved, tmp_path):
     assert asked.endswith(f"-r {EXAMPLE}/requirements.txt")
 
 
-@pytest.mark.slow
 def test_a_bad_file_is_named_and_the_others_are_served_with_their_own_months(moved):
     (moved / "inbox/bad.parquet").write_text("no Parquet")
     duckdb.sql(f"""
@@ -171,7 +166,6 @@ def test_a_bad_file_is_named_and_the_others_are_served_with_their_own_months(mov
         assert shares["Before 2027-01", "tech"] < 0.3
 
 
-@pytest.mark.slow
 def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path):
     """It has no inbox, and its thresholds are in a table beside a model of format 2."""
     stand_in(tmp_path)
@@ -192,7 +186,6 @@ def test_a_folder_of_release_0_2_starts_and_its_dashboard_still_routes(tmp_path)
         assert fetch(con, routed) == [(236,)]
 
 
-@pytest.mark.slow
 def test_the_pages_own_model_and_new_tickets_reach_an_open_connection(moved):
     shutil.copy(moved / "models/0001.parquet", moved.parent / "first.parquet")
     assert start(moved).returncode == 0
@@ -283,7 +276,6 @@ def test_the_dashboard_shows_only_held_back_tickets(support):
     )
 
 
-@pytest.mark.slow
 def test_the_dashboard_finds_the_planted_drift_alone(support):
     changed = rows(support, "datasets/drift").query("verdict == 'changed'")
     assert list(changed["period"]) == ["2026-12"]
@@ -292,7 +284,6 @@ def test_the_dashboard_finds_the_planted_drift_alone(support):
     assert shipping["share"]["In 2026-12"] > 0.5 > shipping["share"]["Before 2026-12"]
 
 
-@pytest.mark.slow
 def test_the_saved_queries_run_on_a_read_only_connection(support):
     assert rows(support, "queries/classify_a_text")["team"].item() == "billing"
     assert len(rows(support, "queries/score_a_table")) == 363
